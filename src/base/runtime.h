@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "base/memory_budget.h"
+#include "base/object_cache.h"
+#include "base/thread_pool.h"
+#include "serac/properties.h"
+
+namespace serac {
+
+/// The resources of one catalog, and its only sources of time and chance, which tests replace.
+struct Runtime {
+  /// Reads serac.threads, serac.memory-limit and serac.temp-directory.
+  explicit Runtime(Properties settings = {});
+
+  const Properties conf;
+  /// serac.memory-limit: half for the SQL engine, three eighths for `memory`, the rest for `cache`.
+  const int64_t memory_limit;
+  /// For spills.
+  const std::string temp_directory;
+  ThreadPool pool;
+  MemoryBudget memory;
+  ObjectCache cache;
+
+  /// All are thread-safe.
+  std::function<int64_t()> now_ms;
+  std::function<void(int64_t ms)> sleep;
+  std::function<uint64_t()> random;
+
+  /// A version 4 UUID, as text.
+  std::string new_uuid() const;
+};
+
+}  // namespace serac

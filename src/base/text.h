@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace serac {
+
+/// Letter case is ASCII's throughout.
+std::string to_lower(std::string_view text);
+bool equals_ignoring_case(std::string_view a, std::string_view b);
+
+std::string_view trim(std::string_view text);
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(std::span<const std::string> parts, std::string_view separator);
+
+/// Nothing unless the whole text is such a number.
+std::optional<int64_t> parse_integer(std::string_view text);
+std::optional<double> parse_double(std::string_view text);
+
+std::string to_hex(std::string_view bytes);
+std::optional<std::string> from_hex(std::string_view text);
+std::string to_base64(std::string_view bytes);
+
+/// The first `count` code points of UTF-8 text.
+std::string_view first_code_points(std::string_view text, size_t count);
+
+/// Makes text safe as one segment of a path, as Java's URLEncoder does. Never gives "." or "..".
+std::string escape_path_segment(std::string_view text);
+
+}  // namespace serac

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "catalog/table_state.h"
+#include "spec/table_update.h"
+
+namespace serac {
+
+struct TableCommit {
+  TableId id;
+  std::vector<TableRequirement> requirements;
+  std::vector<TableUpdate> updates;
+};
+
+/// One kind of catalog. Thread-safe. Names are case-sensitive.
+class CatalogBackend {
+ public:
+  virtual ~CatalogBackend() = default;
+
+  virtual const Context& context() const = 0;
+
+  virtual void create_namespace(const Namespace& space, const Properties& properties) = 0;
+  /// Its properties, if it exists.
+  virtual std::optional<Properties> find_namespace(const Namespace& space) = 0;
+  /// Those directly under `parent`, sorted.
+  virtual std::vector<Namespace> list_namespaces(const Namespace& parent) = 0;
+  /// Refuses one that holds anything.
+  virtual void drop_namespace(const Namespace& space) = 0;
+
+  /// Sorted.
+  virtual std::vector<TableId> list_tables(const Namespace& space) = 0;
+  virtual std::optional<TableState> find_table(const TableId& id) = 0;
+  virtual std::string default_location(const TableId& id) = 0;
+  /// Forgets the table, and leaves its files.
+  virtual void drop_table(const TableId& id) = 0;
+
+  /// Checks the requirements and applies the updates, atomically and durably. The files that the
+  /// updates refer to must be durable already. ErrorKind::CommitUnknown means that it may have
+  /// landed; any other error, that it has not.
+  virtual TableState commit(const TableCommit& commit) = 0;
+
+  /// Waits for this table's other writers on this machine, who then wait while the result is held.
+  /// It only saves retries: commit() is safe without it.
+  virtual std::shared_ptr<void> take_turn(const TableId& id, const std::stop_token& stop) = 0;
+
+  /// As find_table(), but throws ErrorKind::NotFound.
+  TableState load_table(const TableId& id);
+};
+
+/// The embedded catalog: SQLite at WAREHOUSE/catalog.db, laid out as Java's JdbcCatalog.
+std::shared_ptr<CatalogBackend> open_embedded_catalog(std::string_view warehouse, Context context);
+
+}  // namespace serac

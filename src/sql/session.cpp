@@ -1,0 +1,1 @@
+#include "serac/session.h"

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "base/runtime.h"
+#include "storage/file_io.h"
+
+namespace serac {
+
+/// What code that touches a table's files works with. Cheap to copy.
+struct Context {
+  std::shared_ptr<Runtime> runtime;
+  std::shared_ptr<FileIO> io;
+};
+
+inline Context local_context(Properties conf = {}) {
+  return {std::make_shared<Runtime>(std::move(conf)), local_file_io()};
+}
+
+}  // namespace serac

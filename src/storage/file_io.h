@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace serac {
+
+/// Thread-safe.
+class InputFile {
+ public:
+  virtual ~InputFile() = default;
+
+  virtual int64_t size() const = 0;
+  /// Fills `out`. A range beyond the end is ErrorKind::Corrupt.
+  virtual void read(int64_t offset, std::span<char> out) const = 0;
+
+  /// Checks the range before it allocates.
+  std::string read(int64_t offset, int64_t length) const;
+  std::string read_all() const { return read(0, size()); }
+};
+
+/// Unbuffered, so write large pieces. A file that is destroyed before close() is removed.
+class OutputFile {
+ public:
+  virtual ~OutputFile() = default;
+
+  virtual void write(std::string_view bytes) = 0;
+  /// Makes the file readable. FileIO::sync() makes it durable.
+  virtual void close() = 0;
+};
+
+/// Files by location: a path, or a file: URI, which is never percent-decoded. Thread-safe. Errors
+/// name the location; a missing file is ErrorKind::NotFound.
+class FileIO {
+ public:
+  virtual ~FileIO() = default;
+
+  virtual std::shared_ptr<InputFile> open(std::string_view location) = 0;
+  /// Creates missing folders. Never overwrites.
+  virtual std::unique_ptr<OutputFile> create(std::string_view location) = 0;
+  /// A missing file is no error.
+  virtual void remove(std::string_view location) = 0;
+  /// The names in a folder, in no order. Empty where there is no such folder.
+  virtual std::vector<std::string> list(std::string_view folder) = 0;
+  /// Makes closed files survive a power cut, with the folders that lead to them from
+  /// `durable_folder`, which is known to be safe. If that is empty, or elsewhere, from the root.
+  virtual void sync(std::span<const std::string> locations, std::string_view durable_folder) = 0;
+
+  void write_file(std::string_view location, std::string_view bytes);
+  /// For cleaning up after a failure, which must not be hidden by another.
+  void remove_quietly(std::string_view location) noexcept;
+};
+
+std::shared_ptr<FileIO> local_file_io();
+
+/// The path in a local location. Throws ErrorKind::Unsupported for another scheme.
+std::string local_path(std::string_view location);
+/// A location as metadata stores it: a path becomes an absolute file: URI. No trailing slash.
+std::string absolute_location(std::string_view location);
+
+}  // namespace serac

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <stop_token>
+#include <vector>
+
+#include "catalog/table_state.h"
+#include "spec/data_file.h"
+
+namespace serac {
+
+/// The one write path: partitions, sorts and rolls rows into data files, by the table's current
+/// schema, spec, sort order and properties, in parallel and within the memory budget. Destruction
+/// before finish() removes what it wrote.
+class TableWriter {
+ public:
+  explicit TableWriter(TableState table, std::stop_token stop = {});
+  ~TableWriter();
+
+  /// Matches columns by name at every depth. A missing one takes its write default; an extra one,
+  /// a NULL in a required one, or a value that would change in conversion is an error. Without a
+  /// sort order, each partition keeps the order of the calls. Thread-safe.
+  void write(const std::shared_ptr<arrow::RecordBatch>& batch);
+
+  /// The files are closed but not synced, and are now the caller's to commit or remove.
+  std::vector<DataFile> finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Throws if a write.* property has a value that the writer would refuse.
+void validate_write_properties(const TableMetadata& metadata);
+
+}  // namespace serac

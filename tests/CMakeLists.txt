@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+
+# Tests spend their time in the library, so they are compiled for compile speed.
+add_compile_options(-O0 -Wall)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(test_support PUBLIC serac serac_dependencies GTest::gmock)
+set_source_files_properties(support/folders.cpp
+  PROPERTIES COMPILE_DEFINITIONS SERAC_PROJECT_FOLDER="${PROJECT_SOURCE_DIR}")
+
+# One program, FOLDER_test, for each folder that holds C++ tests.
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder ${folders})
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE test_support GTest::gmock_main)
+  if(folder MATCHES "^(text|sql|load)$")
+    target_link_libraries(${folder}_test PRIVATE serac_sql)
+  endif()
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+endforeach()

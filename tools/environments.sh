@@ -1,0 +1,86 @@
+# Creates Serac's two environments on first use. Sourced by ./dev, from the project's root.
+# Each is named after the files that pin it, so checkouts share it and a changed pin makes a new one.
+
+CACHE=${SERAC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/serac}
+MICROMAMBA_RELEASE=https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0
+MICROMAMBA_SHA256=366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3
+
+fingerprint() { cat "$@" | sha256sum | cut -c1-12; }
+
+BUILD_ENV=$CACHE/build-$(fingerprint environment.yml tools/duckdb-source.txt)
+TOOLS_ENV=$CACHE/tools-$(fingerprint tools/environment.yml tools/requirements.txt tools/jars.txt)
+
+fetch_micromamba() {
+  [ "$(uname -sm)" = "Linux x86_64" ] || fail "install micromamba, mamba or conda first"
+  note "fetching micromamba"
+  curl -fsSL -o "$CACHE/micromamba.part" "$MICROMAMBA_RELEASE/micromamba-linux-64" ||
+    fail "could not fetch micromamba; install micromamba, mamba or conda and run again"
+  echo "$MICROMAMBA_SHA256  $CACHE/micromamba.part" | sha256sum --check --status ||
+    fail "the micromamba download does not match its pinned checksum"
+  chmod +x "$CACHE/micromamba.part"
+  mv "$CACHE/micromamba.part" "$CACHE/micromamba"
+}
+
+# create_conda_environment PREFIX FILE
+create_conda_environment() {
+  if command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$1" --file "$2"
+  elif command -v mamba >/dev/null; then
+    mamba env create --yes --quiet --prefix "$1" --file "$2"
+  elif command -v conda >/dev/null; then
+    conda env create --quiet --prefix "$1" --file "$2"
+  else
+    [ -x "$CACHE/micromamba" ] || fetch_micromamba
+    "$CACHE/micromamba" create --yes --quiet --root-prefix "$CACHE/mamba" --prefix "$1" --file "$2"
+  fi
+}
+
+# once PREFIX FUNCTION: runs FUNCTION unless PREFIX is complete. An interrupted attempt starts over.
+once() {
+  [ -e "$1/.complete" ] && return
+  mkdir -p "$CACHE"
+  (
+    flock 9
+    [ -e "$1/.complete" ] && exit
+    note "creating $1 (first use only)"
+    rm -rf "$1"
+    "$2" >&2
+    touch "$1/.complete"
+  ) 9>"$1.lock"
+}
+
+create_build_environment() {
+  create_conda_environment "$BUILD_ENV" environment.yml
+  local source=$BUILD_ENV/duckdb-source
+  "$BUILD_ENV/bin/python" -m pip download --quiet --no-deps --no-binary duckdb --require-hashes \
+    --requirement tools/duckdb-source.txt --dest "$source"
+  tar -xzf "$source"/duckdb-*.tar.gz -C "$source" --strip-components=3 --wildcards \
+    '*/external/duckdb/src/include'
+  mv "$source/src/include" "$BUILD_ENV/include/duckdb-source"
+  rm -rf "$source"
+}
+
+create_tools_environment() {
+  create_conda_environment "$TOOLS_ENV" tools/environment.yml
+  "$TOOLS_ENV/bin/python" -m pip install --quiet --root-user-action=ignore \
+    --requirement tools/requirements.txt
+  # The environment's Java trusts only its own certificates; behind a proxy it needs the system's.
+  local jar trust=/etc/ssl/certs/java/cacerts options=${MAVEN_OPTS:-}
+  [ ! -r "$trust" ] || options="-Djavax.net.ssl.trustStore=$trust $options"
+  for jar in $(cat tools/jars.txt); do
+    JAVA_HOME=$TOOLS_ENV/lib/jvm MAVEN_OPTS=$options "$TOOLS_ENV/bin/mvn" --batch-mode --quiet \
+      --update-snapshots dependency:copy -Dartifact="$jar" -DoutputDirectory="$TOOLS_ENV/jars"
+  done
+}
+
+use_build_environment() {
+  once "$BUILD_ENV" create_build_environment
+  export SERAC_ENV=$BUILD_ENV PATH=$BUILD_ENV/bin:$PATH
+  export CCACHE_DIR=${CCACHE_DIR:-$CACHE/ccache} CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=true
+}
+
+use_tools_environment() {
+  once "$TOOLS_ENV" create_tools_environment
+  export SERAC_JARS=$TOOLS_ENV/jars JAVA_HOME=$TOOLS_ENV/lib/jvm PATH=$TOOLS_ENV/bin:$PATH
+  export SERAC_CACHE=$CACHE PYTHONDONTWRITEBYTECODE=1 AWS_EC2_METADATA_DISABLED=true
+}
