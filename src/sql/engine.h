@@ -1,0 +1,112 @@
+#pragma once
+
+#include <duckdb/common/types.hpp>
+#include <memory>
+#include <mutex>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/catalog_backend.h"
+#include "serac/session.h"
+
+namespace duckdb {
+class Connection;
+class DataChunk;
+class DuckDB;
+class QueryResult;
+class SQLStatement;
+}  // namespace duckdb
+
+namespace serac {
+class TableTransaction;
+}
+
+namespace serac::sql {
+
+class Engine;
+struct Warehouse;
+
+struct Columns {
+  duckdb::vector<std::string> names{};
+  duckdb::vector<duckdb::LogicalType> types{};
+};
+
+/// The rows of one statement. They stream, and are valid until the engine runs another.
+class Cursor {
+ public:
+  enum class Kind : uint8_t {
+    Rows,
+    /// Pairs of a title and a text of many lines, as EXPLAIN gives.
+    Report,
+    /// A change or a setting, whose rows are not for printing.
+    Done,
+  };
+
+  Cursor(Engine& engine, std::unique_ptr<duckdb::QueryResult> result, Kind kind);
+  Cursor(Engine& engine, const Columns& columns,
+         const std::vector<duckdb::vector<duckdb::Value>>& rows, Kind kind);
+  Cursor(Cursor&&) noexcept;
+  Cursor& operator=(Cursor&&) noexcept;
+  ~Cursor();
+
+  Kind kind() const { return kind_; }
+  Columns columns() const;
+  /// Null at the end. Never empty.
+  std::unique_ptr<duckdb::DataChunk> next();
+
+ private:
+  Engine* engine_;
+  std::unique_ptr<duckdb::QueryResult> result_;
+  Kind kind_;
+};
+
+/// A DuckDB whose default catalog is a warehouse. Its functions take DuckDB's own SQL, report
+/// progress, stop when cancelled and throw only serac::Error.
+class Engine {
+ public:
+  Engine(std::shared_ptr<CatalogBackend> catalog, SessionEvents events);
+  Engine(const Engine&) = delete;
+  ~Engine();
+
+  const std::shared_ptr<CatalogBackend>& catalog() const;
+  const SessionEvents& events() const { return events_; }
+  duckdb::Connection& connection() { return *connection_; }
+  Warehouse& warehouse() { return *warehouse_; }
+
+  /// Starts a piece of work that a user asked for: forgets an earlier cancel().
+  void begin_work();
+  /// Of the current piece of work.
+  std::stop_token stop_token() const;
+  /// Thread-safe.
+  void cancel();
+
+  /// Runs one statement, and commits what it inserted.
+  Cursor query(const std::string& sql);
+  /// The columns of a SELECT, which does not run.
+  Columns describe(const std::string& select);
+  /// Appends the rows of a SELECT to the transaction's table, matching columns by name as INSERT
+  /// does, and returns their number. The caller commits.
+  int64_t write(const std::string& select, TableTransaction& transaction);
+
+  void notify(std::string_view message) const;
+  /// Throws inside BEGIN, where a change would commit before COMMIT.
+  void check_outside_transaction() const;
+
+ private:
+  friend class Cursor;
+  std::unique_ptr<duckdb::SQLStatement> parse(const std::string& sql);
+  std::unique_ptr<duckdb::QueryResult> execute(std::unique_ptr<duckdb::SQLStatement> statement);
+  void report_progress();
+
+  SessionEvents events_;
+  std::shared_ptr<Warehouse> warehouse_;
+  std::unique_ptr<duckdb::DuckDB> database_;
+  std::unique_ptr<duckdb::Connection> connection_;
+  std::mutex stop_mutex_;
+  std::stop_source stop_;
+  double reported_progress_ = 0;
+};
+
+}  // namespace serac::sql
