@@ -1,5 +1,46 @@
-#include <iostream>
+#include <fcntl.h>
+#include <unistd.h>
 
-#include "serac/version.h"
+#include <exception>
 
-int main() { std::cout << "serac " << serac::version() << '\n'; }
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/interrupts.h"
+#include "serac/error.h"
+
+namespace serac::cli {
+namespace {
+
+constexpr int kFailedStatus = 1;
+constexpr int kCancelledStatus = 130;
+constexpr int kClosedPipeStatus = 141;
+
+/// If a standard stream is closed, the next file opened takes its number, and messages would be
+/// written into it. A stand-in that cannot be written keeps the number.
+void reserve_standard_streams() {
+  for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; ++descriptor) {
+    if (fcntl(descriptor, F_GETFD) == -1) open("/dev/null", O_RDONLY);
+  }
+}
+
+int run(int count, char** arguments) {
+  reserve_standard_streams();
+  catch_signals();
+  try {
+    const int status =
+        dispatch({{"sql", "Run SQL statements, or start a shell", declare_sql}}, count, arguments);
+    console().results().flush();
+    console().end_progress();
+    return status;
+  } catch (const std::exception& error) {
+    console().error(error.what());
+    const auto* known = dynamic_cast<const Error*>(&error);
+    if (known != nullptr && known->kind() == ErrorKind::Cancelled) return kCancelledStatus;
+    return console().pipe_closed() ? kClosedPipeStatus : kFailedStatus;
+  }
+}
+
+}  // namespace
+}  // namespace serac::cli
+
+int main(int count, char** arguments) { return serac::cli::run(count, arguments); }

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "serac/catalog.h"
+
+namespace CLI {
+class App;
+}
+
+namespace serac::cli {
+
+/// Declares a subcommand's arguments. The variables are filled in before its action runs. Only
+/// this class sees CLI11, which is slow to compile.
+class Command {
+ public:
+  /// What the help says about an argument. Names without a dash are positional.
+  struct Argument {
+    std::string names;
+    std::string value_name;
+    std::string help;
+    bool required = false;
+  };
+
+  explicit Command(CLI::App& app) : app_(app) {}
+
+  void text(const Argument& argument, std::string& value);
+  void optional_text(const Argument& argument, std::optional<std::string>& value);
+  void list(const Argument& argument, std::vector<std::string>& values);
+  /// Repeatable KEY=VALUE.
+  void pairs(const std::string& names, const std::string& help, Properties& values);
+  void choice(const std::string& names, const std::string& help,
+              const std::vector<std::string>& choices, std::string& value);
+  void number(const Argument& argument, std::optional<int64_t>& value);
+  void flag(const std::string& names, const std::string& help, bool& value);
+
+ private:
+  CLI::App& app_;
+};
+
+using Action = std::function<void(const Catalog& catalog)>;
+
+struct Subcommand {
+  std::string name;
+  std::string summary;
+  Action (*declare)(Command& command);
+};
+
+/// The command line was at fault, and the complaint has been printed.
+inline constexpr int kUsageStatus = 2;
+
+/// Runs the subcommand that the arguments name, with --warehouse and --conf applied. Returns the
+/// exit status, unless the action throws.
+int dispatch(const std::vector<Subcommand>& subcommands, int count, char** arguments);
+
+Action declare_sql(Command& command);
+
+}  // namespace serac::cli
