@@ -1,6 +1,7 @@
 """Runs the built program, build/bin/serac, on temporary warehouses."""
 
 import json
+import sqlite3  # noqa: F401 (before a wheel loads a libstdc++ too old for it)
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
