@@ -1,0 +1,70 @@
+"""Runs benchmarks of Serac beside its peers, and prints the results as Markdown."""
+
+import argparse
+import sys
+
+from bench import commit, load, plan, query
+from bench.contenders import BenchmarkError, Contender
+from bench.options import Options
+from bench.report import print_setting
+
+BENCHMARKS = {
+    "plan": plan.run,
+    "commit": commit.run,
+    "load": load.run,
+    "scan": query.run_scan,
+    "lookup": query.run_lookup,
+}
+
+
+def contenders(text: str) -> frozenset[Contender]:
+    return frozenset(Contender(name) for name in text.split(","))
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def parse_arguments() -> tuple[list[str], Options]:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", choices=BENCHMARKS, help=", ".join(BENCHMARKS))
+    add(
+        "--only",
+        type=contenders,
+        default=frozenset(Contender),
+        metavar="A,B",
+        help="run only these of " + ", ".join(Contender),
+    )
+    add("--case", default="", metavar="TEXT", help="run only the cases whose titles hold this")
+    add("--runs", type=positive, metavar="N", help="timed runs of each case")
+    add("--zstd-level", type=positive, default=3, metavar="N", help="for every writer (default 3)")
+    add(
+        "--written-by",
+        type=Contender,
+        choices=[Contender.SERAC, Contender.PYICEBERG, Contender.JAVA],
+        default=Contender.SERAC,
+        help="who writes the table of scan and lookup (default serac)",
+    )
+    add("--rewrite", action="store_true", help="write that table again")
+    add("--prepare", action="store_true", help="generate the data and measure nothing")
+    arguments = vars(parser.parse_args())
+    return arguments.pop("names") or list(BENCHMARKS), Options(**arguments)
+
+
+def main() -> None:
+    names, options = parse_arguments()
+    try:
+        if options.rewrite:
+            query.forget_table(options)
+        print_setting(options)
+        for name in names:
+            BENCHMARKS[name](options)
+    except BenchmarkError as error:
+        sys.exit(f"bench: {error}")
+
+
+if __name__ == "__main__":
+    main()

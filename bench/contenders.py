@@ -1,0 +1,119 @@
+"""Starts each implementation in a process of its own, and talks to it.
+
+A worker reads one request a line and replies with one line, both in fields separated by tabs. The
+reply is the seconds that the work took, by the worker's clock, and then the cells of its answer.
+Every request is about the table bench.orders; a worker serves those that its library can.
+
+    open WAREHOUSE               forget all that is cached, and open this catalog
+    plan KEY                     count the files, and their rows, that may hold this customer
+    create FILE                  make the table with this file's columns, and hold the file's rows
+    append                       commit the rows held, and answer with the table's total
+    load LAYOUT LEVEL FILE...    make a plain, partitioned or sorted table of these files
+    query NAME SQL               answer a query; PyIceberg, which has no SQL, goes by its name
+    lookup KEY                   find the row with this id
+"""
+
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from enum import StrEnum
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Self
+
+PROJECT = Path(__file__).resolve().parent.parent
+THREADS = len(os.sched_getaffinity(0))
+
+
+class BenchmarkError(Exception):
+    """A contender failed, or gave a wrong answer."""
+
+
+class Contender(StrEnum):
+    SERAC = "serac"
+    SERAC_API = "serac-api"
+    JAVA = "java"
+    PYICEBERG = "pyiceberg"
+    DUCKDB = "duckdb"
+    DUCKDB_ICEBERG = "duckdb-iceberg"
+
+    @property
+    def label(self) -> str:
+        return {
+            Contender.SERAC: "Serac",
+            Contender.SERAC_API: "Serac, `Table::scan`",
+            Contender.JAVA: "Iceberg Java",
+            Contender.PYICEBERG: "PyIceberg",
+            Contender.DUCKDB: "DuckDB, bare Parquet",
+            Contender.DUCKDB_ICEBERG: "DuckDB, Iceberg extension",
+        }[self]
+
+
+def java_command() -> list[str]:
+    spark_jars = distribution("pyspark").locate_file("pyspark/jars")
+    return [
+        f"{os.environ['JAVA_HOME']}/bin/java",
+        "-XX:+UseParallelGC",
+        "-Dlog4j2.level=ERROR",
+        f"--class-path={os.environ['SERAC_JARS']}/*:{spark_jars}/*",
+        str(PROJECT / "bench/workers/JavaWorker.java"),
+    ]
+
+
+def command(contender: Contender) -> list[str]:
+    serac = str(PROJECT / "build/bin/bench_worker")
+    match contender:
+        case Contender.SERAC:
+            return [serac, "sql"]
+        case Contender.SERAC_API:
+            return [serac, "api"]
+        case Contender.JAVA:
+            return java_command()
+        case Contender.PYICEBERG:
+            return [sys.executable, "-m", "bench.workers.pyiceberg_worker"]
+        case Contender.DUCKDB:
+            return [sys.executable, "-m", "bench.workers.duckdb_worker", "parquet"]
+        case Contender.DUCKDB_ICEBERG:
+            return [sys.executable, "-m", "bench.workers.duckdb_worker", "iceberg"]
+
+
+@dataclass(frozen=True)
+class Reply:
+    seconds: float
+    answer: list[str]
+
+
+class Worker:
+    """One contender's process, which ends with the `with` block."""
+
+    def __init__(self, contender: Contender) -> None:
+        self.contender = contender
+        self._process = subprocess.Popen(
+            [*command(contender), str(THREADS)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+            cwd=PROJECT,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.communicate()
+
+    def ask(self, *request: object) -> Reply:
+        assert self._process.stdin and self._process.stdout
+        print(*request, sep="\t", file=self._process.stdin, flush=True)
+        line = self._process.stdout.readline()
+        if not line:
+            raise BenchmarkError(f"{self.contender.label} failed at: {request}")
+        seconds, *answer = line.removesuffix("\n").split("\t")
+        return Reply(float(seconds), answer)
+
+    def peak_bytes(self) -> int:
+        """The most memory that has been resident. getrusage() would count the parent's too."""
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) * 1024

@@ -1,0 +1,45 @@
+"""Opens DuckDB, and finds the benchmarks' table for it."""
+
+import sqlite3
+from contextlib import closing
+from importlib.metadata import distribution, version
+from pathlib import Path
+
+import duckdb
+
+from bench.contenders import THREADS
+
+
+def connect_duckdb(*, iceberg: bool = False, threads: int = THREADS) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(
+        config={
+            "threads": threads,
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+        }
+    )
+    connection.execute("SET enable_progress_bar = false")
+    for name in ("avro", "iceberg") if iceberg else ():
+        package = f"duckdb_extension_{name}"
+        file = f"{package}/extensions/v{version('duckdb')}/{name}.duckdb_extension"
+        connection.load_extension(str(distribution(package).locate_file(file)))
+    return connection
+
+
+def quoted(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def parquet_files(warehouse: Path) -> list[Path]:
+    return sorted(warehouse.rglob("*.parquet"))
+
+
+def parquet_scan(files: list[Path]) -> str:
+    return f"read_parquet([{', '.join(map(quoted, files))}], hive_partitioning = false)"
+
+
+def iceberg_scan(warehouse: Path) -> str:
+    """Reads the current version of the warehouse's only table."""
+    with closing(sqlite3.connect(warehouse / "catalog.db")) as catalog:
+        ((location,),) = catalog.execute("SELECT metadata_location FROM iceberg_tables")
+    return f"iceberg_scan({quoted(location)})"

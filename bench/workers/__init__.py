@@ -1,0 +1,15 @@
+"""The peers' sides of the benchmarks. bench/contenders.py describes the requests they serve."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping
+
+type Cells = Iterable[object] | None
+
+
+def serve(operations: Mapping[str, Callable[..., Cells]]) -> None:
+    for line in sys.stdin:
+        name, *arguments = line.removesuffix("\n").split("\t")
+        start = time.perf_counter()
+        cells = list(operations[name](*arguments) or ())
+        print(time.perf_counter() - start, *cells, sep="\t", flush=True)

@@ -1,0 +1,47 @@
+"""DuckDB's side. usage: duckdb_worker parquet|iceberg THREADS"""
+
+import sys
+from itertools import chain
+from pathlib import Path
+
+from bench.duck import connect_duckdb, iceberg_scan, parquet_files, parquet_scan, quoted
+from bench.workers import Cells, serve
+
+
+class DuckDbWorker:
+    def __init__(self, iceberg: bool, threads: int) -> None:
+        self.iceberg = iceberg
+        self.connection = connect_duckdb(iceberg=iceberg, threads=threads)
+        self.connection.execute("SET parquet_metadata_cache = true; CREATE SCHEMA bench")
+
+    def open(self, warehouse: str) -> None:
+        self.warehouse = Path(warehouse)
+        if files := parquet_files(self.warehouse):
+            source = iceberg_scan(self.warehouse) if self.iceberg else parquet_scan(files)
+            self.connection.execute(f"CREATE OR REPLACE VIEW bench.orders AS FROM {source}")
+
+    def load(self, layout: str, level: str, *files: str) -> None:
+        """Writes bare files: there is no table, no commit and no sync."""
+        source = parquet_scan([Path(file) for file in files])
+        options = f"FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL {level}"
+        if layout == "partitioned":
+            # The copies name the folders, so that the files keep every column, as Iceberg's do.
+            keys = "month(ordered_at) AS in_month, country AS in_country"
+            source = f"(SELECT *, {keys} FROM {source})"
+            options += ", PARTITION_BY (in_month, in_country)"
+        else:
+            options += ", PER_THREAD_OUTPUT"
+        self.connection.execute(
+            f"COPY (FROM {source}) TO {quoted(self.warehouse / 'orders')} ({options})"
+        )
+
+    def query(self, _name: str, sql: str) -> Cells:
+        return chain.from_iterable(self.connection.execute(sql).fetchall())
+
+    def lookup(self, key: str) -> Cells:
+        return self.query("lookup", f"SELECT * FROM bench.orders WHERE id = {key}")
+
+
+if __name__ == "__main__":
+    worker = DuckDbWorker(sys.argv[1] == "iceberg", int(sys.argv[2]))
+    serve({name: getattr(worker, name) for name in ("open", "load", "query", "lookup")})
