@@ -1,0 +1,120 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <type_traits>
+
+#include "base/bytes.h"
+#include "spec/value.h"
+
+// Primitive columns in the forms that are cheapest to decode: strings and binary as views or as a
+// dictionary of views, decimals in the narrowest type that holds them, and all else as to_arrow()
+// has it. Their offset is always 0.
+
+/// Compiles a loop once more for AVX2, chosen at run time. The function must not throw.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define SERAC_WIDE_LOOP __attribute__((target_clones("avx2", "default")))
+#else
+#define SERAC_WIDE_LOOP
+#endif
+
+namespace serac {
+
+using ArrayDataPtr = std::shared_ptr<arrow::ArrayData>;
+using BufferPtr = std::shared_ptr<arrow::Buffer>;
+
+/// Some rows of a run, by rising offset. Without offsets, the first `count`.
+struct RowSelection {
+  size_t count = 0;
+  const uint32_t* offsets = nullptr;
+
+  size_t operator[](size_t i) const { return offsets != nullptr ? offsets[i] : i; }
+};
+
+/// Loops may touch this many bytes past the end of a padded buffer.
+inline constexpr size_t kBufferPadding = 64;
+BufferPtr allocate_padded(size_t bytes);
+char* bytes_of(const BufferPtr& buffer);
+
+/// One slot of Arrow's binary view layout.
+struct BytesView {
+  static constexpr uint32_t kInlineBytes = 12;
+
+  uint32_t size;
+  uint32_t prefix;
+  uint32_t buffer;
+  uint32_t offset;
+
+  /// Reads kInlineBytes at `bytes`, whatever the size.
+  static BytesView of(const char* bytes, uint32_t size, uint32_t buffer, uint32_t offset) {
+    static constexpr std::array<uint32_t, 5> kKeep = {0, 0xff, 0xffff, 0xffffff, 0xffffffff};
+    static constexpr auto kMasks = [] {
+      std::array<std::array<uint32_t, 4>, kInlineBytes + 1> masks{};
+      for (uint32_t n = 0; n <= kInlineBytes; ++n) {
+        for (uint32_t word = 0; word * 4 < n; ++word) {
+          masks[n][word] = kKeep[n - word * 4 < 4 ? n - word * 4 : 4];
+        }
+      }
+      return masks;
+    }();
+    const auto prefix = load_little_endian<uint32_t>(bytes);
+    if (size > kInlineBytes) return {size, prefix, buffer, offset};
+    return {size, prefix & kMasks[size][0],
+            load_little_endian<uint32_t>(bytes + 4) & kMasks[size][1],
+            load_little_endian<uint32_t>(bytes + 8) & kMasks[size][2]};
+  }
+};
+
+/// The values of a compact array that is not boolean, as bytes. That of a NULL is arbitrary.
+class SlotBytes {
+ public:
+  explicit SlotBytes(const arrow::ArrayData& array);
+
+  std::string_view operator[](size_t row) const {
+    const char* slot = slots_ + (indices_ != nullptr ? indices_[row] : row) * width_;
+    if (heap_ == nullptr) return {slot, width_};
+    const auto& view = *reinterpret_cast<const BytesView*>(slot);
+    if (view.size <= BytesView::kInlineBytes) return {slot + sizeof view.size, view.size};
+    return {bytes_of(heap_[view.buffer]) + view.offset, view.size};
+  }
+
+ private:
+  const char* slots_;
+  size_t width_;
+  const uint32_t* indices_ = nullptr;
+  const BufferPtr* heap_ = nullptr;
+};
+
+std::shared_ptr<arrow::DataType> compact_type(const Type& type);
+/// The bytes of one value of compact_type(). A boolean takes one until it is packed.
+size_t compact_width(const Type& type);
+
+/// Calls `action` with the width, as a compile-time constant if it is a common one.
+template <typename Action>
+void with_width(size_t width, Action&& action) {
+  switch (width) {
+    case 4: return action(std::integral_constant<size_t, 4>());
+    case 8: return action(std::integral_constant<size_t, 8>());
+    case 16: return action(std::integral_constant<size_t, 16>());
+    default: return action(width);
+  }
+}
+
+/// Copies the slots at `positions`, in any order, to `out`.
+void gather_slots(const char* slots, size_t width, const uint32_t* positions, size_t count,
+                  char* out);
+
+/// A bitmap from bytes that are 0 or 1, and the reverse.
+BufferPtr pack_flags(const uint8_t* flags, size_t count);
+void unpack_flags(const uint8_t* bits, size_t count, uint8_t* flags);
+
+ArrayDataPtr compact_constant(const Type& type, const Value& value, size_t rows);
+ArrayDataPtr take_rows(const ArrayDataPtr& array, RowSelection rows);
+/// Converts a compact array to `plain`, its to_arrow() type. Any other array is returned as it is.
+ArrayDataPtr to_plain(ArrayDataPtr array, const std::shared_ptr<arrow::DataType>& plain);
+
+}  // namespace serac

@@ -1,0 +1,32 @@
+#include "datafile/data_file_reader.h"
+
+#include "base/error.h"
+#include "datafile/parquet_read/reader.h"
+
+namespace serac {
+
+std::unique_ptr<DataFileReader> open_data_file(const Context& context, const DataFile& file,
+                                               FileRequest request) {
+  if (file.format != FileFormat::Parquet) {
+    fail(ErrorKind::Unsupported, "its format is {}, and this version reads only Parquet",
+         file_format_name(file.format));
+  }
+  if (file.key_metadata && !file.key_metadata->empty()) {
+    fail(ErrorKind::Unsupported, "it is encrypted, and this version cannot decrypt");
+  }
+  return parquet_read::open(context, file, std::move(request));
+}
+
+void for_each_window(const Context& context, const DataFile& file, FileRequest request,
+                     const std::function<void(std::span<const ArrayDataPtr>)>& visit) {
+  std::vector<ArrayDataPtr> columns(request.columns.size());
+  const auto reader = open_data_file(context, file, std::move(request));
+  while (const auto cursor = reader->next_part(always(true))) {
+    while (const auto window = cursor->next()) {
+      for (size_t i = 0; i < columns.size(); ++i) columns[i] = cursor->read(i, {window->rows});
+      visit(columns);
+    }
+  }
+}
+
+}  // namespace serac

@@ -1,0 +1,266 @@
+#include "datafile/parquet_read/page_reader.h"
+
+#include <arrow/buffer.h>
+
+#include "base/compression.h"
+#include "base/error.h"
+#include "datafile/parquet_read/codecs.h"
+
+namespace serac::parquet_read {
+
+struct PageHeader {
+  enum class Kind : int32_t { Data = 0, Index = 1, Dictionary = 2, DataV2 = 3 };
+  Kind kind = Kind::Index;
+  int64_t header_size = 0;
+  int32_t body_size = -1;
+  int32_t uncompressed_size = -1;
+  std::optional<uint32_t> crc;
+  int32_t entries = 0;
+  Encoding encoding = Encoding::Plain;
+  Encoding definition_encoding = Encoding::Runs;
+  Encoding repetition_encoding = Encoding::Runs;
+  int32_t definition_bytes = 0;
+  int32_t repetition_bytes = 0;
+  bool is_compressed = true;
+
+  bool is_data() const { return kind == Kind::Data || kind == Kind::DataV2; }
+  int64_t size() const { return header_size + body_size; }
+};
+
+namespace {
+
+using Kind = PageHeader::Kind;
+
+constexpr int64_t kMaxReadAhead = 256 << 10;
+constexpr int64_t kLikelyHeaderBytes = 512;
+constexpr int64_t kMaxHeaderBytes = 16 << 20;
+
+void read_details(ThriftReader& in, Kind kind, PageHeader& header) {
+  if (kind != header.kind) corrupt("a page header is malformed");
+  const auto encoding = [&] { return static_cast<Encoding>(in.int32()); };
+  in.fields([&](int id) {
+    if (id == 1) {
+      header.entries = in.int32();
+    } else if (kind == Kind::DataV2) {
+      if (id == 4) header.encoding = encoding();
+      if (id == 5) header.definition_bytes = in.int32();
+      if (id == 6) header.repetition_bytes = in.int32();
+      if (id == 7) header.is_compressed = in.boolean();
+    } else {
+      if (id == 2) header.encoding = encoding();
+      if (id == 3 && kind == Kind::Data) header.definition_encoding = encoding();
+      if (id == 4 && kind == Kind::Data) header.repetition_encoding = encoding();
+    }
+  });
+}
+
+PageHeader parse_header(std::string_view bytes) {
+  PageHeader header;
+  ThriftReader in(bytes);
+  in.fields([&](int id) {
+    switch (id) {
+      case 1: header.kind = static_cast<Kind>(in.int32()); break;
+      case 2: header.uncompressed_size = in.int32(); break;
+      case 3: header.body_size = in.int32(); break;
+      case 4: header.crc = static_cast<uint32_t>(in.int32()); break;
+      case 5: read_details(in, Kind::Data, header); break;
+      case 7: read_details(in, Kind::Dictionary, header); break;
+      case 8: read_details(in, Kind::DataV2, header); break;
+      default: break;
+    }
+  });
+  header.header_size = bytes.size() - in.rest().size();
+  if (header.body_size < 0 || header.uncompressed_size < 0 || header.entries < 0 ||
+      header.definition_bytes < 0 || header.repetition_bytes < 0) {
+    corrupt("a page header is malformed");
+  }
+  return header;
+}
+
+SharedBytes body_of(const PageHeader& header, SharedBytes page) {
+  ByteReader in(page.bytes);
+  in.take(header.header_size);
+  return {std::move(page.owner), in.take(header.body_size)};
+}
+
+std::string_view take_levels(ByteReader& in, Encoding encoding) {
+  if (encoding != Encoding::Runs) corrupt("a page has levels in an obsolete or unknown encoding");
+  return in.sized();
+}
+
+}  // namespace
+
+PageReader::PageReader(const InputFile& file, const StoredField& field, ChunkScan& scan,
+                       bool shares_values, ReadProgress& progress)
+    : file_(file),
+      field_(field),
+      scan_(scan),
+      progress_(progress),
+      shares_values_(shares_values),
+      fetched_(scan.prefetched),
+      fetched_offset_(scan.chunk->bytes.offset),
+      horizon_(scan.chunk->bytes.end()),
+      next_offset_(scan.chunk->bytes.offset) {
+  if (field.repetition == 0 && scan.chunk->entries != scan.rows) {
+    fail(ErrorKind::Corrupt, "column '{}' has {} values for {} rows", field.name,
+         scan.chunk->entries, scan.rows);
+  }
+}
+
+void PageReader::expect(int64_t end_row, bool all_wanted) {
+  all_wanted_ = all_wanted;
+  if (scan_.index) horizon_ = (*scan_.index)[page_of(*scan_.index, end_row - 1)].bytes.end();
+}
+
+SharedBytes PageReader::read_range(ByteRange range, std::string_view known_start) {
+  BufferPtr buffer = allocate_padded(range.size);
+  const std::span<char> bytes(bytes_of(buffer), range.size);
+  const int64_t known = known_start.copy(bytes.data(), bytes.size());
+  file_.read(range.offset + known, bytes.subspan(known));
+  progress_.bytes.read += range.size - known;
+  scan_.bytes_fetched += range.size - known;
+  return {std::move(buffer), {bytes.data(), bytes.size()}};
+}
+
+SharedBytes PageReader::fetch(ByteRange range) {
+  if (range.end() > scan_.chunk->bytes.end()) corrupt("a page runs past the end of its column");
+  const int64_t held = std::ssize(fetched_.bytes);
+  const int64_t start = range.offset - fetched_offset_;
+  if (start >= 0 && start + range.size <= held) {
+    return {fetched_.owner, fetched_.bytes.substr(start, range.size)};
+  }
+  const bool continues = held > 0 && start >= 0 && start <= held;
+  read_ahead_ = all_wanted_ ? kMaxReadAhead
+                : continues ? std::min(kMaxReadAhead, 2 * read_ahead_ + kLikelyHeaderBytes)
+                            : 0;
+  const int64_t end = std::max(range.end(), std::min(horizon_, range.end() + read_ahead_));
+  fetched_ = read_range({range.offset, end - range.offset},
+                        continues ? fetched_.bytes.substr(start) : std::string_view());
+  fetched_offset_ = range.offset;
+  return {fetched_.owner, fetched_.bytes.substr(0, range.size)};
+}
+
+PageHeader PageReader::read_header(int64_t offset) {
+  const int64_t most = std::min(kMaxHeaderBytes, scan_.chunk->bytes.end() - offset);
+  if (most <= 0) corrupt("a column ends before its last row");
+  // Nothing says how long a header is, and statistics can make it long.
+  for (int64_t size = std::min(most, kLikelyHeaderBytes);; size = std::min(most, size * 16)) {
+    fetch({offset, size});
+    try {
+      return parse_header(fetched_.bytes.substr(offset - fetched_offset_));
+    } catch (const Error&) {
+      if (size == most) throw;
+    }
+  }
+}
+
+void PageReader::note_page(size_t number, bool was_read) {
+  const std::lock_guard lock(scan_.pages_mutex);
+  if (number >= scan_.was_read.size()) scan_.was_read.resize(number + 1);
+  if (was_read && !scan_.was_read[number]) {
+    scan_.was_read[number] = true;
+    ++progress_.pages.read;
+  }
+}
+
+Page PageReader::load(int64_t row) {
+  return scan_.index ? load_indexed(row) : load_by_walking(row);
+}
+
+Page PageReader::load_indexed(int64_t row) {
+  const size_t number = page_of(*scan_.index, row);
+  const PageLocation& location = (*scan_.index)[number];
+  const SharedBytes bytes = fetch(location.bytes);
+  const PageHeader header = parse_header(bytes.bytes);
+  const int64_t end = end_row(*scan_.index, number, scan_.rows);
+  if (!header.is_data() || header.entries > scan_.chunk->entries ||
+      (field_.repetition == 0 && header.entries != end - location.first_row)) {
+    corrupt("a page disagrees with the offset index");
+  }
+  note_page(number, true);
+  Page page = open_page(header, body_of(header, bytes));
+  page.first_row = location.first_row;
+  page.end_row = end;
+  return page;
+}
+
+Page PageReader::load_by_walking(int64_t row) {
+  for (;;) {
+    const PageHeader header = read_header(next_offset_);
+    const ByteRange range{next_offset_, header.size()};
+    next_offset_ = range.end();
+    if (header.kind == Kind::Dictionary) dictionary_page_ = fetch(range);
+    if (!header.is_data()) continue;
+    const int64_t first = std::exchange(entries_passed_, entries_passed_ + header.entries);
+    if (entries_passed_ > scan_.chunk->entries) {
+      corrupt("a column has more values than its footer says");
+    }
+    const bool is_wanted = header.entries > 0 && (!can_seek() || row < entries_passed_);
+    note_page(pages_passed_++, is_wanted);
+    if (!is_wanted) continue;
+    Page page = open_page(header, body_of(header, fetch(range)));
+    page.first_row = first;
+    page.end_row = entries_passed_;
+    return page;
+  }
+}
+
+Page PageReader::load_dictionary() {
+  SharedBytes bytes = std::exchange(dictionary_page_, {});
+  if (scan_.index) {
+    const int64_t start = scan_.chunk->bytes.offset;
+    bytes = scan_.prefetched.owner
+                ? scan_.prefetched
+                : read_range({start, scan_.index->front().bytes.offset - start}, {});
+  }
+  const PageHeader header = bytes.bytes.empty() ? PageHeader() : parse_header(bytes.bytes);
+  if (header.kind != Kind::Dictionary ||
+      (header.encoding != Encoding::Plain && header.encoding != Encoding::PlainDictionary)) {
+    corrupt("a column lacks its dictionary");
+  }
+  return open_page(header, body_of(header, std::move(bytes)));
+}
+
+SharedBytes PageReader::decompress(SharedBytes body, int64_t size, bool may_reuse) {
+  if (scan_.chunk->codec == kUncompressed) {
+    if (size != std::ssize(body.bytes)) corrupt("a page is not of the size that its header says");
+    return body;
+  }
+  if (size < 0) corrupt("a page header is malformed");
+  if (may_reuse && (!inflated_ || inflated_->size() < size)) inflated_ = allocate_padded(size);
+  BufferPtr buffer = may_reuse ? inflated_ : allocate_padded(size);
+  const std::span<char> out(bytes_of(buffer), size);
+  decompress_page(scan_.chunk->codec, body.bytes, out);
+  return {std::move(buffer), {out.data(), out.size()}};
+}
+
+Page PageReader::open_page(const PageHeader& header, SharedBytes body) {
+  if (header.crc && crc32(body.bytes) != *header.crc) {
+    fail(ErrorKind::Corrupt, "a page of column '{}' fails its checksum", field_.name);
+  }
+  Page page{.entries = static_cast<size_t>(header.entries), .encoding = header.encoding};
+  const bool holds_indices =
+      header.encoding == Encoding::Dictionary || header.encoding == Encoding::PlainDictionary;
+  const bool may_reuse = header.is_data() && (holds_indices || !shares_values_);
+  if (header.kind == Kind::DataV2) {
+    ByteReader in(body.bytes);
+    page.repetitions = in.take(header.repetition_bytes);
+    page.definitions = in.take(header.definition_bytes);
+    page.values = {std::move(body.owner), in.rest()};
+    if (header.is_compressed) {
+      const int64_t levels = int64_t{header.repetition_bytes} + header.definition_bytes;
+      page.values = decompress(page.values, header.uncompressed_size - levels, may_reuse);
+    }
+    return page;
+  }
+  page.values = decompress(std::move(body), header.uncompressed_size, may_reuse);
+  if (header.kind == Kind::Data) {
+    ByteReader in(page.values.bytes);
+    if (field_.repetition > 0) page.repetitions = take_levels(in, header.repetition_encoding);
+    if (field_.definition > 0) page.definitions = take_levels(in, header.definition_encoding);
+    page.values.bytes = in.rest();
+  }
+  return page;
+}
+
+}  // namespace serac::parquet_read

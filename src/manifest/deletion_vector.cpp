@@ -1,0 +1,95 @@
+#include "manifest/deletion_vector.h"
+
+#include <roaring/roaring64.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/bytes.h"
+#include "base/compression.h"
+#include "base/error.h"
+
+namespace serac {
+
+using namespace roaring::api;
+
+void PositionSet::Free::operator()(roaring64_bitmap_t* bitmap) const {
+  roaring64_bitmap_free(bitmap);
+}
+
+PositionSet::PositionSet() : bitmap_(roaring64_bitmap_create()) {}
+
+PositionSet PositionSet::deserialize(std::string_view bytes) {
+  PositionSet set;
+  set.bitmap_.reset(roaring64_bitmap_portable_deserialize_safe(bytes.data(), bytes.size()));
+  const roaring64_bitmap_t* bitmap = set.bitmap_.get();
+  const char* reason = nullptr;
+  if (bitmap == nullptr || !roaring64_bitmap_internal_validate(bitmap, &reason) ||
+      roaring64_bitmap_portable_deserialize_size(bytes.data(), bytes.size()) != bytes.size() ||
+      !std::in_range<int64_t>(roaring64_bitmap_maximum(bitmap))) {
+    fail(ErrorKind::Corrupt, "its bitmap is malformed");
+  }
+  return set;
+}
+
+void PositionSet::add(std::span<const int64_t> positions) {
+  roaring64_bitmap_add_many(bitmap_.get(), positions.size(),
+                            reinterpret_cast<const uint64_t*>(positions.data()));
+}
+
+void PositionSet::add(const PositionSet& other) {
+  roaring64_bitmap_or_inplace(bitmap_.get(), other.bitmap_.get());
+}
+
+int64_t PositionSet::size() const { return roaring64_bitmap_get_cardinality(bitmap_.get()); }
+
+size_t PositionSet::memory_bytes() const {
+  return roaring64_bitmap_portable_size_in_bytes(bitmap_.get());
+}
+
+void PositionSet::for_each(int64_t begin, int64_t end,
+                           const std::function<void(std::span<const int64_t>)>& visit) const {
+  const std::unique_ptr<roaring64_iterator_t, decltype(&roaring64_iterator_free)> iterator(
+      roaring64_iterator_create(bitmap_.get()), roaring64_iterator_free);
+  if (!roaring64_iterator_move_equalorlarger(iterator.get(), begin)) return;
+  std::array<int64_t, 4096> piece;
+  for (uint64_t left = roaring64_bitmap_range_cardinality(bitmap_.get(), begin, end); left > 0;) {
+    const uint64_t count = std::min<uint64_t>(left, piece.size());
+    roaring64_iterator_read(iterator.get(), reinterpret_cast<uint64_t*>(piece.data()), count);
+    visit({piece.data(), count});
+    left -= count;
+  }
+}
+
+PositionSet decode_deletion_vector(std::string_view blob) {
+  constexpr std::string_view kMagic = "\xd1\xd3\x39\x64";
+  if (blob.size() < 12 || load_big_endian<uint32_t>(blob.data()) != blob.size() - 8) {
+    fail(ErrorKind::Corrupt, "it is not as long as it says");
+  }
+  const std::string_view body = blob.substr(4, blob.size() - 8);
+  if (!body.starts_with(kMagic)) fail(ErrorKind::Corrupt, "it lacks the magic bytes");
+  if (crc32(body) != load_big_endian<uint32_t>(blob.data() + blob.size() - 4)) {
+    fail(ErrorKind::Corrupt, "it fails its checksum");
+  }
+  return PositionSet::deserialize(body.substr(kMagic.size()));
+}
+
+PositionSet read_deletion_vector(FileIO& io, const DataFile& vector) {
+  return decoding("deletion vector", vector.path, [&] {
+    if (!vector.content_offset || !vector.content_size || !vector.referenced_data_file) {
+      fail(ErrorKind::Corrupt, "its manifest lacks its offset, size or data file");
+    }
+    if (vector.key_metadata && !vector.key_metadata->empty()) {
+      fail(ErrorKind::Unsupported, "it is encrypted, and this version cannot decrypt");
+    }
+    PositionSet positions = decode_deletion_vector(
+        io.open(vector.path)->read(*vector.content_offset, *vector.content_size));
+    if (const int64_t size = positions.size(); size != vector.record_count) {
+      fail(ErrorKind::Corrupt, "it deletes {} rows, but its manifest says {}", size,
+           vector.record_count);
+    }
+    return positions;
+  });
+}
+
+}  // namespace serac

@@ -1,0 +1,196 @@
+#include "scan/task_reader.h"
+
+#include <arrow/array/data.h>
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
+#include "base/cancellation.h"
+#include "base/error.h"
+#include "datafile/arrow_types.h"
+
+namespace serac {
+namespace {
+
+std::vector<Field> with_file_column(std::vector<Field> fields) {
+  fields.push_back({.name = "_file", .type = {TypeId::String}, .id = kFileColumnId});
+  return fields;
+}
+
+std::shared_ptr<arrow::Schema> plain_schema_of(std::span<const Field> columns) {
+  for (const Field& column : columns) {
+    if (!holds_opaque(column.type)) continue;
+    fail(ErrorKind::Unsupported,
+         "column '{}' has the type {}, which this version cannot read; select the other columns",
+         column.name, column.type.to_string());
+  }
+  return to_arrow(columns);
+}
+
+std::map<int32_t, Value> constants_of(const TableMetadata& metadata, const DataFile& file) {
+  std::map<int32_t, Value> constants{{kFileColumnId, file.path}};
+  const std::vector<PartitionField>& fields = metadata.spec(file.spec_id).fields;
+  for (size_t i = 0; i < std::min(fields.size(), file.partition.size()); ++i) {
+    if (fields[i].transform.kind == Transform::Kind::Identity) {
+      constants.emplace(fields[i].source_id, file.partition[i]);
+    }
+  }
+  return constants;
+}
+
+void count(ScanReading& scan, const ReadProgress& progress) {
+  const auto add = [](std::atomic<int64_t>& total, int64_t amount) {
+    if (amount != 0) total.fetch_add(amount, std::memory_order_relaxed);
+  };
+  const auto add_level = [&](ScanCounters::Level& total, ReadProgress::Level amounts) {
+    add(total.read, amounts.read);
+    add(total.skipped, amounts.skipped);
+  };
+  ScanCounters& counters = *scan.source.counters;
+  add_level(counters.row_groups, progress.row_groups);
+  add_level(counters.pages, progress.pages);
+  add_level(counters.bytes, progress.bytes);
+  add(scan.rows_covered, progress.rows);
+}
+
+ArrayDataPtr positions_of(const RowWindow& window, RowSelection rows) {
+  const BufferPtr buffer = allocate_padded(rows.count * sizeof(int64_t));
+  auto* positions = reinterpret_cast<int64_t*>(bytes_of(buffer));
+  for (size_t i = 0; i < rows.count; ++i) positions[i] = window.position + rows[i];
+  return arrow::ArrayData::Make(arrow::int64(), rows.count, {nullptr, buffer}, 0);
+}
+
+}  // namespace
+
+ScanReading::ScanReading(ScanSource scan_source, ReadOptions read_options)
+    : source(std::move(scan_source)),
+      options(std::move(read_options)),
+      fields(with_file_column(source.version.schema->fields)),
+      name_mapping(name_mapping_of(source.table.metadata->properties)),
+      plain_schema(plain_schema_of(options.columns)),
+      deletes(source, name_mapping ? &*name_mapping : nullptr) {}
+
+OpenTask::OpenTask(ScanReading& scan, ScanTask task) : scan_(scan), task_(std::move(task)) {
+  FileRequest request{.schema = scan.fields,
+                      .constants = constants_of(*scan.source.table.metadata, task_.file),
+                      .name_mapping = scan.name_mapping ? &*scan.name_mapping : nullptr,
+                      .filter = task_.residual,
+                      .report = [&scan](const ReadProgress& progress) { count(scan, progress); }};
+  primitive_columns_[kPositionColumnId] = kPositions;
+  for (const Field& field : scan.options.columns) {
+    if (field.id == kPositionColumnId) {
+      output_columns_.push_back(kPositions);
+      continue;
+    }
+    output_columns_.push_back(request.columns.size());
+    if (!is_nested(field.type.id)) primitive_columns_.emplace(field.id, request.columns.size());
+    request.columns.push_back({&field});
+  }
+  for (const int32_t id : referenced_fields(task_.residual)) {
+    if (primitive_columns_.contains(id)) continue;
+    const FieldPath path = path_to_field(scan.fields, id);
+    if (path.empty()) fail(ErrorKind::Invalid, "the filter tests field {}, which is unknown", id);
+    add_tested_column(request, path);
+  }
+  for (const KeyedDeletes* deletes : scan.deletes.equality_deletes(task_)) {
+    EqualityCheck& check = equality_checks_.emplace_back(deletes);
+    for (const FieldPath& path : deletes->key)
+      check.columns.push_back(add_tested_column(request, path));
+  }
+  file_ = decoding("data file", task_.file.path, [&] {
+    return open_data_file(scan.source.table.context, task_.file, std::move(request));
+  });
+}
+
+size_t OpenTask::add_tested_column(FileRequest& request, const FieldPath& path) {
+  const auto [entry, is_new] = primitive_columns_.emplace(path.back()->id, request.columns.size());
+  if (is_new) request.columns.push_back(path);
+  return entry->second;
+}
+
+std::unique_ptr<RowCursor> OpenTask::next_part(const Expr& hint) {
+  return decoding("data file", task_.file.path, [&] { return file_->next_part(hint); });
+}
+
+void OpenTask::load_deletes() {
+  const std::lock_guard lock(mutex_);
+  if (has_loaded_deletes_) return;
+  deleted_positions_ = scan_.deletes.load_positions(task_);
+  for (EqualityCheck& check : equality_checks_)
+    check.keys = scan_.deletes.load_keys(*check.deletes);
+  has_loaded_deletes_ = true;
+}
+
+std::shared_ptr<arrow::RecordBatch> PartReader::next() {
+  for (;;) {
+    throw_if_stopped(task_->scan_.source.stop);
+    tested_.clear();
+    const auto window =
+        decoding("data file", task_->task_.file.path, [&] { return cursor_->next(); });
+    if (!window) return nullptr;
+    window_ = *window;
+    if (const RowSelection rows = select_rows(); rows.count > 0) return make_batch(rows);
+  }
+}
+
+ArrayDataPtr PartReader::decode(size_t column, RowSelection rows) {
+  if (column == OpenTask::kPositions) return positions_of(window_, rows);
+  return decoding("data file", task_->task_.file.path, [&] { return cursor_->read(column, rows); });
+}
+
+const ArrayDataPtr& PartReader::whole_column(size_t column) {
+  ArrayDataPtr& array = tested_[column];
+  if (!array) array = decode(column, {window_.rows});
+  return array;
+}
+
+RowSelection PartReader::select_rows() {
+  const bool has_deletes = task_->task_.has_deletes();
+  if (window_.filter->op == Op::True && !has_deletes) return {window_.rows};
+  flags_.assign(window_.rows, 1);
+  const auto column_of = [&](int32_t field_id) -> const arrow::ArrayData& {
+    return *whole_column(task_->primitive_columns_.at(field_id));
+  };
+  filter_.apply(*window_.filter, column_of, flags_);
+  if (!any_flag_set(flags_)) return {};
+  if (has_deletes) apply_deletes();
+  return select_flagged(flags_, offsets_);
+}
+
+void PartReader::apply_deletes() {
+  task_->load_deletes();
+  const int64_t first = window_.position;
+  task_->deleted_positions_.for_each(first, first + window_.rows, [&](auto positions) {
+    for (const int64_t position : positions) flags_[position - first] = 0;
+  });
+  for (const OpenTask::EqualityCheck& check : task_->equality_checks_) {
+    if (!any_flag_set(flags_)) return;
+    std::vector<ArrayDataPtr> key;
+    for (const size_t column : check.columns) key.push_back(whole_column(column));
+    check.keys->clear_deleted(key, task_->task_.sequence_number, flags_);
+  }
+}
+
+std::shared_ptr<arrow::RecordBatch> PartReader::make_batch(RowSelection rows) {
+  const ScanReading& scan = task_->scan_;
+  if (!schema_) schema_ = scan.plain_schema;
+  arrow::ArrayDataVector columns;
+  columns.reserve(task_->output_columns_.size());
+  for (const size_t column : task_->output_columns_) {
+    const int place = static_cast<int>(columns.size());
+    const auto tested = tested_.find(column);
+    ArrayDataPtr array =
+        tested != tested_.end() ? take_rows(tested->second, rows) : decode(column, rows);
+    const std::shared_ptr<arrow::Field>& field = schema_->field(place);
+    if (!scan.options.keep_encodings) {
+      array = to_plain(std::move(array), field->type());
+    } else if (array->type->id() != field->type()->id()) {
+      arrow::FieldVector fields = schema_->fields();
+      fields[place] = field->WithType(array->type);
+      schema_ = arrow::schema(std::move(fields));
+    }
+    columns.push_back(std::move(array));
+  }
+  return arrow::RecordBatch::Make(schema_, rows.count, std::move(columns));
+}
+
+}  // namespace serac
