@@ -2,6 +2,7 @@
 
 #include <arrow/type_fwd.h>
 
+#include <cstdint>
 #include <memory>
 #include <stop_token>
 #include <vector>
@@ -10,6 +11,23 @@
 #include "spec/data_file.h"
 
 namespace serac {
+
+/// Rows that a TableWriter has checked and made ready, but not yet taken.
+class PreparedRows {
+ public:
+  PreparedRows();
+  PreparedRows(PreparedRows&&) noexcept;
+  PreparedRows& operator=(PreparedRows&&) noexcept;
+  ~PreparedRows();
+
+  /// The memory that they take.
+  int64_t bytes() const;
+
+ private:
+  friend class TableWriter;
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
 
 /// The one write path: partitions, sorts and rolls rows into data files, by the table's current
 /// schema, spec, sort order and properties, in parallel and within the memory budget. Destruction
@@ -24,7 +42,13 @@ class TableWriter {
   /// sort order, each partition keeps the order of the calls. Thread-safe.
   void write(const std::shared_ptr<arrow::RecordBatch>& batch);
 
-  /// The files are closed but not synced, and are now the caller's to commit or remove.
+  /// write() in two steps, for threads that have to keep their rows in order: the first does the
+  /// work that can be done in any order. The batch should be of no more than a few megabytes.
+  PreparedRows prepare(const arrow::RecordBatch& batch) const;
+  void write(PreparedRows rows);
+
+  /// Throws if any write failed. The files are closed but not synced, and are now the caller's to
+  /// commit or remove.
   std::vector<DataFile> finish();
 
  private:

@@ -1,0 +1,200 @@
+#include "datafile/parquet_write/chunk_encoder.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <ranges>
+
+#include "base/compression.h"
+#include "base/error.h"
+#include "datafile/parquet_write/bit_packing.h"
+#include "datafile/parquet_write/chunk_indexes.h"
+#include "datafile/parquet_write/page_compressor.h"
+#include "datafile/parquet_write/page_values.h"
+#include "datafile/parquet_write/thrift_writer.h"
+
+namespace serac {
+namespace {
+
+/// Leaves room for a codec to grow a page within the 2 GiB that its header can state.
+constexpr size_t kMaxPageBytes = size_t{3} << 29;
+
+int64_t plain_bytes(const ShreddedColumn& column, int32_t first_row, int32_t end_row) {
+  const int32_t begin = column.first_entry(first_row);
+  const int32_t end = column.first_entry(end_row);
+  return column.offset(end) - column.offset(begin) +
+         (column.offsets ? int64_t{4} * (end - begin) : 0);
+}
+
+/// Pages hold whole rows, and at least one.
+std::vector<PageRows> cut_into_pages(std::span<const ShreddedColumn> rows,
+                                     const ChunkOptions& options) {
+  std::vector<PageRows> pages(1);
+  for (const ShreddedColumn& part : rows) {
+    for (int32_t row = 0; row < part.rows;) {
+      PageRows& page = pages.back();
+      const auto most =
+          static_cast<int32_t>(std::min<int64_t>(part.rows - row, options.page_rows - page.rows));
+      const auto fits = [&](int32_t count) {
+        return page.plain_bytes + plain_bytes(part, row, row + count) <= options.page_bytes;
+      };
+      int32_t count = most;
+      if (!fits(most)) {
+        const auto counts = std::views::iota(1, most + 1);
+        count = static_cast<int32_t>(std::ranges::partition_point(counts, fits) - counts.begin());
+      }
+      if (count == 0 && page.rows > 0) {
+        pages.emplace_back();
+        continue;
+      }
+      count = std::max(count, 1);
+      page.ranges.push_back({&part, part.first_entry(row), part.first_entry(row + count)});
+      page.rows += count;
+      page.entries += page.ranges.back().end - page.ranges.back().begin;
+      page.plain_bytes += plain_bytes(part, row, row + count);
+      row += count;
+    }
+  }
+  return pages;
+}
+
+class ChunkEncoder {
+ public:
+  ChunkEncoder(const StoredColumn& column, const ChunkOptions& options)
+      : column_(column),
+        options_(options),
+        values_(make_value_encoder(column)),
+        compressor_(options.codec, options.level) {}
+
+  EncodedChunk encode(std::span<const ShreddedColumn> rows) {
+    use_dictionary_ =
+        options_.dictionary_bytes > 0 && values_->suits_dictionary(rows, options_.dictionary_bytes);
+    const std::vector<PageRows> pages = cut_into_pages(rows, options_);
+    ChunkLayout& layout = chunk_.layout;
+    std::vector<ValueSummary> summaries;
+    int64_t first_row = 0;
+    for (const PageRows& page : pages) {
+      layout.summary.add(summaries.emplace_back(add_data_page(page)));
+      layout.data_pages.push_back({static_cast<int32_t>(chunk_.pages.back().size()), first_row});
+      first_row += page.rows;
+    }
+    if (layout.dictionary_coded_pages > 0) add_dictionary_page();
+
+    if (options_.statistics) layout.column_index = encode_column_index(column_, summaries);
+    if (options_.bloom_filter && column_.storage != Storage::Boolean) {
+      const int64_t most_distinct = use_dictionary_
+                                        ? static_cast<int64_t>(values_->dictionary_size())
+                                        : layout.summary.entries - layout.summary.nulls;
+      chunk_.bloom_filter = encode_bloom_filter(rows, most_distinct, *options_.bloom_filter);
+      layout.bloom_filter_bytes = std::ssize(chunk_.bloom_filter);
+    }
+    return std::move(chunk_);
+  }
+
+ private:
+  ValueSummary add_data_page(const PageRows& page) {
+    const size_t level_bytes = 2 * (4 + max_packed_bytes(page.entries, 8));
+    char* const start =
+        room(level_bytes + std::max<size_t>(page.plain_bytes, max_packed_bytes(page.entries, 32)));
+    char* out = write_levels(page, &ShreddedColumn::repetitions, column_.max_repetition, start);
+    out = write_levels(page, &ShreddedColumn::definitions, column_.max_definition, out);
+
+    ValueSummary summary{.entries = page.entries};
+    char* end = use_dictionary_
+                    ? values_->write_indexes(page, options_.dictionary_bytes, out, summary)
+                    : nullptr;
+    const bool coded = end != nullptr;
+    use_dictionary_ = coded;
+    if (coded) {
+      ++chunk_.layout.dictionary_coded_pages;
+    } else {
+      end = values_->write_plain(page, out, summary);
+    }
+    chunk_.pages.push_back(seal_page(PageKind::Data, {start, end}, page.entries,
+                                     coded ? PageEncoding::Dictionary : PageEncoding::Plain));
+    return summary;
+  }
+
+  void add_dictionary_page() {
+    char* const start = room(values_->dictionary_bytes());
+    std::string page =
+        seal_page(PageKind::Dictionary, {start, values_->write_dictionary(start)},
+                  static_cast<int64_t>(values_->dictionary_size()), PageEncoding::Dictionary);
+    chunk_.layout.dictionary_bytes = std::ssize(page);
+    chunk_.pages.insert(chunk_.pages.begin(), std::move(page));
+  }
+
+  /// Levels that a range lacks are all at the maximum.
+  char* write_levels(const PageRows& page, const uint8_t* ShreddedColumn::* which, uint8_t maximum,
+                     char* out) {
+    if (maximum == 0) return out;
+    const int bits = std::bit_width(maximum);
+    char* const start = out + sizeof(uint32_t);
+    char* end = nullptr;
+    const auto has_levels = [&](const PageRows::Range& range) { return range.column->*which; };
+    if (std::ranges::none_of(page.ranges, has_levels)) {
+      end = pack_one_run(maximum, page.entries, bits, start);
+    } else {
+      levels_.clear();
+      for (const PageRows::Range& range : page.ranges) {
+        if (const uint8_t* levels = range.column->*which) {
+          levels_.insert(levels_.end(), levels + range.begin, levels + range.end);
+        } else {
+          levels_.insert(levels_.end(), range.end - range.begin, maximum);
+        }
+      }
+      end = pack_runs(levels_, bits, start);
+    }
+    const auto length = static_cast<uint32_t>(end - start);
+    std::memcpy(out, &length, sizeof length);
+    return end;
+  }
+
+  /// Compresses the body, and puts a header before it.
+  std::string seal_page(PageKind kind, std::string_view body, int64_t values,
+                        PageEncoding encoding) {
+    if (body.size() > kMaxPageBytes) {
+      fail(ErrorKind::Invalid, "column '{}' has a row too large to store", column_.path.front());
+    }
+    const std::string_view compressed = compressor_.compress(body);
+    ThriftWriter header;
+    header.begin_item().enumerator(1, kind).i32(2, std::ssize(body)).i32(3, std::ssize(compressed));
+    header.i32(4, static_cast<int32_t>(crc32(compressed)));
+    header.begin_struct(kind == PageKind::Data ? 5 : 7).i32(1, values).enumerator(2, encoding);
+    if (kind == PageKind::Data) {
+      header.enumerator(3, PageEncoding::Runs).enumerator(4, PageEncoding::Runs);
+    }
+    std::string page = header.end().end().take();
+    chunk_.layout.uncompressed_bytes += std::ssize(page) + std::ssize(body);
+    page += compressed;
+    chunk_.layout.compressed_bytes += std::ssize(page);
+    return page;
+  }
+
+  char* room(size_t bytes) {
+    if (!body_ || bytes > body_capacity_) {
+      body_capacity_ = bytes + bytes / 8;
+      body_ = allocate_padded(body_capacity_);
+    }
+    return body_.get();
+  }
+
+  const StoredColumn& column_;
+  const ChunkOptions& options_;
+  std::unique_ptr<ValueEncoder> values_;
+  PageCompressor compressor_;
+  bool use_dictionary_ = false;
+  EncodedChunk chunk_;
+  std::shared_ptr<char> body_;
+  size_t body_capacity_ = 0;
+  std::vector<uint8_t> levels_;
+};
+
+}  // namespace
+
+EncodedChunk encode_chunk(const StoredColumn& column, const ChunkOptions& options,
+                          std::span<const ShreddedColumn> rows) {
+  return ChunkEncoder(column, options).encode(rows);
+}
+
+}  // namespace serac

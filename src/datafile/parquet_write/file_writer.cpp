@@ -1,0 +1,179 @@
+#include "datafile/parquet_write/file_writer.h"
+
+#include <algorithm>
+
+#include "base/bytes.h"
+#include "datafile/parquet_write/chunk_indexes.h"
+#include "datafile/parquet_write/thrift_writer.h"
+#include "serac/version.h"
+
+namespace serac {
+namespace {
+
+using Kind = ThriftWriter::Kind;
+
+constexpr std::string_view kMagic = "PAR1";
+constexpr size_t kWriteBytes = size_t{256} << 10;
+
+std::string encode_offset_index(const ChunkLayout& layout, int64_t chunk_offset) {
+  ThriftWriter out;
+  out.begin_item().list(1, Kind::Struct, layout.data_pages.size());
+  int64_t offset = chunk_offset + layout.dictionary_bytes;
+  for (const ChunkLayout::DataPage& page : layout.data_pages) {
+    out.begin_item().i64(1, offset).i32(2, page.bytes).i64(3, page.first_row).end();
+    offset += page.bytes;
+  }
+  return out.end().take();
+}
+
+void write_encodings(const ChunkLayout& layout, ThriftWriter& out) {
+  std::vector<PageEncoding> encodings{PageEncoding::Runs};
+  if (layout.dictionary_coded_pages > 0) encodings.push_back(PageEncoding::Dictionary);
+  if (layout.dictionary_coded_pages < std::ssize(layout.data_pages)) {
+    encodings.push_back(PageEncoding::Plain);
+  }
+  out.list(2, Kind::I32, encodings.size());
+  for (const PageEncoding encoding : encodings) out.integer_item(static_cast<int>(encoding));
+}
+
+/// These tell a reader whether the dictionary holds all of the chunk's values.
+void write_page_counts(const ChunkLayout& layout, ThriftWriter& out) {
+  const int32_t coded = layout.dictionary_coded_pages;
+  const int32_t plain = static_cast<int32_t>(layout.data_pages.size()) - coded;
+  const auto write_count = [&](PageKind kind, PageEncoding encoding, int32_t count) {
+    out.begin_item().enumerator(1, kind).enumerator(2, encoding).i32(3, count).end();
+  };
+  out.list(13, Kind::Struct, (coded > 0 ? 2 : 0) + (plain > 0 ? 1 : 0));
+  if (coded > 0) {
+    write_count(PageKind::Dictionary, PageEncoding::Dictionary, 1);
+    write_count(PageKind::Data, PageEncoding::Dictionary, coded);
+  }
+  if (plain > 0) write_count(PageKind::Data, PageEncoding::Plain, plain);
+}
+
+}  // namespace
+
+int64_t EncodedRowGroup::bytes() const {
+  int64_t total = 0;
+  for (const EncodedChunk& chunk : chunks) {
+    total += chunk.layout.compressed_bytes + chunk.layout.bloom_filter_bytes;
+  }
+  return total;
+}
+
+ParquetFileWriter::ParquetFileWriter(const ParquetPlan& plan, std::unique_ptr<OutputFile> file)
+    : plan_(plan), file_(std::move(file)) {
+  write(kMagic);
+}
+
+void ParquetFileWriter::add(EncodedRowGroup group) {
+  PlacedGroup& placed = groups_.emplace_back(group.rows);
+  for (EncodedChunk& chunk : group.chunks) {
+    placed.chunks.push_back({std::move(chunk.layout), position_});
+    for (const std::string& page : chunk.pages) write(page);
+  }
+  for (size_t column = 0; column < group.chunks.size(); ++column) {
+    placed.chunks[column].bloom_filter = write(group.chunks[column].bloom_filter);
+  }
+}
+
+ParquetContents ParquetFileWriter::close() {
+  ParquetContents contents;
+  contents.columns.resize(plan_.columns.size());
+  for (PlacedGroup& group : groups_) {
+    contents.rows += group.rows;
+    contents.row_group_offsets.push_back(group.chunks.front().offset);
+    for (size_t column = 0; column < group.chunks.size(); ++column) {
+      PlacedChunk& chunk = group.chunks[column];
+      contents.columns[column].bytes += chunk.layout.compressed_bytes;
+      contents.columns[column].summary.add(chunk.layout.summary);
+      chunk.column_index = write(chunk.layout.column_index);
+    }
+  }
+  for (PlacedGroup& group : groups_) {
+    for (PlacedChunk& chunk : group.chunks) {
+      chunk.offset_index = write(encode_offset_index(chunk.layout, chunk.offset));
+    }
+  }
+  std::string footer = encode_footer();
+  append_little_endian(footer, static_cast<uint32_t>(footer.size()));
+  write(footer);
+  write(kMagic);
+  flush();
+  file_->close();
+  contents.bytes = position_;
+  return contents;
+}
+
+ParquetFileWriter::Extent ParquetFileWriter::write(std::string_view bytes) {
+  if (unwritten_.size() + bytes.size() > kWriteBytes) flush();
+  if (bytes.size() > kWriteBytes) {
+    file_->write(bytes);
+  } else {
+    unwritten_ += bytes;
+  }
+  position_ += std::ssize(bytes);
+  return {position_ - std::ssize(bytes), std::ssize(bytes)};
+}
+
+void ParquetFileWriter::flush() {
+  if (!unwritten_.empty()) file_->write(unwritten_);
+  unwritten_.clear();
+}
+
+std::string ParquetFileWriter::encode_footer() const {
+  int64_t rows = 0;
+  for (const PlacedGroup& group : groups_) rows += group.rows;
+
+  ThriftWriter out;
+  out.begin_item().i32(1, 1);
+  write_schema_elements(plan_.fields, 2, out);
+  out.i64(3, rows).list(4, Kind::Struct, groups_.size());
+  for (const PlacedGroup& group : groups_) {
+    int64_t compressed = 0;
+    int64_t uncompressed = 0;
+    out.begin_item().list(1, Kind::Struct, group.chunks.size());
+    for (size_t column = 0; column < group.chunks.size(); ++column) {
+      write_chunk_metadata(column, group.chunks[column], out);
+      compressed += group.chunks[column].layout.compressed_bytes;
+      uncompressed += group.chunks[column].layout.uncompressed_bytes;
+    }
+    out.i64(2, uncompressed).i64(3, group.rows).i64(5, group.chunks.front().offset);
+    out.i64(6, compressed).end();
+  }
+  out.bytes(6, "serac version " + std::string(version()));
+  // Readers trust the bounds only of columns that are declared to be in their type's order.
+  out.list(7, Kind::Struct, plan_.columns.size());
+  for (size_t column = 0; column < plan_.columns.size(); ++column) {
+    out.begin_item().begin_struct(1).end().end();
+  }
+  return out.end().take();
+}
+
+void ParquetFileWriter::write_chunk_metadata(size_t column, const PlacedChunk& chunk,
+                                             ThriftWriter& out) const {
+  const StoredColumn& stored = plan_.columns[column];
+  const ChunkOptions& options = plan_.options[column];
+  const ChunkLayout& layout = chunk.layout;
+  const auto write_extent = [&](int id, Extent extent) {
+    if (extent.length > 0) out.i64(id, extent.offset).i32(id + 1, extent.length);
+  };
+
+  out.begin_item().i64(2, 0).begin_struct(3).enumerator(1, stored.storage);
+  write_encodings(layout, out);
+  out.list(3, Kind::Bytes, stored.path.size());
+  for (const std::string& name : stored.path) out.bytes_item(name);
+  out.enumerator(4, options.codec).i64(5, layout.summary.entries);
+  out.i64(6, layout.uncompressed_bytes).i64(7, layout.compressed_bytes);
+  out.i64(9, chunk.offset + layout.dictionary_bytes);
+  if (layout.dictionary_bytes > 0) out.i64(11, chunk.offset);
+  if (options.statistics) write_chunk_statistics(stored, layout.summary, 12, out);
+  write_page_counts(layout, out);
+  write_extent(14, chunk.bloom_filter);
+  out.end();
+  write_extent(4, chunk.offset_index);
+  write_extent(6, chunk.column_index);
+  out.end();
+}
+
+}  // namespace serac

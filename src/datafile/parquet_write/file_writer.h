@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "datafile/parquet_write/chunk_encoder.h"
+#include "storage/file_io.h"
+
+namespace serac {
+
+/// What all Parquet files of one write share.
+struct ParquetPlan {
+  std::vector<Field> fields;
+  /// stored_columns() of the fields, and the options of each.
+  std::vector<StoredColumn> columns;
+  std::vector<ChunkOptions> options;
+};
+
+struct EncodedRowGroup {
+  int64_t rows = 0;
+  /// One for each column of the plan.
+  std::vector<EncodedChunk> chunks{};
+
+  int64_t bytes() const;
+};
+
+/// What a finished file holds.
+struct ParquetContents {
+  struct Column {
+    int64_t bytes = 0;
+    ValueSummary summary{};
+  };
+  int64_t rows = 0;
+  int64_t bytes = 0;
+  std::vector<int64_t> row_group_offsets{};
+  std::vector<Column> columns{};
+};
+
+/// Lays row groups out in a file, and ends it with page indexes and a footer.
+class ParquetFileWriter {
+ public:
+  /// `plan` must outlive this.
+  ParquetFileWriter(const ParquetPlan& plan, std::unique_ptr<OutputFile> file);
+
+  void add(EncodedRowGroup group);
+  int64_t bytes() const { return position_; }
+  ParquetContents close();
+
+ private:
+  struct Extent {
+    int64_t offset = 0;
+    int64_t length = 0;
+  };
+  struct PlacedChunk {
+    ChunkLayout layout;
+    int64_t offset = 0;
+    Extent bloom_filter{};
+    Extent column_index{};
+    Extent offset_index{};
+  };
+  struct PlacedGroup {
+    int64_t rows = 0;
+    std::vector<PlacedChunk> chunks{};
+  };
+
+  Extent write(std::string_view bytes);
+  void flush();
+  std::string encode_footer() const;
+  void write_chunk_metadata(size_t column, const PlacedChunk& chunk, ThriftWriter& out) const;
+
+  const ParquetPlan& plan_;
+  std::unique_ptr<OutputFile> file_;
+  std::string unwritten_;
+  int64_t position_ = 0;
+  std::vector<PlacedGroup> groups_;
+};
+
+}  // namespace serac

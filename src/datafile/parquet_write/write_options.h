@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace serac {
+
+/// By Parquet's numbers. Lz4 is its LZ4_RAW.
+enum class PageCodec : uint8_t { None = 0, Snappy = 1, Gzip = 2, Brotli = 4, Zstd = 6, Lz4 = 7 };
+
+struct BloomFilterOptions {
+  double false_positives = 0.01;
+  int64_t max_bytes = int64_t{1} << 20;
+  /// Without it, each filter is sized for the values that it gets.
+  std::optional<int64_t> distinct_values{};
+};
+
+/// How one column is encoded. The defaults are Iceberg's.
+struct ChunkOptions {
+  PageCodec codec = PageCodec::Zstd;
+  std::optional<int> level{};
+  int64_t page_bytes = int64_t{1} << 20;
+  int64_t page_rows = 20'000;
+  /// 0 turns the dictionary off.
+  int64_t dictionary_bytes = int64_t{2} << 20;
+  bool statistics = true;
+  std::optional<BloomFilterOptions> bloom_filter{};
+};
+
+}  // namespace serac

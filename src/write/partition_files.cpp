@@ -1,0 +1,120 @@
+#include "write/partition_files.h"
+
+#include <format>
+#include <utility>
+
+namespace serac {
+namespace {
+
+/// Well below the 256 descriptors that some systems allow a process.
+constexpr int kMostOpenFiles = 100;
+
+}  // namespace
+
+NewFiles::NewFiles(const TableState& table, const WritePlan& plan, SpillFile& spill)
+    : table_(table),
+      plan_(plan),
+      spill_(spill),
+      folder_(table.metadata->data_folder()),
+      partition_type_(table.metadata->partition_type(table.metadata->spec())),
+      write_id_(table.context.runtime->new_uuid()) {}
+
+NewFiles::~NewFiles() {
+  for (const std::string& location : locations_) table_.context.io->remove_quietly(location);
+}
+
+std::string NewFiles::new_location(const Partition& partition) {
+  const PartitionSpec& spec = table_.metadata->spec();
+  std::string location = folder_ + "/";
+  if (!spec.is_unpartitioned()) location += partition_path(spec, partition_type_, partition) + "/";
+  const std::scoped_lock lock(mutex_);
+  location += std::format("{:05}-{}.parquet", locations_.size(), write_id_);
+  locations_.push_back(location);
+  return location;
+}
+
+DataFile NewFiles::describe(std::string location, const Partition& partition,
+                            ParquetContents contents) const {
+  DataFile file{.path = std::move(location),
+                .spec_id = table_.metadata->default_spec_id,
+                .partition = partition,
+                .record_count = contents.rows,
+                .file_size = contents.bytes,
+                .split_offsets = std::move(contents.row_group_offsets),
+                .sort_order_id = table_.metadata->default_sort_order_id};
+  for (size_t column = 0; column < contents.columns.size(); ++column) {
+    auto metrics = column_metrics(plan_.parquet.columns[column], plan_.metrics[column],
+                                  contents.columns[column]);
+    if (metrics) file.metrics.push_back(std::move(*metrics));
+  }
+  return file;
+}
+
+void PartitionFiles::add(int64_t number, EncodedRowGroup group, bool is_last) {
+  const std::scoped_lock lock(mutex_);
+  if (is_last) last_number_ = number;
+  early_.emplace(number, std::move(group));
+  while (auto next = early_.extract(next_number_)) {
+    const bool ends = last_number_ == next_number_;
+    if (ends || may_hold_file()) {
+      write_parked();
+      if (next.mapped().rows > 0) write(std::move(next.mapped()));
+    } else {
+      park(std::move(next.mapped()));
+    }
+    // Not reached after a failure, so that nothing is added to a file that is incomplete.
+    ++next_number_;
+    if (!ends) continue;
+    close_file();
+    if (std::exchange(holds_file_, false)) --files_.open_;
+  }
+}
+
+bool PartitionFiles::may_hold_file() {
+  if (!holds_file_) {
+    holds_file_ = ++files_.open_ <= kMostOpenFiles;
+    if (!holds_file_) --files_.open_;
+  }
+  return holds_file_;
+}
+
+void PartitionFiles::park(EncodedRowGroup group) {
+  Parked& parked = parked_.emplace_back(std::move(group));
+  for (EncodedChunk& chunk : parked.group.chunks) {
+    std::string pages;
+    for (const std::string& page : std::exchange(chunk.pages, {})) pages += page;
+    parked.pages.push_back(files_.spill_.put(pages));
+    parked.bloom_filters.push_back(files_.spill_.put(std::exchange(chunk.bloom_filter, {})));
+  }
+}
+
+void PartitionFiles::write_parked() {
+  for (Parked& parked : std::exchange(parked_, {})) {
+    for (size_t column = 0; column < parked.group.chunks.size(); ++column) {
+      EncodedChunk& chunk = parked.group.chunks[column];
+      chunk.pages.push_back(files_.spill_.take(parked.pages[column]));
+      chunk.bloom_filter = files_.spill_.take(parked.bloom_filters[column]);
+    }
+    write(std::move(parked.group));
+  }
+}
+
+void PartitionFiles::write(EncodedRowGroup group) {
+  // A file ends at the row group that leaves it nearest to the target.
+  if (writer_ && writer_->bytes() + group.bytes() / 2 > files_.plan_.target_file_bytes) {
+    close_file();
+  }
+  if (!writer_) {
+    location_ = files_.new_location(partition_);
+    writer_.emplace(files_.plan_.parquet, files_.table_.context.io->create(location_));
+  }
+  writer_->add(std::move(group));
+}
+
+void PartitionFiles::close_file() {
+  if (!writer_) return;
+  closed_.push_back(files_.describe(std::move(location_), partition_, writer_->close()));
+  writer_.reset();
+}
+
+}  // namespace serac

@@ -1,0 +1,177 @@
+#include "write/table_writer.h"
+
+#include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
+
+#include <algorithm>
+#include <exception>
+#include <mutex>
+#include <utility>
+
+#include "base/cancellation.h"
+#include "base/error.h"
+#include "write/gather.h"
+#include "write/partition_buffers.h"
+#include "write/shred.h"
+#include "write/sort_keys.h"
+
+namespace serac {
+namespace {
+
+/// Rows are partitioned in slices of at most this size, which stay in the processor's cache.
+/// Smaller batches are joined until they make a quarter of one.
+constexpr int64_t kSliceRows = 128 << 10;
+constexpr int64_t kSliceBytes = 16 << 20;
+constexpr size_t kMostStagedBatches = 1024;
+
+}  // namespace
+
+struct PreparedRows::Parts {
+  /// Either too few rows to partition by themselves, or the partitions of enough.
+  std::optional<ShreddedRows> few;
+  std::vector<PartitionRows> partitions;
+};
+
+PreparedRows::PreparedRows() : parts_(std::make_unique<Parts>()) {}
+PreparedRows::PreparedRows(PreparedRows&&) noexcept = default;
+PreparedRows& PreparedRows::operator=(PreparedRows&&) noexcept = default;
+PreparedRows::~PreparedRows() = default;
+
+int64_t PreparedRows::bytes() const {
+  int64_t total = parts_->few ? parts_->few->bytes() : 0;
+  for (const PartitionRows& part : parts_->partitions) total += part.rows.bytes();
+  return total;
+}
+
+struct TableWriter::State {
+  State(TableState given, std::stop_token given_stop)
+      : table(std::move(given)),
+        stop(std::move(given_stop)),
+        pool(table.context.runtime->pool),
+        slice_bytes(std::min(kSliceBytes, table.context.runtime->memory.limit() / 8)),
+        plan(plan_write(*table.metadata)),
+        partitioner(table.metadata->spec(), table.metadata->schema(), plan.parquet.columns),
+        sort_keys(table.metadata->sort_order(), table.metadata->schema(), plan.parquet.columns),
+        buffers(table, plan, !sort_keys.empty(), stop) {}
+
+  bool is_enough(int64_t rows, int64_t bytes) const {
+    return rows >= kSliceRows / 4 || bytes >= slice_bytes / 4;
+  }
+
+  std::vector<PartitionRows> arrange(ShreddedRows rows) const {
+    if (!sort_keys.empty()) rows.columns.push_back(sort_keys.encode(rows));
+    return partitioner.split(rows, pool);
+  }
+
+  void prepare(const arrow::RecordBatch& batch, int64_t first_row, int64_t count,
+               PreparedRows::Parts& parts) const {
+    throw_if_stopped(stop);
+    ShreddedRows rows =
+        shred(plan.parquet.fields, batch, first_row, static_cast<int32_t>(count), pool);
+    if (is_enough(count, rows.bytes())) {
+      parts.partitions = arrange(std::move(rows));
+    } else {
+      parts.few = std::move(rows);
+    }
+  }
+
+  void add(PreparedRows::Parts parts) {
+    if (parts.few) {
+      staged_rows += parts.few->rows();
+      staged_bytes += parts.few->bytes();
+      staged.push_back(std::move(*parts.few));
+    }
+    if (!parts.partitions.empty() || is_enough(staged_rows / 2, staged_bytes / 2) ||
+        staged.size() == kMostStagedBatches) {
+      add_staged();
+      buffers.add(std::move(parts.partitions));
+    }
+  }
+
+  void add_staged() {
+    if (staged.empty()) return;
+    staged_rows = staged_bytes = 0;
+    buffers.add(arrange(concatenate(std::exchange(staged, {}), pool)));
+  }
+
+  /// Runs `action` alone. After a failure rows may be missing, so all that follows fails too.
+  template <typename Action>
+  void exclusively(Action action) {
+    const std::scoped_lock lock(mutex);
+    if (failure) std::rethrow_exception(failure);
+    try {
+      throw_if_stopped(stop);
+      if (finished) fail(ErrorKind::Invalid, "the write has already finished");
+      action();
+    } catch (...) {
+      failure = std::current_exception();
+      throw;
+    }
+  }
+
+  const TableState table;
+  const std::stop_token stop;
+  ThreadPool& pool;
+  const int64_t slice_bytes;
+  const WritePlan plan;
+  const Partitioner partitioner;
+  const SortKeys sort_keys;
+
+  std::mutex mutex;
+  std::exception_ptr failure;
+  bool finished = false;
+  std::vector<ShreddedRows> staged;
+  int64_t staged_rows = 0;
+  int64_t staged_bytes = 0;
+  PartitionBuffers buffers;
+};
+
+TableWriter::TableWriter(TableState table, std::stop_token stop)
+    : state_(std::make_unique<State>(std::move(table), std::move(stop))) {}
+
+TableWriter::~TableWriter() = default;
+
+void TableWriter::write(const std::shared_ptr<arrow::RecordBatch>& batch) {
+  const int64_t rows = batch->num_rows();
+  if (rows == 0) return;
+  const int64_t bytes =
+      arrow::util::ReferencedBufferSize(*batch).ValueOr(arrow::util::TotalBufferSize(*batch));
+  // Equal slices, so that the last is not a small one.
+  const int64_t slices = std::max(rows / kSliceRows, bytes / (state_->slice_bytes + 1)) + 1;
+  const int64_t step = (rows + slices - 1) / slices;
+  for (int64_t first = 0; first < rows; first += step) {
+    PreparedRows prepared;
+    try {
+      state_->prepare(*batch, first, std::min(step, rows - first), *prepared.parts_);
+    } catch (...) {
+      state_->exclusively([] { throw; });
+    }
+    write(std::move(prepared));
+  }
+}
+
+PreparedRows TableWriter::prepare(const arrow::RecordBatch& batch) const {
+  PreparedRows prepared;
+  if (batch.num_rows() > 0) state_->prepare(batch, 0, batch.num_rows(), *prepared.parts_);
+  return prepared;
+}
+
+void TableWriter::write(PreparedRows rows) {
+  state_->exclusively([&] { state_->add(std::move(*rows.parts_)); });
+}
+
+std::vector<DataFile> TableWriter::finish() {
+  std::vector<DataFile> files;
+  state_->exclusively([&] {
+    state_->add_staged();
+    files = state_->buffers.finish();
+    state_->finished = true;
+  });
+  return files;
+}
+
+void validate_write_properties(const TableMetadata& metadata) {
+  check_write_properties(metadata.properties);
+}
+
+}  // namespace serac

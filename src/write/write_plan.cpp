@@ -1,0 +1,149 @@
+#include "write/write_plan.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <map>
+
+#include "base/error.h"
+#include "base/properties.h"
+#include "base/text.h"
+
+namespace serac {
+namespace {
+
+constexpr std::string_view kBloomEnabled = "write.parquet.bloom-filter-enabled.column.";
+constexpr std::string_view kBloomFpp = "write.parquet.bloom-filter-fpp.column.";
+constexpr std::string_view kBloomNdv = "write.parquet.bloom-filter-ndv.column.";
+constexpr std::string_view kStatsEnabled = "write.parquet.stats-enabled.column.";
+constexpr std::string_view kDictionaryEnabled = "write.parquet.dict-encoding-enabled.column.";
+
+constexpr int64_t kMiB = int64_t{1} << 20;
+/// Larger sizes and counts are taken as this, which keeps a page within what its header can state.
+constexpr int64_t kMostPerPage = 128 * kMiB;
+
+struct CodecName {
+  std::string_view name;
+  PageCodec codec;
+  int lowest_level = std::numeric_limits<int>::min();
+  int highest_level = std::numeric_limits<int>::max();
+};
+
+constexpr std::array kCodecs{
+    CodecName{"zstd", PageCodec::Zstd, -131072, 22},
+    CodecName{"snappy", PageCodec::Snappy},
+    CodecName{"lz4", PageCodec::Lz4},
+    CodecName{"lz4_raw", PageCodec::Lz4},
+    CodecName{"gzip", PageCodec::Gzip, 0, 9},
+    CodecName{"brotli", PageCodec::Brotli, 0, 11},
+    CodecName{"uncompressed", PageCodec::None},
+    CodecName{"none", PageCodec::None},
+};
+
+void read_codec(const Properties& properties, ChunkOptions& options) {
+  constexpr std::string_view kCodec = "write.parquet.compression-codec";
+  constexpr std::string_view kLevel = "write.parquet.compression-level";
+  const std::string_view name = find_property(properties, kCodec).value_or("zstd");
+  const auto* found = std::ranges::find(kCodecs, to_lower(name), &CodecName::name);
+  if (found == kCodecs.end()) {
+    fail(ErrorKind::Invalid, "{} must be zstd, snappy, lz4, gzip, brotli or uncompressed, not '{}'",
+         kCodec, name);
+  }
+  options.codec = found->codec;
+  if (!find_property(properties, kLevel)) return;
+  const int64_t level = integer_property(properties, kLevel, 0, found->lowest_level);
+  if (level > found->highest_level) {
+    fail(ErrorKind::Invalid, "{} must be at most {} for {}, not {}", kLevel, found->highest_level,
+         found->name, level);
+  }
+  options.level = static_cast<int>(level);
+}
+
+ChunkOptions table_options(const Properties& properties) {
+  const auto page_limit = [&](std::string_view key, int64_t fallback) {
+    return std::min(kMostPerPage, integer_property(properties, key, fallback, 1));
+  };
+  ChunkOptions options;
+  read_codec(properties, options);
+  options.page_bytes = page_limit("write.parquet.page-size-bytes", options.page_bytes);
+  options.page_rows = page_limit("write.parquet.page-row-limit", options.page_rows);
+  options.dictionary_bytes = page_limit("write.parquet.dict-size-bytes", options.dictionary_bytes);
+  BloomFilterOptions& bloom = options.bloom_filter.emplace();
+  bloom.max_bytes = page_limit("write.parquet.bloom-filter-max-bytes", bloom.max_bytes);
+  return options;
+}
+
+ChunkOptions column_options(const Properties& properties, ChunkOptions options,
+                            std::string_view column) {
+  const auto key = [&](std::string_view prefix) { return std::string(prefix).append(column); };
+  options.statistics = bool_property(properties, key(kStatsEnabled), true);
+  if (!bool_property(properties, key(kDictionaryEnabled), true)) options.dictionary_bytes = 0;
+
+  BloomFilterOptions& bloom = *options.bloom_filter;
+  bloom.false_positives = double_property(properties, key(kBloomFpp), bloom.false_positives);
+  if (!(bloom.false_positives > 0 && bloom.false_positives < 1)) {
+    fail(ErrorKind::Invalid, "{} must lie between 0 and 1, not {}", key(kBloomFpp),
+         bloom.false_positives);
+  }
+  if (find_property(properties, key(kBloomNdv))) {
+    bloom.distinct_values = integer_property(properties, key(kBloomNdv), 0, 1);
+  }
+  if (!bool_property(properties, key(kBloomEnabled), false)) options.bloom_filter.reset();
+  return options;
+}
+
+void check_format(const Properties& properties) {
+  constexpr std::string_view kFormat = "write.format.default";
+  const std::string format = to_lower(find_property(properties, kFormat).value_or("parquet"));
+  if (format == "parquet") return;
+  fail(format == "orc" || format == "avro" ? ErrorKind::Unsupported : ErrorKind::Invalid,
+       "{} is '{}', but only parquet can be written", kFormat, format);
+}
+
+void read_sizes(const Properties& properties, WritePlan& plan) {
+  plan.target_file_bytes =
+      integer_property(properties, "write.target-file-size-bytes", 512 * kMiB, 1);
+  plan.row_group_rows = integer_property(properties, "write.parquet.row-group-limit", 1 << 20, 1);
+  plan.row_group_bytes =
+      std::min(plan.target_file_bytes,
+               integer_property(properties, "write.parquet.row-group-size-bytes", 128 * kMiB, 1));
+}
+
+}  // namespace
+
+WritePlan plan_write(const TableMetadata& metadata) {
+  const Properties& properties = metadata.properties;
+  const std::vector<Field>& fields = metadata.schema().fields;
+  check_format(properties);
+  WritePlan plan{.parquet = {fields, stored_columns(fields), {}}};
+  read_sizes(properties, plan);
+
+  std::map<int32_t, std::string> names;
+  for_each_field(fields, [&](std::span<const Field* const> path) {
+    names[path.back()->id] = full_name(path);
+  });
+  const ChunkOptions options = table_options(properties);
+  const MetricsModes modes(metadata);
+  for (const StoredColumn& column : plan.parquet.columns) {
+    const std::string& name = names[column.field_id];
+    plan.parquet.options.push_back(column_options(properties, options, name));
+    plan.metrics.push_back(modes.of_column(column.field_id, name));
+  }
+  return plan;
+}
+
+void check_write_properties(const Properties& properties) {
+  WritePlan plan;
+  check_format(properties);
+  read_sizes(properties, plan);
+  check_metrics_properties(properties);
+  const ChunkOptions options = table_options(properties);
+  for (const auto& [key, value] : properties) {
+    for (const auto prefix :
+         {kBloomEnabled, kBloomFpp, kBloomNdv, kStatsEnabled, kDictionaryEnabled}) {
+      if (key.starts_with(prefix)) column_options(properties, options, key.substr(prefix.size()));
+    }
+  }
+}
+
+}  // namespace serac

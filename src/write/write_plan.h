@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "datafile/parquet_write/file_writer.h"
+#include "spec/table_metadata.h"
+#include "write/metrics.h"
+
+namespace serac {
+
+/// How a table's data files are to be written, by its current schema and its properties.
+struct WritePlan {
+  ParquetPlan parquet;
+  /// One for each column of `parquet`.
+  std::vector<MetricsMode> metrics{};
+  int64_t target_file_bytes = 0;
+  int64_t row_group_rows = 0;
+  /// Before encoding.
+  int64_t row_group_bytes = 0;
+};
+
+/// Throws if the schema cannot be stored, or a property has a bad value.
+WritePlan plan_write(const TableMetadata& metadata);
+
+/// Throws for a bad value, even of a property that names no column of today.
+void check_write_properties(const Properties& properties);
+
+}  // namespace serac
