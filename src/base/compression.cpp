@@ -1,0 +1,105 @@
+#include "base/compression.h"
+
+#include <libdeflate.h>
+#include <snappy.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include <algorithm>
+#include <memory>
+#include <new>
+#include <optional>
+
+#include "base/error.h"
+
+namespace serac {
+namespace {
+
+template <typename T, typename Free>
+auto owned(T* pointer, Free release) {
+  if (pointer == nullptr) throw std::bad_alloc();
+  return std::unique_ptr<T, Free>(pointer, release);
+}
+
+[[noreturn]] void fail_damaged() { fail(ErrorKind::Corrupt, "compressed data is damaged"); }
+
+std::string deflate(bool gzip, std::string_view data, int level) {
+  const auto compressor =
+      owned(libdeflate_alloc_compressor(std::clamp(level, 0, 12)), libdeflate_free_compressor);
+  std::string out(libdeflate_gzip_compress_bound(compressor.get(), data.size()), '\0');
+  const auto run = gzip ? libdeflate_gzip_compress : libdeflate_deflate_compress;
+  out.resize(run(compressor.get(), data.data(), data.size(), out.data(), out.size()));
+  return out;
+}
+
+// Each of these gives the inflated size, or nothing if `out` is too small.
+
+std::optional<size_t> try_inflate(bool gzip, std::string_view data, std::string& out) {
+  thread_local const auto inflater =
+      owned(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  const auto run = gzip ? libdeflate_gzip_decompress : libdeflate_deflate_decompress;
+  size_t size = 0;
+  const auto result = run(inflater.get(), data.data(), data.size(), out.data(), out.size(), &size);
+  if (result == LIBDEFLATE_INSUFFICIENT_SPACE) return std::nullopt;
+  if (result != LIBDEFLATE_SUCCESS) fail_damaged();
+  return size;
+}
+
+std::optional<size_t> try_zstd(std::string_view data, std::string& out) {
+  thread_local const auto context = owned(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  const size_t size =
+      ZSTD_decompressDCtx(context.get(), out.data(), out.size(), data.data(), data.size());
+  if (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall) return std::nullopt;
+  if (ZSTD_isError(size) != 0) fail_damaged();
+  return size;
+}
+
+std::optional<size_t> try_snappy(std::string_view data, std::string& out) {
+  size_t size = 0;
+  if (!snappy::GetUncompressedLength(data.data(), data.size(), &size)) fail_damaged();
+  if (size > out.size()) {
+    if (!snappy::IsValidCompressedBuffer(data.data(), data.size())) fail_damaged();
+    return std::nullopt;
+  }
+  if (!snappy::RawUncompress(data.data(), data.size(), out.data())) fail_damaged();
+  return size;
+}
+
+}  // namespace
+
+std::string compress(Compression codec, std::string_view data, int level) {
+  std::string out;
+  if (codec == Compression::Snappy) {
+    snappy::Compress(data.data(), data.size(), &out);
+  } else if (codec == Compression::Zstd) {
+    out.resize(ZSTD_compressBound(data.size()));
+    const size_t size = ZSTD_compress(out.data(), out.size(), data.data(), data.size(), level);
+    if (ZSTD_isError(size) != 0) fail(ErrorKind::Io, "zstd: {}", ZSTD_getErrorName(size));
+    out.resize(size);
+  } else {
+    out = deflate(codec == Compression::Gzip, data, level);
+  }
+  return out;
+}
+
+std::string_view decompress(Compression codec, std::string_view data, std::string& scratch) {
+  for (size_t room = 4 * data.size() + 4096;; room = 4 * scratch.size()) {
+    room = std::min(room, kMaxInflatedBytes);
+    if (scratch.size() < room) {
+      scratch.clear();
+      scratch.resize_and_overwrite(room, [room](char*, size_t) { return room; });
+    }
+    const auto size = codec == Compression::Zstd ? try_zstd(data, scratch)
+                      : codec == Compression::Snappy
+                          ? try_snappy(data, scratch)
+                          : try_inflate(codec == Compression::Gzip, data, scratch);
+    if (size) return {scratch.data(), *size};
+    if (scratch.size() >= kMaxInflatedBytes) {
+      fail(ErrorKind::Corrupt, "a block inflates beyond the limit of 1 GiB");
+    }
+  }
+}
+
+uint32_t crc32(std::string_view data) { return libdeflate_crc32(0, data.data(), data.size()); }
+
+}  // namespace serac

@@ -1,0 +1,71 @@
+#include "base/properties.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace serac {
+namespace {
+
+[[noreturn]] void refuse(std::string_view key, std::string_view value, std::string_view expected) {
+  fail(ErrorKind::Invalid, "{} must be {}, not '{}'", key, expected, value);
+}
+
+std::optional<double> unit_in_bytes(std::string_view unit) {
+  if (unit.empty() || unit == "b") return 1;
+  const size_t prefix = std::string_view("kmgt").find(unit[0]);
+  const std::string_view rest = unit.substr(1);
+  if (prefix == std::string_view::npos) return std::nullopt;
+  if (rest == "b") return std::pow(1000.0, prefix + 1);
+  if (rest == "ib" || rest.empty()) return std::pow(1024.0, prefix + 1);
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string_view> find_property(const Properties& properties, std::string_view key) {
+  const auto found = properties.find(key);
+  if (found == properties.end()) return std::nullopt;
+  return found->second;
+}
+
+bool bool_property(const Properties& properties, std::string_view key, bool fallback) {
+  const auto text = find_property(properties, key);
+  if (!text) return fallback;
+  if (equals_ignoring_case(*text, "true")) return true;
+  if (equals_ignoring_case(*text, "false")) return false;
+  refuse(key, *text, "true or false");
+}
+
+int64_t integer_property(const Properties& properties, std::string_view key, int64_t fallback,
+                         int64_t minimum) {
+  const auto text = find_property(properties, key);
+  if (!text) return fallback;
+  const auto value = parse_integer(*text);
+  if (!value || *value < minimum) {
+    refuse(key, *text, std::format("a whole number of at least {}", minimum));
+  }
+  return *value;
+}
+
+double double_property(const Properties& properties, std::string_view key, double fallback) {
+  const auto text = find_property(properties, key);
+  if (!text) return fallback;
+  const auto value = parse_double(*text);
+  if (!value || !std::isfinite(*value)) refuse(key, *text, "a number");
+  return *value;
+}
+
+int64_t size_property(const Properties& properties, std::string_view key, int64_t fallback) {
+  const auto text = find_property(properties, key);
+  if (!text) return fallback;
+  const size_t digits = std::min(text->find_first_not_of("0123456789."), text->size());
+  const auto number = parse_double(text->substr(0, digits));
+  const auto unit = unit_in_bytes(to_lower(trim(text->substr(digits))));
+  if (!number || !unit || *number * *unit > 0x1p62) refuse(key, *text, "a size such as 512MB");
+  return static_cast<int64_t>(*number * *unit);
+}
+
+}  // namespace serac

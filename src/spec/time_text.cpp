@@ -1,0 +1,130 @@
+#include "spec/time_text.h"
+
+#include <format>
+#include <limits>
+#include <utility>
+
+#include "spec/calendar.h"
+#include "spec/schema.h"
+
+namespace serac {
+namespace {
+
+constexpr int64_t kNanosPerSecond = 1'000'000'000;
+constexpr int64_t kNanosPerDay = kMicrosPerDay * 1000;
+
+/// Reads parts in turn, and remembers whether any was malformed.
+class TimeReader {
+ public:
+  explicit TimeReader(std::string_view text) : text_(text) {}
+
+  bool at_end() const { return text_.empty(); }
+  bool read_all() const { return valid_ && at_end(); }
+
+  bool accept(char c) {
+    if (!text_.starts_with(c)) return false;
+    text_.remove_prefix(1);
+    return true;
+  }
+
+  int64_t days() {
+    const int sign = read_sign() < 0 ? -1 : 1;
+    CivilDate date{.year = sign * number(4, 7, 9'999'999)};
+    valid_ &= accept('-');
+    date.month = static_cast<int>(number(2, 2, 12));
+    valid_ &= accept('-');
+    date.day = static_cast<int>(number(2, 2, 31));
+    valid_ &= civil_date(days_since_epoch(date)) == date;
+    return days_since_epoch(date);
+  }
+
+  int64_t nanos_of_day() {
+    int64_t seconds = number(2, 2, 23) * 3600;
+    valid_ &= accept(':');
+    seconds += number(2, 2, 59) * 60;
+    int64_t fraction = 0;
+    if (accept(':')) {
+      seconds += number(2, 2, 59);
+      if (accept('.')) {
+        const size_t before = text_.size();
+        fraction = number(1, 9, kNanosPerSecond);
+        for (size_t digits = before - text_.size(); digits < 9; ++digits) fraction *= 10;
+      }
+    }
+    return seconds * kNanosPerSecond + fraction;
+  }
+
+  int64_t offset_nanos() {
+    if (accept('Z')) return 0;
+    const int sign = read_sign();
+    if (sign == 0) return 0;
+    int64_t minutes = number(2, 2, 18) * 60;
+    if (accept(':') || !at_end()) minutes += number(2, 2, 59);
+    return sign * minutes * 60 * kNanosPerSecond;
+  }
+
+ private:
+  int read_sign() { return accept('-') ? -1 : accept('+') ? 1 : 0; }
+
+  int64_t number(size_t min_digits, size_t max_digits, int64_t maximum) {
+    int64_t value = 0;
+    size_t digits = 0;
+    for (; digits < max_digits && !at_end() && text_[0] >= '0' && text_[0] <= '9'; ++digits) {
+      value = value * 10 + (text_[0] - '0');
+      text_.remove_prefix(1);
+    }
+    valid_ &= digits >= min_digits && value <= maximum;
+    return value;
+  }
+
+  std::string_view text_;
+  bool valid_ = true;
+};
+
+std::string format_date(int64_t days) {
+  const CivilDate date = civil_date(days);
+  const std::string year = date.year >= 0 && date.year <= 9999 ? std::format("{:04}", date.year)
+                                                               : std::format("{:+05}", date.year);
+  return std::format("{}-{:02}-{:02}", year, date.month, date.day);
+}
+
+std::string format_time(int64_t units, int fraction_digits) {
+  const int64_t per_second = fraction_digits == 9 ? kNanosPerSecond : 1'000'000;
+  const int64_t seconds = units / per_second;
+  std::string text =
+      std::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  if (units % per_second != 0) text += std::format(".{:0{}}", units % per_second, fraction_digits);
+  return text;
+}
+
+}  // namespace
+
+std::optional<int64_t> parse_temporal(TypeId type, std::string_view text) {
+  TimeReader reader(text);
+  Int128 nanos = 0;
+  if (type == TypeId::Time) {
+    nanos = reader.nanos_of_day();
+  } else {
+    nanos = Int128{reader.days()} * kNanosPerDay;
+    if (is_timestamp(type) && (reader.accept('T') || reader.accept(' '))) {
+      nanos += reader.nanos_of_day();
+      if (has_zone(type)) nanos -= reader.offset_nanos();
+    }
+  }
+  const int64_t unit = type == TypeId::Date ? kNanosPerDay : is_nanosecond(type) ? 1 : 1000;
+  const auto value = static_cast<int64_t>(nanos / unit);
+  if (!reader.read_all() || Int128{value} * unit != nanos) return std::nullopt;
+  if (type == TypeId::Date && !std::in_range<int32_t>(value)) return std::nullopt;
+  return value;
+}
+
+std::string format_temporal(TypeId type, int64_t value) {
+  if (type == TypeId::Date) return format_date(value);
+  if (type == TypeId::Time) return format_time(value, 6);
+  const int64_t per_day = is_nanosecond(type) ? kNanosPerDay : kMicrosPerDay;
+  const int64_t in_day = (value % per_day + per_day) % per_day;
+  return format_date(floor_div(value, per_day)) + 'T' +
+         format_time(in_day, is_nanosecond(type) ? 9 : 6) + (has_zone(type) ? "+00:00" : "");
+}
+
+}  // namespace serac

@@ -1,0 +1,162 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <set>
+#include <system_error>
+
+#include "base/error.h"
+#include "storage/descriptor.h"
+#include "storage/file_io.h"
+
+namespace serac {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail_system(std::string_view action, std::string_view path, int error = errno) {
+  fail(error == ENOENT ? ErrorKind::NotFound : ErrorKind::Io, "cannot {} '{}': {}", action, path,
+       std::generic_category().message(error));
+}
+
+class LocalInputFile final : public InputFile {
+ public:
+  explicit LocalInputFile(std::string path)
+      : path_(std::move(path)), file_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    struct stat status{};
+    if (!file_.is_open() || ::fstat(file_.get(), &status) != 0) fail_system("open", path_);
+    if (!S_ISREG(status.st_mode)) fail(ErrorKind::Io, "'{}' is not a file", path_);
+    size_ = status.st_size;
+  }
+
+  int64_t size() const override { return size_; }
+
+  void read(int64_t offset, std::span<char> out) const override {
+    while (!out.empty()) {
+      const ssize_t count = offset < 0 ? 0 : ::pread(file_.get(), out.data(), out.size(), offset);
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) fail_system("read", path_);
+      if (count == 0) fail(ErrorKind::Corrupt, "'{}' ends before offset {}", path_, offset + 1);
+      out = out.subspan(count);
+      offset += count;
+    }
+  }
+
+ private:
+  std::string path_;
+  Descriptor file_;
+  int64_t size_ = 0;
+};
+
+class LocalOutputFile final : public OutputFile {
+ public:
+  explicit LocalOutputFile(std::string path) : path_(std::move(path)), file_(create(path_)) {}
+
+  ~LocalOutputFile() override {
+    if (!is_complete_) ::unlink(path_.c_str());
+  }
+
+  void write(std::string_view bytes) override {
+    unflushed_ += std::ssize(bytes);
+    while (!bytes.empty()) {
+      const ssize_t count = ::write(file_.get(), bytes.data(), bytes.size());
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) fail_system("write", path_);
+      bytes.remove_prefix(count);
+    }
+    if (unflushed_ >= kFlushBytes) start_flush();
+  }
+
+  void close() override {
+    start_flush();
+    if (::close(file_.release()) != 0) fail_system("write", path_);
+    is_complete_ = true;
+  }
+
+ private:
+  static constexpr int64_t kFlushBytes = 8 << 20;
+
+  static Descriptor create(const std::string& path) {
+    const auto open = [&] {
+      return ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    };
+    int file = open();
+    if (file < 0 && errno == ENOENT) {
+      std::error_code error;
+      fs::create_directories(fs::path(path).parent_path(), error);
+      if (error) fail_system("create the folder of", path, error.value());
+      file = open();
+    }
+    if (file < 0) fail_system("create", path);
+    return Descriptor(file);
+  }
+
+  /// Has the disk work while the caller does, so that sync() finds little left. Only a hint.
+  void start_flush() {
+    ::sync_file_range(file_.get(), flushed_, unflushed_, SYNC_FILE_RANGE_WRITE);
+    flushed_ += std::exchange(unflushed_, 0);
+  }
+
+  std::string path_;
+  Descriptor file_;
+  int64_t flushed_ = 0;
+  int64_t unflushed_ = 0;
+  bool is_complete_ = false;
+};
+
+class LocalFileIO final : public FileIO {
+ public:
+  std::shared_ptr<InputFile> open(std::string_view location) override {
+    return std::make_shared<LocalInputFile>(local_path(location));
+  }
+
+  std::unique_ptr<OutputFile> create(std::string_view location) override {
+    return std::make_unique<LocalOutputFile>(local_path(location));
+  }
+
+  void remove(std::string_view location) override {
+    const std::string path = local_path(location);
+    if (::unlink(path.c_str()) != 0 && errno != ENOENT) fail_system("delete", path);
+  }
+
+  std::vector<std::string> list(std::string_view folder) override {
+    const std::string path = local_path(folder);
+    std::vector<std::string> names;
+    std::error_code error;
+    for (fs::directory_iterator entry(path, error); !error && entry != end(entry);
+         entry.increment(error)) {
+      names.push_back(entry->path().filename().string());
+    }
+    if (error && error.value() != ENOENT && error.value() != ENOTDIR) {
+      fail_system("list", path, error.value());
+    }
+    return names;
+  }
+
+  void sync(std::span<const std::string> locations, std::string_view durable_folder) override {
+    const fs::path top = durable_folder.empty() ? "/" : fs::absolute(local_path(durable_folder));
+    std::set<fs::path> folders;
+    for (const std::string& location : locations) {
+      fs::path path = fs::absolute(local_path(location));
+      const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+      if (!file.is_open() || ::fsync(file.get()) != 0) fail_system("sync", path.string());
+      do {
+        path = path.parent_path();
+      } while (folders.insert(path).second && path != top);
+    }
+    for (const fs::path& path : folders) {
+      const Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+      if (folder.is_open() && ::fsync(folder.get()) == 0) continue;
+      // A folder that is not ours to read, or whose file system cannot sync, holds nothing new.
+      if (errno != EACCES && errno != EINVAL && errno != EROFS) fail_system("sync", path.string());
+    }
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<FileIO> local_file_io() { return std::make_shared<LocalFileIO>(); }
+
+}  // namespace serac
