@@ -63,9 +63,11 @@ ChunkOptions table_options(const Properties& properties) {
   const auto page_limit = [&](std::string_view key, int64_t fallback) {
     return std::min(kMostPerPage, integer_property(properties, key, fallback, 1));
   };
+  constexpr std::string_view kPageBytes = "write.parquet.page-size-bytes";
   ChunkOptions options;
   read_codec(properties, options);
-  options.page_bytes = page_limit("write.parquet.page-size-bytes", options.page_bytes);
+  options.page_bytes = page_limit(kPageBytes, options.page_bytes);
+  options.preferred_page_bytes = page_limit(kPageBytes, options.preferred_page_bytes);
   options.page_rows = page_limit("write.parquet.page-row-limit", options.page_rows);
   options.dictionary_bytes = page_limit("write.parquet.dict-size-bytes", options.dictionary_bytes);
   BloomFilterOptions& bloom = options.bloom_filter.emplace();

@@ -28,7 +28,8 @@ int64_t plain_bytes(const ShreddedColumn& column, int32_t first_row, int32_t end
 
 /// Pages hold whole rows, and at least one.
 std::vector<PageRows> cut_into_pages(std::span<const ShreddedColumn> rows,
-                                     const ChunkOptions& options) {
+                                     const ChunkOptions& options, bool plain) {
+  constexpr int64_t kFewRows = 1000;
   std::vector<PageRows> pages(1);
   for (const ShreddedColumn& part : rows) {
     for (int32_t row = 0; row < part.rows;) {
@@ -36,7 +37,9 @@ std::vector<PageRows> cut_into_pages(std::span<const ShreddedColumn> rows,
       const auto most =
           static_cast<int32_t>(std::min<int64_t>(part.rows - row, options.page_rows - page.rows));
       const auto fits = [&](int32_t count) {
-        return page.plain_bytes + plain_bytes(part, row, row + count) <= options.page_bytes;
+        const int64_t bytes = page.plain_bytes + plain_bytes(part, row, row + count);
+        return bytes <= options.page_bytes &&
+               (!plain || bytes <= options.preferred_page_bytes || page.rows + count <= kFewRows);
       };
       int32_t count = most;
       if (!fits(most)) {
@@ -69,7 +72,7 @@ class ChunkEncoder {
   EncodedChunk encode(std::span<const ShreddedColumn> rows) {
     use_dictionary_ =
         options_.dictionary_bytes > 0 && values_->suits_dictionary(rows, options_.dictionary_bytes);
-    const std::vector<PageRows> pages = cut_into_pages(rows, options_);
+    const std::vector<PageRows> pages = cut_into_pages(rows, options_, !use_dictionary_);
     ChunkLayout& layout = chunk_.layout;
     std::vector<ValueSummary> summaries;
     int64_t first_row = 0;

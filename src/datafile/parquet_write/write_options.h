@@ -15,11 +15,14 @@ struct BloomFilterOptions {
   std::optional<int64_t> distinct_values{};
 };
 
-/// How one column is encoded. The defaults are Iceberg's.
+/// How one column is encoded.
 struct ChunkOptions {
   PageCodec codec = PageCodec::Zstd;
   std::optional<int> level{};
   int64_t page_bytes = int64_t{1} << 20;
+  /// A page of plain values ends here already, unless that leaves it few rows. Up to 128 KiB zstd
+  /// works in the cache, which is faster and seldom larger, and a look-up has less to inflate.
+  int64_t preferred_page_bytes = 124 << 10;
   int64_t page_rows = 20'000;
   /// 0 turns the dictionary off.
   int64_t dictionary_bytes = int64_t{2} << 20;
