@@ -12,6 +12,7 @@
 #include "serac/session.h"
 
 namespace duckdb {
+class ClientContext;
 class Connection;
 class DataChunk;
 class DuckDB;
@@ -38,7 +39,7 @@ class Cursor {
  public:
   enum class Kind : uint8_t {
     Rows,
-    /// Pairs of a title and a text of many lines, as EXPLAIN gives.
+    /// Texts of many lines in the last column, as EXPLAIN gives.
     Report,
     /// A change or a setting, whose rows are not for printing.
     Done,
@@ -60,6 +61,7 @@ class Cursor {
   Engine* engine_;
   std::unique_ptr<duckdb::QueryResult> result_;
   Kind kind_;
+  bool is_finished_ = false;
 };
 
 /// A DuckDB whose default catalog is a warehouse. Its functions take DuckDB's own SQL, report
@@ -73,7 +75,7 @@ class Engine {
   const std::shared_ptr<CatalogBackend>& catalog() const;
   const SessionEvents& events() const { return events_; }
   duckdb::Connection& connection() { return *connection_; }
-  Warehouse& warehouse() { return *warehouse_; }
+  duckdb::ClientContext& context();
 
   /// Starts a piece of work that a user asked for: forgets an earlier cancel().
   void begin_work();
@@ -98,6 +100,8 @@ class Engine {
   friend class Cursor;
   std::unique_ptr<duckdb::SQLStatement> parse(const std::string& sql);
   std::unique_ptr<duckdb::QueryResult> execute(std::unique_ptr<duckdb::SQLStatement> statement);
+  /// Executes, and commits what was inserted.
+  Cursor finish(std::unique_ptr<duckdb::SQLStatement> statement);
   void report_progress();
 
   SessionEvents events_;

@@ -1,0 +1,194 @@
+#include "sql/catalog/catalog_view.h"
+
+#include <algorithm>
+#include <duckdb/catalog/catalog.hpp>
+#include <duckdb/catalog/similar_catalog_entry.hpp>
+#include <duckdb/parser/parsed_data/create_schema_info.hpp>
+#include <duckdb/planner/tableref/bound_at_clause.hpp>
+#include <format>
+
+#include "base/text.h"
+#include "scan/metadata_tables.h"
+#include "sql/catalog/warehouse_catalog.h"
+#include "sql/errors.h"
+#include "sql/names.h"
+
+namespace serac::sql {
+namespace {
+
+using duckdb::CatalogTransaction;
+using duckdb::CatalogType;
+using duckdb::ClientContext;
+using Entry = duckdb::optional_ptr<duckdb::CatalogEntry>;
+using Visit = std::function<void(duckdb::CatalogEntry&)>;
+
+/// Iceberg's own statements never reach DuckDB, so every change that arrives here is refused.
+class SchemaEntry : public duckdb::SchemaCatalogEntry {
+ public:
+  using SchemaCatalogEntry::SchemaCatalogEntry;
+
+  Entry LookupEntry(CatalogTransaction transaction,
+                    const duckdb::EntryLookupInfo& lookup) override {
+    if (lookup.GetCatalogType() != CatalogType::TABLE_ENTRY) return nullptr;
+    return CatalogView::of(transaction.GetContext(), catalog).find_table(name, lookup);
+  }
+
+  void Scan(ClientContext& context, CatalogType type, const Visit& visit) override {
+    for (const TableId& id : tables(context, type)) {
+      const duckdb::EntryLookupInfo lookup(type, id.name);
+      if (TableEntry* table = CatalogView::of(context, catalog).find_table(name, lookup)) {
+        visit(*table);
+      }
+    }
+  }
+  void Scan(CatalogType, const Visit&) override { refuse_change(); }
+
+  /// Compares names without loading the tables.
+  duckdb::SimilarCatalogEntry GetSimilarEntry(CatalogTransaction transaction,
+                                              const duckdb::EntryLookupInfo& lookup) override {
+    duckdb::SimilarCatalogEntry best;
+    for (const TableId& id : tables(transaction.GetContext(), lookup.GetCatalogType())) {
+      const double score = duckdb::StringUtil::SimilarityRating(id.name, lookup.GetEntryName());
+      if (score > best.score) best = {id.name, score};
+    }
+    return best;
+  }
+
+  Entry CreateTable(CatalogTransaction, duckdb::BoundCreateTableInfo&) override { refuse_change(); }
+  void DropEntry(ClientContext&, duckdb::DropInfo&) override { refuse_change(); }
+  void Alter(CatalogTransaction, duckdb::AlterInfo&) override { refuse_change(); }
+  Entry CreateIndex(CatalogTransaction, duckdb::CreateIndexInfo&,
+                    duckdb::TableCatalogEntry&) override {
+    refuse_change();
+  }
+  Entry CreateView(CatalogTransaction, duckdb::CreateViewInfo&) override { refuse_to_keep("VIEW"); }
+  Entry CreateFunction(CatalogTransaction, duckdb::CreateFunctionInfo&) override {
+    refuse_to_keep("MACRO");
+  }
+  Entry CreateSequence(CatalogTransaction, duckdb::CreateSequenceInfo&) override {
+    refuse_to_keep("SEQUENCE");
+  }
+  Entry CreateType(CatalogTransaction, duckdb::CreateTypeInfo&) override { refuse_to_keep("TYPE"); }
+  Entry CreateTableFunction(CatalogTransaction, duckdb::CreateTableFunctionInfo&) override {
+    refuse_change();
+  }
+  Entry CreateCopyFunction(CatalogTransaction, duckdb::CreateCopyFunctionInfo&) override {
+    refuse_change();
+  }
+  Entry CreatePragmaFunction(CatalogTransaction, duckdb::CreatePragmaFunctionInfo&) override {
+    refuse_change();
+  }
+  Entry CreateCollation(CatalogTransaction, duckdb::CreateCollationInfo&) override {
+    refuse_change();
+  }
+
+ private:
+  [[noreturn]] static void refuse_to_keep(std::string_view kind) {
+    throw_into_duckdb(
+        Error(ErrorKind::Unsupported,
+              std::format("the warehouse cannot keep a {} yet: CREATE TEMP {} makes one that lasts "
+                          "for this session",
+                          to_lower(kind), kind)));
+  }
+
+  std::vector<TableId> tables(ClientContext& context, CatalogType type) const {
+    if (type != CatalogType::TABLE_ENTRY) return {};
+    return called_by_duckdb([&] {
+      CatalogBackend& backend = *warehouse_of(context).catalog;
+      const std::optional<Namespace> space = resolve_namespace(backend, split(name, '.'));
+      return space ? backend.list_tables(*space) : std::vector<TableId>();
+    });
+  }
+};
+
+bool is_metadata_table(std::string_view name) {
+  return std::ranges::contains(metadata_table_names(), to_lower(name));
+}
+
+}  // namespace
+
+CatalogView::CatalogView(duckdb::TransactionManager& owner, ClientContext& client,
+                         duckdb::Catalog& catalog)
+    : Transaction(owner, client),
+      client_(client),
+      catalog_(catalog),
+      warehouse_(warehouse_of(client)) {}
+
+CatalogView::~CatalogView() = default;
+
+CatalogView& CatalogView::of(ClientContext& client, duckdb::Catalog& catalog) {
+  return Transaction::Get(client, catalog).Cast<CatalogView>();
+}
+
+duckdb::SchemaCatalogEntry& CatalogView::schema(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  auto& entry = schemas_[name];
+  if (!entry) {
+    duckdb::CreateSchemaInfo info;
+    info.schema = name;
+    entry = std::make_unique<SchemaEntry>(catalog_, info);
+  }
+  return *entry;
+}
+
+const TableState* CatalogView::find_state(const TableId& id) {
+  if (const auto known = states_.find(id); known != states_.end()) return &known->second;
+  const std::optional<TableState> found = resolve_table(*warehouse_.catalog, id);
+  if (!found) return nullptr;
+  const TableState& state = states_.try_emplace(found->id, *found).first->second;
+  states_.try_emplace(id, state);
+  return &state;
+}
+
+std::optional<Relation> CatalogView::find_relation(Namespace space, const std::string& name) {
+  if (const TableState* table = find_state({space, name})) return Relation{.table = *table};
+  std::string owner;
+  std::string kind = name;
+  if (const size_t dollar = name.rfind('$'); dollar != std::string::npos) {
+    owner = name.substr(0, dollar);
+    kind = name.substr(dollar + 1);
+  } else {
+    owner = std::move(space.back());
+    space.pop_back();
+    if (space.empty()) space = current_namespace(client_).value_or(Namespace());
+  }
+  const TableState* table = is_metadata_table(kind) ? find_state({space, owner}) : nullptr;
+  if (!table) return std::nullopt;
+  kind = to_lower(kind);
+  return Relation{
+      .table = *table,
+      .metadata_table = kind,
+      .metadata_schema = std::make_shared<Schema>(metadata_table_schema(*table->metadata, kind))};
+}
+
+TableEntry* CatalogView::find_table(const std::string& schema_name,
+                                    const duckdb::EntryLookupInfo& lookup) {
+  const std::lock_guard lock(mutex_);
+  return called_by_duckdb([&]() -> TableEntry* {
+    const bool is_staged = schema_name == kStagedSchema && warehouse_.staged;
+    std::optional<Relation> relation =
+        is_staged ? Relation{.table = warehouse_.staged->table()}
+                  : find_relation(split(schema_name, '.'), lookup.GetEntryName());
+    if (!relation) return nullptr;
+    const TableMetadata& metadata = *relation->table.metadata;
+    const auto at = lookup.GetAtClause();
+    relation->version =
+        at ? version_at(client_, metadata, at->Unit(), at->GetValue()) : current_version(metadata);
+
+    const TableId& id = relation->table.id;
+    const bool has_own_name = !is_staged && !relation->is_metadata();
+    const std::string parent = has_own_name ? join(id.space, ".") : schema_name;
+    const std::string name = has_own_name ? id.name : lookup.GetEntryName();
+    auto& entry =
+        tables_[{parent, name, relation->version.snapshot.get(), relation->version.schema}];
+    if (!entry) entry = TableEntry::make(schema(parent), name, *relation);
+    return entry.get();
+  });
+}
+
+void refuse_change() {
+  throw_into_duckdb(
+      Error(ErrorKind::Unsupported, "this statement is not supported on an Iceberg warehouse"));
+}
+
+}  // namespace serac::sql

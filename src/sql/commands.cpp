@@ -1,0 +1,185 @@
+#include "sql/commands.h"
+
+#include "base/cancellation.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "commit/purge.h"
+#include "commit/table_transaction.h"
+#include "sql/catalog/warehouse_catalog.h"
+#include "sql/errors.h"
+#include "sql/lookup.h"
+#include "sql/messages.h"
+#include "sql/names.h"
+#include "sql/show.h"
+#include "sql/syntax/dialect.h"
+#include "sql/types.h"
+
+namespace serac::sql {
+namespace {
+
+std::string in_duckdb_dialect(Engine& engine, const StatementText& statement) {
+  return to_duckdb_dialect(statement, [&](const Name& name) { return Lookup(engine).duckdb_name(name); });
+}
+
+/// SQL could not tell such columns apart.
+void refuse_names_alike(std::span<const Field> fields) {
+  const duckdb::vector<std::string> names = duckdb_names(fields);
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (names[i] != fields[i].name) {
+      fail(ErrorKind::Invalid, "there are two columns named '{}'", fields[i].name);
+    }
+    refuse_names_alike(fields[i].type.fields);
+  }
+}
+
+/// Each statement that changes the warehouse is one commit, and returns what it did.
+class Changes {
+ public:
+  explicit Changes(Engine& engine)
+      : engine_(engine), catalog_(*engine.catalog()), lookup_(engine) {}
+
+  std::string operator()(const CreateNamespace& create) const {
+    Namespace space = lookup_.namespace_path(create.name);
+    const auto exists = [&] {
+      const std::string name = dotted_name(space);
+      if (!create.if_not_exists)
+        fail(ErrorKind::AlreadyExists, "namespace {} already exists", name);
+      return std::format("Namespace {} already exists", name);
+    };
+    if (resolve_namespace(catalog_, space)) return exists();
+    if (auto parent = resolve_namespace(catalog_, {space.begin(), space.end() - 1})) {
+      std::ranges::move(*parent, space.begin());
+    }
+    try {
+      catalog_.create_namespace(space, create.properties);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::AlreadyExists) throw;
+      return exists();
+    }
+    return "Created namespace " + dotted_name(space);
+  }
+
+  std::string operator()(const DropNamespace& drop) const {
+    if (drop.if_exists && !lookup_.find_namespace(drop.name)) {
+      return std::format("There is no namespace {}", dotted_name(drop.name));
+    }
+    const Namespace space = lookup_.load_namespace(drop.name);
+    if (drop.cascade &&
+        (!catalog_.list_tables(space).empty() || !catalog_.list_namespaces(space).empty())) {
+      fail(ErrorKind::Unsupported, "CASCADE is not supported: drop what {} holds first",
+           dotted_name(space));
+    }
+    catalog_.drop_namespace(space);
+    return "Dropped namespace " + dotted_name(space);
+  }
+
+  std::string operator()(const CreateTable& create) const {
+    using Mode = CreateTable::Mode;
+    TableId id = lookup_.new_table_id(create.name);
+    const bool replaces = create.mode == Mode::Replace || create.mode == Mode::CreateOrReplace;
+    const std::optional<TableId> existing = create.mode == Mode::Replace
+                                                ? lookup_.load_table_id(create.name)
+                                                : resolve_table_id(catalog_, id);
+    if (existing) id = *existing;
+    const std::string left_alone = std::format("Table {} already exists", id.to_string());
+    if (existing && create.mode == Mode::CreateIfMissing) return left_alone;
+    try {
+      const std::optional<int64_t> rows = define_table(id, create, replaces);
+      return std::format("{} table {}{}", existing ? "Replaced" : "Created", id.to_string(),
+                         rows ? " with " + counted(*rows, "row") : "");
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::AlreadyExists || create.mode != Mode::CreateIfMissing) throw;
+      return left_alone;
+    }
+  }
+
+  std::string operator()(const DropTable& drop) const {
+    if (drop.if_exists && !lookup_.find_table_id(drop.name)) {
+      return std::format("There is no table {}", dotted_name(drop.name));
+    }
+    const TableId id = lookup_.load_table_id(drop.name);
+    if (drop.purge) {
+      purge_table(catalog_, id);
+      return std::format("Dropped table {} and deleted its files", id.to_string());
+    }
+    catalog_.drop_table(id);
+    return std::format("Dropped table {}; its files remain", id.to_string());
+  }
+
+  std::string operator()(const SetWriteOrder& alter) const {
+    TableTransaction transaction(engine_.catalog(), lookup_.load_table(alter.name));
+    transaction.sort_by(alter.order);
+    // Spark's writers read this, and its statement sets it in the same way.
+    const bool is_global = !alter.order.empty() && !alter.locally;
+    if (!alter.locally) {
+      transaction.update_properties({{"write.distribution-mode", is_global ? "range" : "none"}});
+    }
+    return commit(transaction);
+  }
+
+  std::string operator()(const ChangeProperties& alter) const {
+    TableState table = lookup_.load_table(alter.name);
+    for (const std::string& key : alter.unset) {
+      if (!alter.if_exists && !table.metadata->properties.contains(key)) {
+        fail(ErrorKind::NotFound, "table {} has no property '{}'", table.id.to_string(), key);
+      }
+    }
+    TableTransaction transaction(engine_.catalog(), std::move(table));
+    transaction.update_properties(alter.set, alter.unset);
+    return commit(transaction);
+  }
+
+ private:
+  std::string commit(TableTransaction& transaction) const {
+    return "Altered table " + transaction.commit(engine_.stop_token()).id.to_string();
+  }
+
+  std::optional<int64_t> define_table(const TableId& id, const CreateTable& create,
+                                      bool replaces) const {
+    Schema schema = create.schema;
+    std::string select;
+    if (!create.query.empty()) {
+      select = in_duckdb_dialect(engine_, split_script(create.query).at(0));
+      const Columns columns = engine_.describe(select);
+      schema = to_iceberg(columns.names, columns.types);
+    }
+    refuse_names_alike(schema.fields);
+    const auto stage = replaces ? TableTransaction::create_or_replace : TableTransaction::create;
+    TableTransaction transaction = stage(engine_.catalog(), id, schema, create.options);
+    std::optional<int64_t> rows;
+    if (!select.empty()) rows = engine_.write(select, transaction);
+    transaction.commit(engine_.stop_token());
+    return rows;
+  }
+
+  Engine& engine_;
+  CatalogBackend& catalog_;
+  Lookup lookup_;
+};
+
+}  // namespace
+
+std::optional<Cursor> run_statement(Engine& engine, const StatementText& statement) {
+  throw_if_stopped(engine.stop_token());
+  return calling_duckdb([&]() -> std::optional<Cursor> {
+    const Lookup lookup(engine);
+    const std::optional<Statement> parsed = parse_statement(
+        statement,
+        [&](const Name& name, NameUse use) { return lookup.belongs_to_duckdb(name, use); });
+    if (!parsed) return engine.query(in_duckdb_dialect(engine, statement));
+    const auto run = [&]<typename Kind>(const Kind& command) -> std::optional<Cursor> {
+      if constexpr (std::is_same_v<Kind, UseNamespace>) {
+        use_namespace(engine.context(), lookup.load_namespace(command.name));
+      } else if constexpr (std::is_invocable_v<Changes, Kind>) {
+        engine.check_outside_transaction();
+        engine.notify(Changes(engine)(command));
+      } else {
+        return show(engine, command);
+      }
+      return std::nullopt;
+    };
+    return std::visit(run, *parsed);
+  });
+}
+
+}  // namespace serac::sql

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "serac/schema.h"
+
+namespace duckdb {
+class DataChunk;
+}
+
+namespace serac::sql {
+
+/// Gathers DuckDB's chunks, of the types that to_duckdb() gives, into Arrow batches of the types
+/// that to_arrow() gives. It refuses values that Iceberg's types lack, such as an infinite date.
+class BatchBuilder {
+ public:
+  /// The fields must outlive this.
+  explicit BatchBuilder(std::span<const Field> fields);
+  ~BatchBuilder();
+
+  void append(duckdb::DataChunk& chunk);
+  int64_t rows() const { return rows_; }
+  int64_t bytes() const;
+  /// Starts again with no rows.
+  std::shared_ptr<arrow::RecordBatch> take();
+
+ private:
+  class Column;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::vector<Column> columns_;
+  int64_t rows_ = 0;
+};
+
+}  // namespace serac::sql

@@ -1,0 +1,235 @@
+#include "sql/insert/insert.h"
+
+#include <atomic>
+#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
+#include <duckdb/execution/physical_operator.hpp>
+#include <duckdb/execution/physical_plan_generator.hpp>
+#include <duckdb/planner/operator/logical_insert.hpp>
+#include <map>
+#include <mutex>
+
+#include "sql/catalog/table_entry.h"
+#include "sql/errors.h"
+#include "sql/insert/batch_builder.h"
+#include "sql/warehouse.h"
+#include "write/table_writer.h"
+
+namespace serac::sql {
+namespace {
+
+using duckdb::ClientContext;
+using duckdb::ExecutionContext;
+using duckdb::idx_t;
+
+constexpr int64_t kBatchRows = 64 * 1024;
+constexpr int64_t kBatchBytes = int64_t{8} << 20;
+/// Threads that are ahead wait once this much is held back for the one that is behind.
+constexpr int64_t kMaxWaitingBytes = int64_t{64} << 20;
+
+enum class Order : uint8_t {
+  Any,
+  /// Threads take numbered parts of the source, which are written by rising number.
+  ByPart,
+  OneThread,
+};
+
+class Writing : public duckdb::GlobalSinkState {
+ public:
+  Writing(const TableState& table, const std::stop_token& stop) : writer(table, stop) {}
+
+  void hold(idx_t part, BatchBuilder& builder) {
+    const int64_t bytes = builder.bytes();
+    Waiting waiting{builder.take(), bytes};
+    const auto guard = Lock();
+    waiting_.emplace(part, std::move(waiting));
+    waiting_bytes_ += bytes;
+  }
+
+  /// Writes what is in turn, given that all parts before `first_open` are complete.
+  void advance(idx_t first_open) {
+    {
+      const auto guard = Lock();
+      if (first_open > first_open_) UnblockTasks(guard);
+      first_open_ = std::max(first_open_, first_open);
+    }
+    std::unique_lock turn(turn_, std::try_to_lock);
+    if (!turn.owns_lock()) {
+      if (waiting_bytes_ <= kMaxWaitingBytes) return;
+      turn.lock();
+    }
+    while (const std::shared_ptr<arrow::RecordBatch> batch = next_in_turn()) writer.write(batch);
+  }
+
+  /// Whether the task was suspended, until the first open part changes.
+  bool suspend_if_ahead(idx_t part, const duckdb::InterruptState& task) {
+    if (waiting_bytes_ <= kMaxWaitingBytes) return false;
+    const auto guard = Lock();
+    return part > first_open_ && BlockTask(guard, task);
+  }
+
+  TableWriter writer;
+  std::atomic<int64_t> rows = 0;
+
+ private:
+  struct Waiting {
+    std::shared_ptr<arrow::RecordBatch> batch;
+    int64_t bytes;
+  };
+
+  std::shared_ptr<arrow::RecordBatch> next_in_turn() {
+    const auto guard = Lock();
+    if (waiting_.empty() || waiting_.begin()->first > first_open_) return nullptr;
+    Waiting first = std::move(waiting_.extract(waiting_.begin()).mapped());
+    waiting_bytes_ -= first.bytes;
+    return std::move(first.batch);
+  }
+
+  std::mutex turn_;
+  std::multimap<idx_t, Waiting> waiting_;
+  std::atomic<int64_t> waiting_bytes_ = 0;
+  idx_t first_open_ = 0;
+};
+
+struct WritingThread : duckdb::LocalSinkState {
+  explicit WritingThread(const Schema& schema) : builder(schema.fields) {}
+
+  BatchBuilder builder;
+  /// Of the rows in the builder.
+  idx_t part = 0;
+  idx_t first_open = 0;
+};
+
+class Insert : public duckdb::PhysicalOperator {
+ public:
+  Insert(duckdb::PhysicalPlan& plan, TableState table, bool is_staged, Order order)
+      : PhysicalOperator(plan, duckdb::PhysicalOperatorType::EXTENSION,
+                         {duckdb::LogicalType::BIGINT}, 1),
+        table_(std::move(table)),
+        is_staged_(is_staged),
+        order_(order) {}
+
+  std::string GetName() const override { return "ICEBERG_INSERT"; }
+  bool IsSource() const override { return true; }
+  bool IsSink() const override { return true; }
+  bool ParallelSink() const override { return order_ != Order::OneThread; }
+  bool SinkOrderDependent() const override { return order_ != Order::Any; }
+  duckdb::OperatorPartitionInfo RequiredPartitionInfo() const override {
+    return order_ == Order::ByPart ? duckdb::OperatorPartitionInfo::BatchIndex()
+                                   : duckdb::OperatorPartitionInfo::NoPartitionInfo();
+  }
+
+  duckdb::unique_ptr<duckdb::GlobalSinkState> GetGlobalSinkState(
+      ClientContext& context) const override {
+    return called_by_duckdb(
+        [&] { return duckdb::make_uniq<Writing>(table_, warehouse_of(context).stop); });
+  }
+
+  duckdb::unique_ptr<duckdb::LocalSinkState> GetLocalSinkState(ExecutionContext&) const override {
+    return called_by_duckdb(
+        [&] { return duckdb::make_uniq<WritingThread>(table_.metadata->schema()); });
+  }
+
+  duckdb::SinkResultType Sink(ExecutionContext&, duckdb::DataChunk& chunk,
+                              duckdb::OperatorSinkInput& input) const override {
+    auto& writing = input.global_state.Cast<Writing>();
+    auto& thread = input.local_state.Cast<WritingThread>();
+    return called_by_duckdb([&] {
+      if (order_ == Order::ByPart) {
+        thread.part = thread.partition_info.batch_index.GetIndex();
+        if (thread.first_open != thread.partition_info.min_batch_index.GetIndex()) {
+          advance(writing, thread);
+        }
+        if (writing.suspend_if_ahead(thread.part, input.interrupt_state)) {
+          return duckdb::SinkResultType::BLOCKED;
+        }
+      }
+      thread.builder.append(chunk);
+      if (thread.builder.rows() >= kBatchRows || thread.builder.bytes() >= kBatchBytes) {
+        flush(writing, thread);
+      }
+      return duckdb::SinkResultType::NEED_MORE_INPUT;
+    });
+  }
+
+  duckdb::SinkNextBatchType NextBatch(ExecutionContext&,
+                                      duckdb::OperatorSinkNextBatchInput& input) const override {
+    flush(input.global_state.Cast<Writing>(), input.local_state.Cast<WritingThread>());
+    return duckdb::SinkNextBatchType::READY;
+  }
+
+  duckdb::SinkCombineResultType Combine(ExecutionContext&,
+                                        duckdb::OperatorSinkCombineInput& input) const override {
+    flush(input.global_state.Cast<Writing>(), input.local_state.Cast<WritingThread>());
+    return duckdb::SinkCombineResultType::FINISHED;
+  }
+
+  duckdb::SinkFinalizeType Finalize(duckdb::Pipeline&, duckdb::Event&, ClientContext& context,
+                                    duckdb::OperatorSinkFinalizeInput& input) const override {
+    auto& writing = input.global_state.Cast<Writing>();
+    Warehouse& warehouse = warehouse_of(context);
+    called_by_duckdb([&] {
+      writing.advance(std::numeric_limits<idx_t>::max());
+      TableTransaction& transaction =
+          is_staged_ ? *warehouse.staged
+                     : warehouse.statement.insert.emplace(warehouse.catalog, table_);
+      transaction.append(writing.writer.finish());
+      warehouse.statement.inserted_rows = writing.rows;
+    });
+    return duckdb::SinkFinalizeType::READY;
+  }
+
+ protected:
+  duckdb::SourceResultType GetDataInternal(ExecutionContext&, duckdb::DataChunk& chunk,
+                                           duckdb::OperatorSourceInput&) const override {
+    chunk.SetCardinality(1);
+    chunk.SetValue(0, 0, duckdb::Value::BIGINT(sink_state->Cast<Writing>().rows));
+    return duckdb::SourceResultType::FINISHED;
+  }
+
+ private:
+  static void advance(Writing& writing, WritingThread& thread) {
+    thread.first_open = thread.partition_info.min_batch_index.GetIndex();
+    writing.advance(thread.first_open);
+  }
+
+  void flush(Writing& writing, WritingThread& thread) const {
+    called_by_duckdb([&] {
+      const int64_t rows = thread.builder.rows();
+      writing.rows += rows;
+      if (order_ == Order::ByPart) {
+        if (rows > 0) writing.hold(thread.part, thread.builder);
+        advance(writing, thread);
+      } else if (rows > 0) {
+        writing.writer.write(thread.builder.take());
+      }
+    });
+  }
+
+  TableState table_;
+  bool is_staged_;
+  Order order_;
+};
+
+}  // namespace
+
+duckdb::PhysicalOperator& plan_insert(ClientContext& context,
+                                      duckdb::PhysicalPlanGenerator& planner,
+                                      duckdb::LogicalInsert& insert,
+                                      duckdb::PhysicalOperator& rows) {
+  using Planner = duckdb::PhysicalPlanGenerator;
+  duckdb::PhysicalOperator& source =
+      insert.column_index_map.empty() ? rows : planner.ResolveDefaultsProjection(insert, rows);
+  const TableState& table = insert.table.Cast<TableEntry>().relation().table;
+  // Rows that arrive clustered keep their order, so that files and pages can be skipped.
+  Order order = Order::Any;
+  if (table.metadata->sort_order().fields.empty() &&
+      Planner::PreserveInsertionOrder(context, source)) {
+    order = Planner::UseBatchIndex(context, source) ? Order::ByPart : Order::OneThread;
+  }
+  duckdb::PhysicalOperator& sink =
+      planner.Make<Insert>(table, insert.table.schema.name == kStagedSchema, order);
+  sink.children.push_back(source);
+  return sink;
+}
+
+}  // namespace serac::sql

@@ -1,0 +1,23 @@
+#pragma once
+
+namespace duckdb {
+class ClientContext;
+struct DBConfig;
+class LogicalInsert;
+class PhysicalOperator;
+class PhysicalPlanGenerator;
+}  // namespace duckdb
+
+namespace serac::sql {
+
+/// An operator that writes the rows and counts them. It leaves the files in Warehouse::staged if
+/// that is the target, and else in the statement's transaction. It never commits.
+duckdb::PhysicalOperator& plan_insert(duckdb::ClientContext& context,
+                                      duckdb::PhysicalPlanGenerator& planner,
+                                      duckdb::LogicalInsert& insert,
+                                      duckdb::PhysicalOperator& rows);
+
+/// Refuses, once it is bound, an INSERT that cannot be done or would silently change a value.
+void register_insert_checks(duckdb::DBConfig& config);
+
+}  // namespace serac::sql

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+
+#include "sql/engine.h"
+#include "sql/syntax/statement.h"
+
+namespace serac::sql {
+
+/// Finds what the names in Iceberg's statements stand for, given the session's USE.
+class Lookup {
+ public:
+  explicit Lookup(Engine& engine) : engine_(engine), catalog_(*engine.catalog()) {}
+
+  bool belongs_to_duckdb(const Name& name, NameUse use) const;
+  /// A qualified table name as DuckDB finds it: nested namespaces, or a table with its namespace
+  /// before a metadata table, become one schema.
+  Name duckdb_name(const Name& name) const;
+
+  /// As written, less the warehouse's own name.
+  Namespace namespace_path(const Name& name) const;
+  std::optional<Namespace> find_namespace(const Name& name) const;
+  Namespace load_namespace(const Name& name) const;
+  /// The one chosen by USE, if it exists.
+  std::optional<Namespace> current() const;
+
+  /// These two read no metadata, so that a damaged table can still be dropped.
+  std::optional<TableId> find_table_id(const Name& name) const;
+  TableId load_table_id(const Name& name) const;
+  TableState load_table(const Name& name) const;
+  /// In a namespace that exists.
+  TableId new_table_id(const Name& name) const;
+
+ private:
+  TableId table_id(const Name& name) const;
+
+  Engine& engine_;
+  CatalogBackend& catalog_;
+};
+
+}  // namespace serac::sql

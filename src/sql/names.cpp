@@ -1,0 +1,64 @@
+#include "sql/names.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace serac::sql {
+namespace {
+
+std::optional<std::string> closest(const std::string& name,
+                                   const std::vector<std::string>& candidates) {
+  std::vector<std::string> matches;
+  for (const std::string& candidate : candidates) {
+    if (candidate == name) return name;
+    if (equals_ignoring_case(candidate, name)) matches.push_back(candidate);
+  }
+  if (matches.size() > 1) {
+    fail(ErrorKind::Invalid, "the name '{}' could mean '{}' or '{}': give its exact letter case",
+         name, matches[0], matches[1]);
+  }
+  return matches.empty() ? std::nullopt : std::optional(matches[0]);
+}
+
+}  // namespace
+
+std::optional<Namespace> resolve_namespace(CatalogBackend& catalog, const Namespace& space) {
+  if (space.empty()) return std::nullopt;
+  if (catalog.find_namespace(space)) return space;
+  Namespace resolved;
+  for (const std::string& part : space) {
+    std::vector<std::string> names;
+    for (const Namespace& child : catalog.list_namespaces(resolved)) names.push_back(child.back());
+    const std::optional<std::string> name = closest(part, names);
+    if (!name) return std::nullopt;
+    resolved.push_back(*name);
+  }
+  return resolved;
+}
+
+std::optional<TableId> resolve_table_id(CatalogBackend& catalog, const TableId& id) {
+  const std::optional<Namespace> space = resolve_namespace(catalog, id.space);
+  if (!space) return std::nullopt;
+  std::vector<std::string> names;
+  for (const TableId& table : catalog.list_tables(*space)) names.push_back(table.name);
+  const std::optional<std::string> name = closest(id.name, names);
+  return name ? std::optional(TableId{*space, *name}) : std::nullopt;
+}
+
+std::optional<TableState> resolve_table(CatalogBackend& catalog, const TableId& id) {
+  if (id.space.empty()) return std::nullopt;
+  if (std::optional<TableState> table = catalog.find_table(id)) return table;
+  const std::optional<TableId> resolved = resolve_table_id(catalog, id);
+  return resolved ? catalog.find_table(*resolved) : std::nullopt;
+}
+
+std::vector<Namespace> namespaces_under(CatalogBackend& catalog, const Namespace& parent) {
+  std::vector<Namespace> all;
+  for (const Namespace& child : catalog.list_namespaces(parent)) {
+    all.push_back(child);
+    for (Namespace& below : namespaces_under(catalog, child)) all.push_back(std::move(below));
+  }
+  return all;
+}
+
+}  // namespace serac::sql

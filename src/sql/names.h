@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "catalog/catalog_backend.h"
+
+// Names in SQL match exactly or else, where that leaves one candidate, in any letter case.
+
+namespace serac::sql {
+
+std::optional<Namespace> resolve_namespace(CatalogBackend& catalog, const Namespace& space);
+std::optional<TableId> resolve_table_id(CatalogBackend& catalog, const TableId& id);
+std::optional<TableState> resolve_table(CatalogBackend& catalog, const TableId& id);
+
+/// Those at every depth under `parent`, parents first.
+std::vector<Namespace> namespaces_under(CatalogBackend& catalog, const Namespace& parent);
+
+}  // namespace serac::sql

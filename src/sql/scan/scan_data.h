@@ -1,0 +1,60 @@
+#pragma once
+
+#include <duckdb/function/function.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scan/scan_summary.h"
+
+namespace duckdb {
+class TableCatalogEntry;
+}
+
+namespace serac::sql {
+
+struct Warehouse;
+
+/// One version of a table or of one of its metadata tables: what a name in FROM stands for.
+struct Relation {
+  TableState table;
+  TableVersion version;
+  /// Both are set only for a metadata table.
+  std::string metadata_table{};
+  std::shared_ptr<const Schema> metadata_schema{};
+
+  bool is_metadata() const { return metadata_schema != nullptr; }
+  const Schema& schema() const { return is_metadata() ? *metadata_schema : *version.schema; }
+  std::string name() const;
+};
+
+/// The version that AT (unit => value) names, where the unit is VERSION or TIMESTAMP.
+TableVersion version_at(duckdb::ClientContext& context, const TableMetadata& metadata,
+                        std::string_view unit, const duckdb::Value& value);
+
+/// A scan in a plan.
+struct ScanData : duckdb::FunctionData {
+  ScanData(Warehouse& owner, Relation scanned, duckdb::TableCatalogEntry* catalog_entry)
+      : warehouse(&owner), relation(std::move(scanned)), entry(catalog_entry) {}
+
+  duckdb::unique_ptr<FunctionData> Copy() const override;
+  bool Equals(const FunctionData& other) const override;
+  /// A prepared statement must see later commits.
+  bool SupportStatementCache() const override { return false; }
+
+  ScanSource source() const;
+
+  Warehouse* warehouse;
+  Relation relation;
+  /// Null for iceberg_scan().
+  duckdb::TableCatalogEntry* entry;
+  Expr filter{};
+  /// The filter, for EXPLAIN.
+  std::vector<std::string> filter_texts{};
+  /// Set where statistics repay planning the scan twice: the fields that they are wanted for.
+  std::optional<std::vector<int32_t>> summarized_fields{};
+  mutable std::optional<ScanSummary> summary{};
+};
+
+}  // namespace serac::sql

@@ -1,0 +1,222 @@
+#include "sql/scan/scan_function.h"
+
+#include <algorithm>
+#include <duckdb/common/serializer/deserializer.hpp>
+#include <duckdb/common/serializer/serializer.hpp>
+#include <duckdb/planner/expression/bound_columnref_expression.hpp>
+#include <duckdb/planner/operator/logical_get.hpp>
+#include <duckdb/storage/statistics/base_statistics.hpp>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "catalog/metadata_files.h"
+#include "sql/errors.h"
+#include "sql/scan/filters.h"
+#include "sql/types.h"
+#include "sql/warehouse.h"
+
+namespace serac::sql {
+namespace {
+
+using duckdb::ClientContext;
+using duckdb::FunctionData;
+using duckdb::LogicalType;
+
+/// The share of rows that DuckDB assumes a filter to pass.
+constexpr int64_t kRowsPerMatch = 5;
+
+TableVersion version_named(const TableMetadata& metadata, const duckdb::Value& value) {
+  const std::string text = value.ToString();
+  const std::optional<int64_t> id = parse_integer(text);
+  if (value.type().IsNumeric() && !id) {
+    fail(ErrorKind::Invalid, "{} is not a snapshot id", text);
+  }
+  // As in Spark, an id wins over a ref of the same name.
+  const bool is_id = id && (metadata.find_snapshot(*id) || !metadata.refs.contains(text));
+  return is_id ? version_by_id(metadata, *id) : version_by_ref(metadata, text);
+}
+
+int64_t epoch_ms(ClientContext& context, const duckdb::Value& value) {
+  if (value.type().IsNumeric()) {
+    const auto millis = value.DefaultCastAs(LogicalType::DECIMAL(18, 3));
+    return millis.GetValueUnsafe<int64_t>();
+  }
+  const auto instant = value.CastAs(context, LogicalType::TIMESTAMP_TZ);
+  return floor_div(instant.GetValueUnsafe<int64_t>(), 1000);
+}
+
+duckdb::unique_ptr<FunctionData> bind(ClientContext& context, duckdb::TableFunctionBindInput& input,
+                                      duckdb::vector<LogicalType>& types,
+                                      duckdb::vector<std::string>& names) {
+  return called_by_duckdb([&] {
+    if (input.inputs[0].IsNull()) fail(ErrorKind::Invalid, "iceberg_scan needs a location");
+    if (input.named_parameters.size() > 1) {
+      fail(ErrorKind::Invalid, "iceberg_scan takes either version or as_of");
+    }
+    Relation relation{.table = open_static_table(warehouse_of(context).catalog->context(),
+                                                 duckdb::StringValue::Get(input.inputs[0]))};
+    const TableMetadata& metadata = *relation.table.metadata;
+    relation.version = current_version(metadata);
+    for (const auto& [name, value] : input.named_parameters) {
+      const bool by_version = equals_ignoring_case(name, "version");
+      relation.version = version_at(context, metadata, by_version ? "VERSION" : "TIMESTAMP", value);
+    }
+    names = duckdb_names(relation.schema().fields);
+    for (const Field& field : relation.schema().fields) types.push_back(to_duckdb(field.type));
+    return duckdb::make_uniq<ScanData>(warehouse_of(context), std::move(relation), nullptr);
+  });
+}
+
+void push_filters(ClientContext&, duckdb::LogicalGet& get, FunctionData* data,
+                  duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& filters) {
+  auto& scan = data->Cast<ScanData>();
+  if (scan.relation.is_metadata()) return;
+  const ColumnOf column_of = [&](const duckdb::Expression& expression) -> const Field* {
+    if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF)
+      return nullptr;
+    const auto& reference = expression.Cast<duckdb::BoundColumnRefExpression>();
+    if (reference.depth > 0 || reference.binding.table_index != get.table_index) return nullptr;
+    const duckdb::idx_t index =
+        get.GetColumnIds()[reference.binding.column_index].GetPrimaryIndex();
+    const std::vector<Field>& fields = scan.relation.schema().fields;
+    return index < fields.size() ? &fields[index] : nullptr;
+  };
+  called_by_duckdb([&] {
+    std::erase_if(filters, [&](const duckdb::unique_ptr<duckdb::Expression>& filter) {
+      TranslatedFilter translated = translate_filter(*filter, column_of);
+      scan.filter = conjunction({std::move(scan.filter), std::move(translated.expr)});
+      if (translated.is_exact) scan.filter_texts.push_back(filter->ToString());
+      return translated.is_exact;
+    });
+  });
+  scan.summary.reset();
+}
+
+const ScanSummary* summary_of(const ScanData& scan) {
+  if (!scan.summarized_fields) return nullptr;
+  if (!scan.summary) scan.summary = summarize_scan(scan.source(), *scan.summarized_fields);
+  return &*scan.summary;
+}
+
+duckdb::unique_ptr<duckdb::NodeStatistics> cardinality(ClientContext&, const FunctionData* data) {
+  const auto& scan = data->Cast<ScanData>();
+  if (scan.relation.is_metadata()) return nullptr;
+  return called_by_duckdb([&]() -> duckdb::unique_ptr<duckdb::NodeStatistics> {
+    const ScanSummary* summary = summary_of(scan);
+    const std::optional<int64_t> rows =
+        summary ? summary->rows
+                : snapshot_size(scan.relation.table, scan.relation.version.snapshot).rows;
+    if (!rows) return nullptr;
+    const bool takes_all = scan.filter.op == Op::True || (summary && summary->is_exact);
+    const int64_t estimate = takes_all ? *rows : *rows / kRowsPerMatch;
+    return duckdb::make_uniq<duckdb::NodeStatistics>(std::max<int64_t>(estimate, 1));
+  });
+}
+
+duckdb::unique_ptr<duckdb::BaseStatistics> statistics(ClientContext&, const FunctionData* data,
+                                                      duckdb::column_t column) {
+  const auto& scan = data->Cast<ScanData>();
+  const std::vector<Field>& fields = scan.relation.schema().fields;
+  if (!scan.summarized_fields || column >= fields.size()) return nullptr;
+  const Field& field = fields[column];
+  const auto found = std::ranges::find(*scan.summarized_fields, field.id);
+  if (found == scan.summarized_fields->end()) return nullptr;
+  const ScanSummary* summary = called_by_duckdb([&] { return summary_of(scan); });
+  const ColumnRange& range = summary->columns[found - scan.summarized_fields->begin()].range;
+  if (!range.lower || !range.upper || compare(*range.lower, *range.upper) > 0) return nullptr;
+  duckdb::BaseStatistics known = duckdb::BaseStatistics::CreateUnknown(to_duckdb(field.type));
+  duckdb::NumericStats::SetMin(known, to_duckdb(field.type, *range.lower));
+  duckdb::NumericStats::SetMax(known, to_duckdb(field.type, *range.upper));
+  if (!range.may_have_null) known.Set(duckdb::StatsInfo::CANNOT_HAVE_NULL_VALUES);
+  return known.ToUnique();
+}
+
+duckdb::InsertionOrderPreservingMap<std::string> describe(
+    duckdb::TableFunctionToStringInput& input) {
+  const auto& scan = input.bind_data->Cast<ScanData>();
+  duckdb::InsertionOrderPreservingMap<std::string> lines;
+  lines["Table"] = scan.relation.name();
+  if (!scan.filter_texts.empty()) lines["Pushed Filters"] = join(scan.filter_texts, "\n");
+  return lines;
+}
+
+void serialize(duckdb::Serializer& serializer, const duckdb::optional_ptr<FunctionData> data,
+               const duckdb::TableFunction&) {
+  const auto& scan = data->Cast<ScanData>();
+  auto& known = scan.warehouse->statement.serialized_scans;
+  const auto index = static_cast<duckdb::idx_t>(
+      std::ranges::find_if(known, [&](const auto& other) { return scan.Equals(*other); }) -
+      known.begin());
+  if (index == known.size()) known.push_back(std::make_shared<ScanData>(scan));
+  serializer.WriteProperty(100, "scan", index);
+}
+
+duckdb::unique_ptr<FunctionData> deserialize(duckdb::Deserializer& deserializer,
+                                             duckdb::TableFunction&) {
+  const auto index = deserializer.ReadProperty<duckdb::idx_t>(100, "scan");
+  return warehouse_of(deserializer.Get<ClientContext&>())
+      .statement.serialized_scans.at(index)
+      ->Copy();
+}
+
+}  // namespace
+
+std::string Relation::name() const {
+  const std::string table_name = table.id.space.empty() ? table.id.name : table.id.to_string();
+  return is_metadata() ? table_name + "." + metadata_table : table_name;
+}
+
+TableVersion version_at(ClientContext& context, const TableMetadata& metadata,
+                        std::string_view unit, const duckdb::Value& value) {
+  if (value.IsNull()) fail(ErrorKind::Invalid, "{} AS OF cannot be NULL", unit);
+  return unit == "VERSION" ? version_named(metadata, value)
+                           : version_as_of(metadata, epoch_ms(context, value));
+}
+
+duckdb::unique_ptr<FunctionData> ScanData::Copy() const {
+  return duckdb::make_uniq<ScanData>(*this);
+}
+
+bool ScanData::Equals(const FunctionData& other) const {
+  const auto& that = other.Cast<ScanData>();
+  return relation.table.metadata == that.relation.table.metadata &&
+         relation.version.snapshot == that.relation.version.snapshot &&
+         relation.version.schema == that.relation.version.schema &&
+         relation.metadata_table == that.relation.metadata_table && filter == that.filter;
+}
+
+ScanSource ScanData::source() const {
+  return {.table = relation.table,
+          .version = relation.version,
+          .filter = filter,
+          .stop = warehouse->stop};
+}
+
+duckdb::TableFunction scan_function() {
+  duckdb::TableFunction function(kScanFunctionName, {LogicalType::VARCHAR}, nullptr, bind);
+  function.named_parameters["version"] = LogicalType::ANY;
+  function.named_parameters["as_of"] = LogicalType::ANY;
+  function.projection_pushdown = true;
+  function.filter_pushdown = true;
+  function.filter_prune = true;
+  function.pushdown_complex_filter = push_filters;
+  function.cardinality = cardinality;
+  function.statistics = statistics;
+  function.to_string = describe;
+  function.serialize = serialize;
+  function.deserialize = deserialize;
+  function.get_bind_info = [](const duckdb::optional_ptr<FunctionData> data) {
+    duckdb::TableCatalogEntry* entry = data->Cast<ScanData>().entry;
+    return entry ? duckdb::BindInfo(*entry) : duckdb::BindInfo(duckdb::ScanType::EXTERNAL);
+  };
+  // The empty column lets a query that names no column read none.
+  function.get_virtual_columns = [](ClientContext&, duckdb::optional_ptr<FunctionData>) {
+    duckdb::virtual_column_map_t columns;
+    columns.emplace(duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", LogicalType::BOOLEAN));
+    return columns;
+  };
+  add_scan_execution(function);
+  return function;
+}
+
+}  // namespace serac::sql

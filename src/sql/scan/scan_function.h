@@ -1,0 +1,24 @@
+#pragma once
+
+#include <duckdb/function/table_function.hpp>
+
+#include "sql/scan/scan_data.h"
+
+namespace duckdb {
+struct DBConfig;
+}
+
+namespace serac::sql {
+
+inline constexpr const char* kScanFunctionName = "iceberg_scan";
+
+/// iceberg_scan(location), which also reads the catalog's tables. Its bind data is a ScanData.
+duckdb::TableFunction scan_function();
+
+/// Sets the callbacks that read rows.
+void add_scan_execution(duckdb::TableFunction& function);
+
+/// Lets plans use what metadata knows: statistics, and aggregates that need no rows.
+void register_scan_optimizer(duckdb::DBConfig& config);
+
+}  // namespace serac::sql

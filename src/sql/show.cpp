@@ -1,0 +1,214 @@
+#include "sql/show.h"
+
+#include <algorithm>
+#include <duckdb/common/types/value.hpp>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/properties.h"
+#include "base/text.h"
+#include "spec/layout_text.h"
+#include "spec/value_text.h"
+#include "sql/catalog/warehouse_catalog.h"
+#include "sql/lookup.h"
+#include "sql/names.h"
+#include "sql/syntax/quoting.h"
+
+namespace serac::sql {
+namespace {
+
+using duckdb::LogicalType;
+using Rows = std::vector<duckdb::vector<duckdb::Value>>;
+
+Cursor texts(Engine& engine, const duckdb::vector<std::string>& names, const Rows& rows,
+             Cursor::Kind kind = Cursor::Kind::Rows) {
+  return {
+      engine, {names, duckdb::vector<LogicalType>(names.size(), LogicalType::VARCHAR)}, rows, kind};
+}
+
+bool matches_wildcards(std::string_view name, std::string_view pattern) {
+  std::string stars(pattern);
+  std::ranges::replace(stars, '%', '*');
+  const std::vector<std::string> pieces = split(stars, '*');
+  if (pieces.size() < 2) return name == pattern;
+  if (!name.starts_with(pieces.front())) return false;
+  name.remove_prefix(pieces.front().size());
+  for (size_t i = 1; i + 1 < pieces.size(); ++i) {
+    const size_t found = name.find(pieces[i]);
+    if (found == std::string_view::npos) return false;
+    name.remove_prefix(found + pieces[i].size());
+  }
+  return name.ends_with(pieces.back());
+}
+
+/// As in Spark, `*` is any text and `|` separates choices, in any letter case. `%` is `*` too.
+bool matches(std::string_view name, const std::optional<std::string>& pattern) {
+  return !pattern || std::ranges::any_of(split(to_lower(*pattern), '|'), [&](const auto& choice) {
+    return matches_wildcards(to_lower(name), trim(choice));
+  });
+}
+
+/// A write default as a SQL literal. Nothing for a nested one, which SQL cannot declare.
+std::optional<std::string> default_literal(const Field& field) {
+  const Type& type = field.type;
+  if (!field.write_default || is_nested(type.id) || is_opaque(type.id)) return std::nullopt;
+  const Value value = value_from_json(type, JsonDocument(*field.write_default).root());
+  if (is_null(value)) return "NULL";
+  const std::string text = format_value(type, value);
+  if (type.id == TypeId::Binary || type.id == TypeId::Fixed) return "X" + sql_string(text);
+  const bool is_plain = type.id == TypeId::Boolean || type.id == TypeId::Int ||
+                        type.id == TypeId::Long || type.id == TypeId::Decimal;
+  return is_plain ? text : sql_string(text);
+}
+
+std::string field_sql(const Field& field, std::string_view separator);
+
+std::string type_sql(const Type& type) {
+  const auto element = [](const Field& field) {
+    return type_sql(field.type) + (field.required ? " NOT NULL" : "");
+  };
+  if (type.id == TypeId::List) return std::format("list<{}>", element(type.fields[0]));
+  if (type.id == TypeId::Map) {
+    return std::format("map<{}, {}>", type_sql(type.fields[0].type), element(type.fields[1]));
+  }
+  if (type.id != TypeId::Struct) return type.to_string();
+  std::vector<std::string> members;
+  for (const Field& field : type.fields) members.push_back(field_sql(field, ": "));
+  return std::format("struct<{}>", join(members, ", "));
+}
+
+std::string field_sql(const Field& field, std::string_view separator) {
+  std::string sql =
+      std::format("{}{}{}", quote_name_if_needed(field.name), separator, type_sql(field.type));
+  if (field.required) sql += " NOT NULL";
+  if (const auto literal = default_literal(field)) sql += " DEFAULT " + *literal;
+  if (!field.doc.empty()) sql += " COMMENT " + sql_string(field.doc);
+  return sql;
+}
+
+Properties declared_properties(const TableMetadata& metadata) {
+  Properties properties = metadata.properties;
+  properties["format-version"] = std::to_string(metadata.format_version);
+  return properties;
+}
+
+/// With those that Spark derives from the metadata.
+Properties shown_properties(const TableMetadata& metadata) {
+  Properties properties = declared_properties(metadata);
+  const SnapshotPtr snapshot = metadata.current_snapshot();
+  properties["current-snapshot-id"] = snapshot ? std::to_string(snapshot->id) : "none";
+  if (!metadata.sort_order().fields.empty()) {
+    properties["sort-order"] = format_sort_order(metadata.sort_order(), metadata.schema());
+  }
+  return properties;
+}
+
+std::string create_table_sql(const TableState& table) {
+  const TableMetadata& metadata = *table.metadata;
+  const Schema& schema = metadata.schema();
+  std::vector<std::string> columns;
+  for (const Field& field : schema.fields) columns.push_back(field_sql(field, " "));
+  std::string sql = std::format("CREATE TABLE {} (\n  {}\n)\nUSING iceberg\n", table.id.to_string(),
+                                join(columns, ",\n  "));
+  if (!metadata.spec().fields.empty()) {
+    sql += std::format("PARTITIONED BY ({})\n", format_partition_spec(metadata.spec(), schema));
+  }
+  std::vector<std::string> properties;
+  for (const auto& [key, value] : declared_properties(metadata)) {
+    properties.push_back(sql_string(key) + " = " + sql_string(value));
+  }
+  sql += std::format("LOCATION {}\nTBLPROPERTIES (\n  {}\n);", sql_string(metadata.location),
+                     join(properties, ",\n  "));
+  if (metadata.sort_order().fields.empty()) return sql;
+  const bool is_global = find_property(metadata.properties, "write.distribution-mode") == "range";
+  return std::format("{}\nALTER TABLE {} WRITE {}ORDERED BY {};", sql, table.id.to_string(),
+                     is_global ? "" : "LOCALLY ", format_sort_order(metadata.sort_order(), schema));
+}
+
+}  // namespace
+
+Cursor show(Engine& engine, const ShowNamespaces& statement) {
+  const Namespace parent =
+      statement.parent.empty() ? Namespace() : Lookup(engine).load_namespace(statement.parent);
+  Rows rows;
+  for (const Namespace& space : engine.catalog()->list_namespaces(parent)) {
+    if (matches(space.back(), statement.pattern)) rows.push_back({dotted_name(space)});
+  }
+  return texts(engine, {"namespace"}, rows);
+}
+
+Cursor show(Engine& engine, const ShowTables& statement) {
+  const Lookup lookup(engine);
+  const std::optional<Namespace> chosen =
+      statement.space.empty() ? lookup.current() : lookup.load_namespace(statement.space);
+  Rows rows;
+  const auto add = [&](const std::string& space, const std::string& name, bool is_temporary) {
+    if (!matches(name, statement.pattern)) return;
+    rows.push_back({space, name, duckdb::Value::BOOLEAN(is_temporary)});
+  };
+  for (const Namespace& space :
+       chosen ? std::vector<Namespace>(1, *chosen) : namespaces_under(*engine.catalog(), {})) {
+    for (const TableId& id : engine.catalog()->list_tables(space)) {
+      add(dotted_name(space), id.name, false);
+    }
+  }
+  for (const std::string& name : temporary_tables(engine.context())) {
+    if (statement.space.empty()) add("", name, true);
+  }
+  const Columns columns{{"namespace", "tableName", "isTemporary"},
+                        {LogicalType::VARCHAR, LogicalType::VARCHAR, LogicalType::BOOLEAN}};
+  return {engine, columns, rows, Cursor::Kind::Rows};
+}
+
+Cursor show(Engine& engine, const ShowProperties& statement) {
+  const TableState table = Lookup(engine).load_table(statement.name);
+  Rows rows;
+  for (const auto& [key, value] : shown_properties(*table.metadata)) {
+    if (statement.key.value_or(key) == key) rows.push_back({key, value});
+  }
+  if (rows.empty()) {
+    fail(ErrorKind::NotFound, "table {} has no property '{}'", table.id.to_string(),
+         *statement.key);
+  }
+  return texts(engine, {"key", "value"}, rows);
+}
+
+Cursor show(Engine& engine, const ShowCreateTable& statement) {
+  const std::string sql = create_table_sql(Lookup(engine).load_table(statement.name));
+  return texts(engine, {"createtab_stmt"}, {{sql}}, Cursor::Kind::Report);
+}
+
+Cursor show(Engine& engine, const DescribeTable& statement) {
+  const TableState table = Lookup(engine).load_table(statement.name);
+  const TableMetadata& metadata = *table.metadata;
+  const Schema& schema = metadata.schema();
+  Rows rows;
+  for (const Field& field : schema.fields) {
+    std::string type = type_sql(field.type) + (field.required ? " NOT NULL" : "");
+    if (const auto literal = default_literal(field)) type += " DEFAULT " + *literal;
+    rows.push_back({field.name, type, field.doc});
+  }
+  const auto add = [&](const std::string& title, const std::string& text) {
+    if (!text.empty()) rows.push_back({"# " + title, text, ""});
+  };
+  add("Partitioning", format_partition_spec(metadata.spec(), schema));
+  add("Sort order", format_sort_order(metadata.sort_order(), schema));
+  if (statement.extended) {
+    add("Name", table.id.to_string());
+    add("Location", metadata.location);
+    add("Metadata", table.metadata_location);
+    for (const auto& [key, value] : shown_properties(metadata)) add("Property", key + "=" + value);
+  }
+  return texts(engine, {"col_name", "data_type", "comment"}, rows);
+}
+
+Cursor show(Engine& engine, const DescribeNamespace& statement) {
+  const Namespace space = Lookup(engine).load_namespace(statement.name);
+  Rows rows{{"Namespace Name", dotted_name(space)}};
+  for (const auto& [key, value] : engine.catalog()->find_namespace(space).value_or(Properties())) {
+    rows.push_back({key, value});
+  }
+  return texts(engine, {"info_name", "info_value"}, rows);
+}
+
+}  // namespace serac::sql

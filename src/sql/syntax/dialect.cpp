@@ -1,0 +1,239 @@
+#include "sql/syntax/dialect.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "sql/syntax/quoting.h"
+
+namespace serac::sql {
+namespace {
+
+using Kind = Token::Kind;
+
+bool is_any(const Token& token, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return token.is(word); });
+}
+
+bool is_name(const Token& token) {
+  return token.kind == Kind::Word || token.kind == Kind::QuotedName;
+}
+
+bool ends_from_clause(const Token& token) {
+  return is_any(token, {"SELECT", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER", "LIMIT",
+                        "OFFSET", "FETCH", "UNION", "EXCEPT", "INTERSECT", "VALUES", "SET", "WHEN",
+                        "RETURNING", "WITH"});
+}
+
+/// Whether a word after a table is a keyword, and not the table's alias.
+bool continues_query(const Token& token) {
+  return ends_from_clause(token) ||
+         is_any(token,
+                {"JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "ASOF", "POSITIONAL",
+                 "SEMI", "ANTI", "ON", "USING", "TABLESAMPLE", "PIVOT", "UNPIVOT", "FOR", "TO"});
+}
+
+class Rewriter {
+ public:
+  Rewriter(const StatementText& statement, const FitName& fit_name)
+      : text_(statement.text), tokens_(statement.tokens), fit_name_(fit_name) {}
+
+  std::string rewrite() {
+    while (at(position_).kind != Kind::End) step();
+    copy_up_to(text_.size());
+    return std::move(out_);
+  }
+
+ private:
+  /// What one pair of brackets holds.
+  struct Level {
+    /// Of a function such as extract(year FROM ts).
+    bool from_is_argument = false;
+    bool in_from_clause = false;
+  };
+
+  const Token& at(size_t index) const { return tokens_[std::min(index, tokens_.size() - 1)]; }
+  const Token& before(size_t distance) const {
+    return position_ >= distance ? tokens_[position_ - distance] : tokens_.back();
+  }
+
+  void copy_up_to(size_t offset) {
+    out_ += text_.substr(copied_, offset - copied_);
+    copied_ = offset;
+  }
+
+  /// Replaces the tokens from the current one up to `end`.
+  void replace(size_t end, std::string_view text) {
+    copy_up_to(at(position_).begin);
+    out_ += text;
+    copied_ = at(end - 1).end;
+    position_ = end;
+  }
+
+  bool in_backticks(const Token& token) const {
+    return token.kind == Kind::QuotedName && text_[token.begin] == '`';
+  }
+
+  std::string respelled(size_t begin, size_t end) const {
+    std::string text;
+    for (size_t i = begin; i < end; ++i) {
+      const Token& token = at(i);
+      if (i > begin && at(i - 1).end < token.begin) text += ' ';
+      text += in_backticks(token) ? sql_name(token.text)
+                                  : std::string(text_.substr(token.begin, token.end - token.begin));
+    }
+    return text;
+  }
+
+  void step() {
+    const Token& token = at(position_);
+    const bool table_expected = std::exchange(table_expected_, false);
+    if (token.kind == Kind::Symbol) {
+      follow_symbol(token, table_expected);
+    } else if (table_expected && is_name(token) && at(position_ + 1).is(":")) {
+      table_expected_ = true;  // after "alias:"
+      return replace(position_ + 2, respelled(position_, position_ + 2));
+    } else if (table_expected && rewrite_table_name()) {
+      return;
+    } else if (in_backticks(token)) {
+      return replace(position_ + 1, sql_name(token.text));
+    } else if (token.kind == Kind::Word && !before(1).is(".")) {
+      if (rewrite_time_travel()) return;
+      follow_keyword(token);
+      if (token.is("TABLE") && before(1).is("INTO")) return replace(position_ + 1, "");
+    }
+    ++position_;
+  }
+
+  void follow_symbol(const Token& token, bool table_expected) {
+    if (is_any(token, {"(", "[", "{"})) {
+      table_expected_ = table_expected && token.is("(");
+      levels_.push_back(
+          {.from_is_argument = is_any(before(1), {"extract", "substring", "trim", "overlay"}),
+           .in_from_clause = table_expected_});
+    } else if (is_any(token, {")", "]", "}"})) {
+      if (levels_.size() > 1) levels_.pop_back();
+    } else if (token.is(",")) {
+      table_expected_ = levels_.back().in_from_clause;
+    }
+  }
+
+  void follow_keyword(const Token& token) {
+    Level& level = levels_.back();
+    if (token.is("FROM")) {
+      const bool compares = before(1).is("DISTINCT") && is_any(before(2), {"IS", "NOT"});
+      if (!compares && !level.from_is_argument) level.in_from_clause = table_expected_ = true;
+    } else if (ends_from_clause(token) && !at(position_ + 1).is("ORDINALITY")) {
+      level.in_from_clause = false;
+    } else if (is_any(token, {"JOIN", "INTO", "TABLE"})) {
+      table_expected_ = true;
+    } else if (is_any(token, {"DESCRIBE", "DESC", "SHOW", "SUMMARIZE", "PIVOT", "UNPIVOT", "COPY",
+                              "UPDATE", "TRUNCATE"})) {
+      table_expected_ = position_ == 0 || is_any(before(1), {"(", ")", "AS", "EXPLAIN", "ANALYZE"});
+      if (at(position_ + 1).is("(") && position_ > 0) table_expected_ = false;
+      if (table_expected_ && !token.is("DESC")) level.in_from_clause = false;
+    }
+  }
+
+  bool rewrite_table_name() {
+    std::vector<std::string> parts;
+    size_t end = position_;
+    for (; is_name(at(end)); end += 2) {
+      parts.push_back(at(end).text);
+      if (!at(end + 1).is(".")) break;
+    }
+    if (parts.size() < 2 || !is_name(at(end))) return false;
+    std::vector<std::string> fitted = fit_name_(parts);
+    if (fitted == parts) return false;
+    for (std::string& part : fitted) part = sql_name(part);
+    replace(end + 1, join(fitted, "."));
+    return true;
+  }
+
+  size_t skip_parentheses(size_t index) const {
+    if (!at(index).is("(")) return index;
+    int depth = 0;
+    do {
+      depth += at(index).is("(") ? 1 : at(index).is(")") ? -1 : 0;
+    } while (at(++index).kind != Kind::End && depth > 0);
+    return index;
+  }
+
+  size_t skip_operand(size_t index) const {
+    while (is_any(at(index), {"-", "+"})) ++index;
+    const Token& first = at(index);
+    if (first.is("(")) return skip_parentheses(index);
+    if (first.kind == Kind::String || first.kind == Kind::Number) return index + 1;
+    if (!is_name(first) || continues_query(first)) {
+      fail(ErrorKind::Invalid, "expected a snapshot id, a ref or a timestamp after AS OF");
+    }
+    if (first.is("INTERVAL")) {
+      index = at(index + 1).is("(") ? skip_parentheses(index + 1) : index + 2;
+      std::string unit = at(index).kind == Kind::Word ? to_lower(at(index).text) : "";
+      if (unit.ends_with('s')) unit.pop_back();
+      const bool has_unit = unit.ends_with("second") || unit == "minute" || unit == "hour" ||
+                            unit == "day" || unit == "week" || unit == "month" || unit == "year";
+      return has_unit ? index + 1 : index;
+    }
+    if (at(index + 2).is("TIME") && at(index + 3).is("ZONE")) index += 3;
+    return at(index + 1).kind == Kind::String ? index + 2 : skip_parentheses(index + 1);
+  }
+
+  size_t skip_expression(size_t index) const {
+    for (index = skip_operand(index);;) {
+      if (is_any(at(index), {"+", "-", "*", "/", "::"})) {
+        index = skip_operand(index + 1);
+      } else if (at(index).is("|") && at(index + 1).is("|")) {
+        index = skip_operand(index + 2);
+      } else if (at(index).is("AT") && at(index + 1).is("TIME") && at(index + 2).is("ZONE")) {
+        index = skip_operand(index + 3);
+      } else {
+        return index;
+      }
+    }
+  }
+
+  size_t skip_alias(size_t index) const {
+    if (at(index).is("AS")) return skip_parentheses(index + 2);
+    if (is_name(at(index)) && !continues_query(at(index))) return skip_parentheses(index + 1);
+    return index;
+  }
+
+  bool rewrite_time_travel() {
+    const size_t unit = at(position_).is("FOR") ? position_ + 1 : position_;
+    if (!at(unit + 1).is("AS") || !at(unit + 2).is("OF") || !is_name(before(1))) return false;
+    const bool by_version = is_any(at(unit), {"VERSION", "SYSTEM_VERSION"});
+    if (!by_version && !is_any(at(unit), {"TIMESTAMP", "SYSTEM_TIME"})) return false;
+    if (!levels_.back().in_from_clause) return false;
+    const size_t begin = unit + 3;
+    const size_t end = skip_expression(begin);
+    const bool is_bare_ref = by_version && end == begin + 1 && is_name(at(begin));
+    const size_t alias_end = skip_alias(end);
+    replace(alias_end,
+            std::format("{} AT ({} => {})", respelled(end, alias_end),
+                        by_version ? "VERSION" : "TIMESTAMP",
+                        is_bare_ref ? sql_string(at(begin).text) : respelled(begin, end)));
+    return true;
+  }
+
+  std::string_view text_;
+  std::span<const Token> tokens_;
+  const FitName& fit_name_;
+  std::string out_;
+  size_t copied_ = 0;
+  size_t position_ = 0;
+  std::vector<Level> levels_{Level{}};
+  bool table_expected_ = false;
+};
+
+}  // namespace
+
+std::string to_duckdb_dialect(const StatementText& statement, const FitName& fit_name) {
+  return Rewriter(statement, fit_name).rewrite();
+}
+
+}  // namespace serac::sql

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "serac/catalog.h"
+#include "sql/syntax/script.h"
+
+// Iceberg's own statements, in the spelling of its Spark extensions.
+
+namespace serac::sql {
+
+/// A dotted name as it was written.
+using Name = std::vector<std::string>;
+
+struct CreateNamespace {
+  Name name;
+  bool if_not_exists = false;
+  Properties properties{};
+};
+
+struct DropNamespace {
+  Name name;
+  bool if_exists = false;
+  bool cascade = false;
+};
+
+struct UseNamespace {
+  Name name;
+};
+
+struct CreateTable {
+  enum class Mode : uint8_t { Create, CreateIfMissing, CreateOrReplace, Replace };
+  Name name;
+  Mode mode = Mode::Create;
+  /// Either columns or a query.
+  Schema schema{};
+  std::string query{};
+  TableOptions options{};
+};
+
+struct DropTable {
+  Name name;
+  bool if_exists = false;
+  bool purge = false;
+};
+
+struct SetWriteOrder {
+  Name name;
+  /// Empty for WRITE UNORDERED.
+  std::string order{};
+  bool locally = false;
+};
+
+struct ChangeProperties {
+  Name name;
+  Properties set{};
+  std::vector<std::string> unset{};
+  bool if_exists = false;
+};
+
+struct ShowNamespaces {
+  Name parent{};
+  std::optional<std::string> pattern{};
+};
+
+struct ShowTables {
+  Name space{};
+  std::optional<std::string> pattern{};
+};
+
+struct ShowProperties {
+  Name name;
+  std::optional<std::string> key{};
+};
+
+struct ShowCreateTable {
+  Name name;
+};
+
+struct DescribeTable {
+  Name name;
+  bool extended = false;
+};
+
+struct DescribeNamespace {
+  Name name;
+};
+
+using Statement = std::variant<CreateNamespace, DropNamespace, UseNamespace, CreateTable, DropTable,
+                               SetWriteOrder, ChangeProperties, ShowNamespaces, ShowTables,
+                               ShowProperties, ShowCreateTable, DescribeTable, DescribeNamespace>;
+
+/// What a statement takes a name for.
+enum class NameUse : uint8_t { Namespace, NewTable, Table, Relation };
+
+/// Whether the name is of something that DuckDB keeps, such as a temporary table. A Relation may
+/// be anything that can be queried, so it is DuckDB's unless it is an Iceberg table.
+using BelongsToDuckDb = std::function<bool(const Name& name, NameUse use)>;
+
+/// Nothing for a statement that is DuckDB's to run.
+std::optional<Statement> parse_statement(const StatementText& statement,
+                                         const BelongsToDuckDb& belongs_to_duckdb);
+
+}  // namespace serac::sql

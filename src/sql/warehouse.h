@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog_backend.h"
+#include "commit/table_transaction.h"
+#include "scan/scan_plan.h"
+
+namespace duckdb {
+class ClientContext;
+}
+
+namespace serac::sql {
+
+struct ScanData;
+
+/// The name of the warehouse among DuckDB's databases.
+inline constexpr const char* kDatabaseName = "serac";
+/// A schema that holds only Warehouse::staged. No namespace can have this name.
+inline constexpr const char* kStagedSchema = ".staged";
+
+/// What an engine shares with the catalog, scans and inserts that its DuckDB calls.
+struct Warehouse {
+  struct Scanned {
+    std::string table;
+    std::shared_ptr<ScanCounters> counters;
+    bool from_metadata = false;
+  };
+
+  /// What lasts for one statement.
+  struct Statement {
+    /// Written, and committed by the engine once DuckDB has finished.
+    std::optional<TableTransaction> insert{};
+    int64_t inserted_rows = 0;
+    std::vector<Scanned> scans{};
+    /// DuckDB copies and compares plans by serialising them. A scan's form is its place here.
+    std::vector<std::shared_ptr<const ScanData>> serialized_scans{};
+  };
+
+  std::shared_ptr<CatalogBackend> catalog;
+  std::stop_token stop{};
+  /// The target of Engine::write(), while that runs.
+  TableTransaction* staged = nullptr;
+  Statement statement{};
+  /// Guards statement.scans, which any thread may add to.
+  std::mutex scans_mutex{};
+
+  void record(Scanned scan) {
+    const std::lock_guard lock(scans_mutex);
+    statement.scans.push_back(std::move(scan));
+  }
+};
+
+Warehouse& warehouse_of(duckdb::ClientContext& context);
+
+/// Throws inside BEGIN, where a change would commit before COMMIT.
+void refuse_inside_transaction(duckdb::ClientContext& context);
+
+}  // namespace serac::sql
