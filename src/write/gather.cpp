@@ -52,7 +52,7 @@ class ColumnGatherer {
   void gather_levels(std::span<const RowRef> rows, std::span<const RowRef> entries,
                      ShreddedColumn& out) const {
     const size_t start_bytes = model_.row_starts ? 4 * (rows.size() + 1) : 0;
-    const auto memory = allocate_padded(start_bytes + entries.size() * (start_bytes > 0 ? 2 : 1));
+    const auto memory = allocate_values(start_bytes + entries.size() * (start_bytes > 0 ? 2 : 1));
     out.levels_owner = memory;
     auto* levels = reinterpret_cast<uint8_t*>(memory.get() + start_bytes);
     out.definitions = levels;

@@ -57,7 +57,7 @@ std::vector<RowRef> sorted_order(std::span<const ShreddedRows> pieces,
                                  const std::function<void()>& check) {
   size_t count = 0;
   for (const ShreddedRows& piece : pieces) count += piece.rows();
-  const auto memory = allocate_padded(count * sizeof(Sortable));
+  const auto memory = allocate_values(count * sizeof(Sortable));
   const std::span<Sortable> items(reinterpret_cast<Sortable*>(memory.get()), count);
   Sortable* next = items.data();
   for (int32_t source = 0; source < std::ssize(pieces); ++source) {
@@ -67,7 +67,7 @@ std::vector<RowRef> sorted_order(std::span<const ShreddedRows> pieces,
     return key_of(pieces[item.row.source], item.row.row);
   };
 
-  auto scratch = allocate_padded(count * sizeof(Sortable));
+  auto scratch = allocate_values(count * sizeof(Sortable));
   std::vector<std::pair<std::span<Sortable>, size_t>> unsorted{{items, 0}};
   while (!unsorted.empty()) {
     check();

@@ -111,7 +111,7 @@ SpillFile::Extent SpillFile::put_rows(std::span<const ShreddedRows> pieces) {
   for (const ShreddedRows& piece : pieces) {
     capacity += piece.bytes() + piece.columns.size() * kMostOverhead;
   }
-  const auto memory = allocate_padded(capacity);
+  const auto memory = allocate_values(capacity);
   char* out = memory.get();
   for (const ShreddedRows& piece : pieces) {
     auto left = static_cast<int32_t>(piece.columns.size());
@@ -121,7 +121,7 @@ SpillFile::Extent SpillFile::put_rows(std::span<const ShreddedRows> pieces) {
 }
 
 std::vector<ShreddedRows> SpillFile::take_rows(Extent extent) {
-  const auto memory = allocate_padded(extent.bytes);
+  const auto memory = allocate_values(extent.bytes);
   take(extent, memory.get());
   std::vector<ShreddedRows> pieces;
   ShreddedRows piece;

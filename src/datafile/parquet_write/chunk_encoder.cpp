@@ -177,7 +177,7 @@ class ChunkEncoder {
   char* room(size_t bytes) {
     if (!body_ || bytes > body_capacity_) {
       body_capacity_ = bytes + bytes / 8;
-      body_ = allocate_padded(body_capacity_);
+      body_ = allocate_values(body_capacity_);
     }
     return body_.get();
   }

@@ -46,7 +46,7 @@ int64_t ShreddedRows::bytes() const {
   return total;
 }
 
-std::shared_ptr<char> allocate_padded(size_t bytes) {
+std::shared_ptr<char> allocate_values(size_t bytes) {
   // Arrow's pool keeps freed memory for reuse, where malloc would fault it in again.
   static constexpr int64_t kAlignment = 16;
   const auto size = static_cast<int64_t>(bytes + kValuePadding);
@@ -62,7 +62,7 @@ ValueSpace::ValueSpace(ShreddedColumn& column, int64_t entries, int64_t string_b
     fail(ErrorKind::Invalid, "neighbouring rows hold more than 1 GiB in one column");
   }
   const int64_t offset_bytes = column.width == 0 ? 4 * (entries + 1) : 0;
-  auto memory = allocate_padded(offset_bytes + entries * column.width + string_bytes);
+  auto memory = allocate_values(offset_bytes + entries * column.width + string_bytes);
   if (column.width == 0) offsets = reinterpret_cast<int32_t*>(memory.get());
   values = memory.get() + offset_bytes;
   column.offsets = offsets;

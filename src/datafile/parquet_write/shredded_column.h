@@ -64,7 +64,7 @@ struct ShreddedRows {
 };
 
 /// Uninitialised and aligned for any value, with kValuePadding more bytes behind it.
-std::shared_ptr<char> allocate_padded(size_t bytes);
+std::shared_ptr<char> allocate_values(size_t bytes);
 
 /// Gives a column new room for its values, and for their offsets if its width is 0.
 struct ValueSpace {
