@@ -111,6 +111,9 @@ std::optional<Int128> load_integer(const Conversion& conversion, std::string_vie
   value *= conversion.multiplier;
   if (const int64_t divisor = conversion.divisor; divisor != 1) {
     value = value / divisor - (value % divisor < 0 ? 1 : 0);
+    // Spark's arithmetic wraps around when it writes the latest timestamps, and again when it
+    // reads.
+    if (conversion.kind == Kind::Int96) value = static_cast<int64_t>(value);
   }
   return fits(value, conversion.to) ? std::optional(value) : std::nullopt;
 }

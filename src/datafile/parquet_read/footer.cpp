@@ -64,7 +64,10 @@ void read_column_metadata(ThriftReader& in, ColumnChunk& chunk) {
       case 12: chunk.statistics = read_statistics(in); break;
       case 13: chunk.data_pages = count_data_pages(in); break;
       case 14: chunk.bloom_filter.offset = in.integer(); break;
-      case 15: chunk.bloom_filter.size = in.integer(); break;
+      case 15:
+        // Dremio had its own use for this id.
+        if (in.has_integer()) chunk.bloom_filter.size = in.integer();
+        break;
       default: break;
     }
   });
@@ -118,11 +121,9 @@ void check_and_place(RowGroup& group, Footer& footer, ByteRange body) {
 
 void parse_footer(Footer& footer, ByteRange body) {
   ThriftReader in(footer.bytes);
-  std::optional<int64_t> rows;
   in.fields([&](int id) {
     switch (id) {
       case 2: footer.schema = read_file_schema(in); break;
-      case 3: rows = in.integer(); break;
       case 4:
         in.items([&] { footer.row_groups.push_back(read_row_group(in, footer.schema.columns)); });
         break;
@@ -133,7 +134,6 @@ void parse_footer(Footer& footer, ByteRange body) {
   });
   std::erase_if(footer.row_groups, [](const RowGroup& group) { return group.rows == 0; });
   for (RowGroup& group : footer.row_groups) check_and_place(group, footer, body);
-  if (rows != footer.rows) corrupt("its row groups do not add up to its rows");
   footer.is_ordered.resize(footer.schema.columns);
 }
 

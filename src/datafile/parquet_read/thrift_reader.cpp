@@ -27,7 +27,7 @@ bool ThriftReader::boolean() {
 }
 
 int64_t ThriftReader::integer() {
-  if (pending_ < Wire::Byte || pending_ > Wire::Long) malformed();
+  if (!has_integer()) malformed();
   return std::exchange(pending_, Wire::None) == Wire::Byte ? in_.byte() : in_.zigzag();
 }
 

@@ -12,6 +12,8 @@ class ThriftReader {
 
   std::string_view rest() const { return in_.rest(); }
 
+  bool has_integer() const { return pending_ >= Wire::Byte && pending_ <= Wire::Long; }
+
   bool boolean();
   int64_t integer();
   int32_t int32();
