@@ -12,8 +12,6 @@
 
 namespace serac {
 
-class Change;
-
 /// Changes to one table that commit together or not at all. If another writer commits first, they
 /// are built again on its version. A transaction that ends without having committed removes the
 /// files it was given, unless the outcome is unknown. Not thread-safe.
@@ -36,7 +34,8 @@ class TableTransaction {
   /// The table with the changes so far.
   const TableState& table();
 
-  /// Takes files that were written for table(). With none, it adds no snapshot.
+  /// Takes data files or delete files that were written for table(). With none, it adds no
+  /// snapshot. Nothing checks that the rows which delete files name are still there.
   void append(std::vector<DataFile> files);
   /// Setting format-version upgrades the table.
   void update_properties(Properties set, std::vector<std::string> unset = {});

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "spec/unified_partition.h"
 #include "spec/value_text.h"
 
 namespace serac {
@@ -14,7 +15,10 @@ namespace {
 /// File systems allow 255 bytes. Nothing reads values back from a path, so cutting loses nothing.
 constexpr size_t kMaxFolderName = 200;
 
-std::string human_value(const Transform& transform, const Type& type, const Value& value) {
+}  // namespace
+
+std::string readable_partition_value(const Transform& transform, const Type& type,
+                                     const Value& value) {
   if (is_null(value)) return "null";
   const auto date = [](int64_t days) { return format_value({TypeId::Date}, days); };
   const auto* number = std::get_if<int64_t>(&value);
@@ -33,8 +37,6 @@ std::string human_value(const Transform& transform, const Type& type, const Valu
       return is_bytes ? to_base64(std::get<std::string>(value)) : format_value(type, value);
   }
 }
-
-}  // namespace
 
 bool PartitionSpec::is_unpartitioned() const {
   return std::ranges::all_of(fields, [](const PartitionField& field) {
@@ -66,9 +68,9 @@ std::string partition_path(const PartitionSpec& spec, const Type& type,
   std::vector<std::string> folders;
   for (size_t i = 0; i < spec.fields.size(); ++i) {
     const PartitionField& field = spec.fields[i];
-    std::string folder =
-        escape_path_segment(field.name) + '=' +
-        escape_path_segment(human_value(field.transform, type.fields[i].type, partition[i]));
+    std::string folder = escape_path_segment(field.name) + '=' +
+                         escape_path_segment(readable_partition_value(
+                             field.transform, type.fields[i].type, partition[i]));
     if (folder.size() > kMaxFolderName) {
       folder.resize(std::min(folder.find('%', kMaxFolderName - 2), kMaxFolderName));
     }

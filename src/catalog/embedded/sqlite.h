@@ -1,0 +1,42 @@
+#pragma once
+
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "serac/properties.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace serac {
+
+/// A connection whose commits are durable. Not thread-safe.
+class Sqlite {
+ public:
+  using Arguments = std::initializer_list<std::string_view>;
+
+  /// Creates the file if it is missing.
+  explicit Sqlite(std::string path);
+
+  /// Each row holds its non-NULL values, as text, by column name.
+  std::vector<Properties> query(const std::string& sql, Arguments arguments = {});
+  /// Returns the number of rows changed.
+  int execute(const std::string& sql, Arguments arguments = {});
+
+  /// Runs `action` in a write transaction. Throws ErrorKind::CommitUnknown where a failed commit
+  /// may have reached the disk.
+  void write(const std::function<void()>& action);
+
+ private:
+  [[noreturn]] void fail_last() const;
+
+  std::string path_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+  std::map<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> statements_;
+};
+
+}  // namespace serac

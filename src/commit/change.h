@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "catalog/table_state.h"
+#include "spec/table_update.h"
+
+namespace serac {
+
+/// One step of a transaction. It can be built again on a newer version of the table.
+class Change {
+ public:
+  virtual ~Change() = default;
+
+  /// The updates that make the change on `table`, whose metadata is null if it does not exist.
+  /// Throws if the change no longer makes sense there. Removes what only earlier calls needed.
+  virtual std::vector<TableUpdate> build(const TableState& table) = 0;
+
+  /// The files that it brings to the table, as last built.
+  virtual std::vector<std::string> new_files() const { return {}; }
+
+  /// Whether that version shows that the change was committed.
+  virtual bool is_in(const TableMetadata& /*metadata*/) const { return false; }
+};
+
+}  // namespace serac

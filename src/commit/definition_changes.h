@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+
+#include "commit/change.h"
+#include "serac/catalog.h"
+
+// Changes to what a table is, as opposed to what it holds.
+
+namespace serac {
+
+/// Creates the table or, if `table` has metadata, replaces it. `options.location` is absolute, and
+/// is empty only to keep an existing table's.
+std::unique_ptr<Change> define_table(const TableState& table, const Schema& schema,
+                                     const TableOptions& options);
+
+std::unique_ptr<Change> change_properties(Properties set, std::vector<std::string> unset);
+
+std::unique_ptr<Change> change_sort_order(std::string order);
+
+}  // namespace serac

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "catalog/table_state.h"
+#include "manifest/manifest_list.h"
+
+namespace serac {
+
+/// Joins a parent's small manifests, as the commit.manifest.* properties ask, given that the commit
+/// adds `added` more. Files keep their order, sequence numbers and row ids. `new_path` names each
+/// file that is written, and is called from one thread.
+ManifestList merge_manifests(const TableState& table, const ManifestList& manifests, size_t added,
+                             int64_t snapshot_id, const std::function<std::string()>& new_path);
+
+}  // namespace serac

@@ -1,0 +1,196 @@
+#include "commit/snapshot_change.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "commit/commit_settings.h"
+#include "commit/manifest_merge.h"
+#include "commit/snapshot_summary.h"
+#include "manifest/manifest_reader.h"
+#include "manifest/manifest_writer.h"
+
+namespace serac {
+namespace {
+
+/// Fills in what a version 1 list may lack and later versions require.
+void complete_description(const TableState& table, int64_t parent_id, ManifestFile& manifest) {
+  if (!manifest.added_snapshot_id) manifest.added_snapshot_id = parent_id;
+  if (manifest.files.is_known() && manifest.rows.is_known()) return;
+  CountsByStatus files{0, 0, 0};
+  CountsByStatus rows{0, 0, 0};
+  read_manifest(*table.context.io, *table.metadata, manifest, std::vector<int32_t>(),
+                [&](const ManifestEntry& entry) {
+                  files.add(entry.status, 1);
+                  rows.add(entry.status, entry.file.record_count);
+                });
+  manifest.files = files;
+  manifest.rows = rows;
+}
+
+/// Gives new manifests the snapshot's sequence number and, from version 3, their row ids.
+void assign_numbers(const TableMetadata& metadata, Snapshot& snapshot, ManifestList& manifests) {
+  int64_t next_row_id = metadata.next_row_id;
+  // Oldest first, so that row ids rise in the order in which rows were written.
+  for (auto manifest = manifests.rbegin(); manifest != manifests.rend(); ++manifest) {
+    for (int64_t* number : {&manifest->sequence_number, &manifest->min_sequence_number}) {
+      if (*number == kUnassignedSequence) *number = snapshot.sequence_number;
+    }
+    if (metadata.format_version >= 3 && !manifest->holds_deletes && !manifest->first_row_id) {
+      manifest->first_row_id = next_row_id;
+      next_row_id += *manifest->rows.live();
+    }
+  }
+  if (metadata.format_version >= 3) {
+    snapshot.first_row_id = metadata.next_row_id;
+    snapshot.added_rows = next_row_id - metadata.next_row_id;
+  }
+}
+
+class SnapshotChange final : public Change {
+ public:
+  SnapshotChange(const TableState& table, std::vector<DataFile> files)
+      : context_(table.context),
+        written_for_(table.metadata),
+        files_(std::move(files)),
+        commit_uuid_(context_.runtime->new_uuid()) {
+    while (snapshot_id_ == 0 || written_for_->find_snapshot(snapshot_id_)) {
+      snapshot_id_ = static_cast<int64_t>(context_.runtime->random() >> 1);
+    }
+  }
+
+  std::vector<TableUpdate> build(const TableState& table) override {
+    const TableMetadata& metadata = *table.metadata;
+    check_files_still_fit(table);
+    remove_all(attempt_files_);
+    if (manifests_version_ != metadata.format_version) write_own_manifests(metadata);
+
+    const SnapshotPtr parent = metadata.current_snapshot();
+    Snapshot snapshot{
+        .id = snapshot_id_,
+        .parent_id = parent ? std::optional(parent->id) : std::nullopt,
+        .sequence_number = metadata.format_version == 1 ? 0 : metadata.last_sequence_number + 1,
+        .summary = summarize_additions(files_, parent.get()),
+        .schema_id = metadata.current_schema_id};
+    ManifestList manifests(own_manifests_.rbegin(), own_manifests_.rend());
+    std::ranges::move(inherited_manifests(table, parent), std::back_inserter(manifests));
+    assign_numbers(metadata, snapshot, manifests);
+
+    snapshot.manifest_list = std::format("{}/snap-{}-{}-{}.avro", metadata.metadata_folder(),
+                                         snapshot_id_, ++attempts_, commit_uuid_);
+    attempt_files_.push_back(snapshot.manifest_list);
+    write_manifest_list(context_, metadata, snapshot, manifests);
+
+    // Later than the version before it, so that each snapshot has a time at which it was current.
+    snapshot.timestamp_ms =
+        std::max(context_.runtime->now_ms(), metadata.last_updated_ms + (parent ? 1 : 0));
+    const auto main = metadata.refs.find(kMainBranch);
+    SnapshotRef ref = main == metadata.refs.end() ? SnapshotRef{} : main->second;
+    ref.snapshot_id = snapshot_id_;
+    return {update::AddSnapshot{std::move(snapshot)},
+            update::SetRef{std::string(kMainBranch), ref}};
+  }
+
+  std::vector<std::string> new_files() const override {
+    std::vector<std::string> paths = own_manifest_files_;
+    paths.insert(paths.end(), attempt_files_.begin(), attempt_files_.end());
+    for (const DataFile& file : files_) paths.push_back(file.path);
+    return paths;
+  }
+
+  bool is_in(const TableMetadata& metadata) const override {
+    return metadata.find_snapshot(snapshot_id_) != nullptr;
+  }
+
+ private:
+  void check_files_still_fit(const TableState& table) const {
+    if (table.metadata->properties.contains("encryption.key-id")) {
+      fail(ErrorKind::Unsupported, "{} is encrypted, and Serac does not encrypt",
+           table.id.to_string());
+    }
+    const Schema& then = written_for_->schema();
+    const Schema& now = table.metadata->schema();
+    if (then.id == now.id) return;
+    bool shares_a_column = false;
+    for_each_field(now.fields, [&](std::span<const Field* const> path) {
+      const Field& field = *path.back();
+      const Field* old = find_field(then.fields, field.id);
+      shares_a_column |= old != nullptr;
+      const bool has_parent =
+          path.size() == 1 || find_field(then.fields, path[path.size() - 2]->id) != nullptr;
+      if (field.required && has_parent &&
+          (old != nullptr ? !old->required : !field.initial_default)) {
+        fail(ErrorKind::Conflict, "another writer made the column {} of {} required meanwhile",
+             full_name(path), table.id.to_string());
+      }
+    });
+    if (!shares_a_column) {
+      fail(ErrorKind::Conflict, "another writer replaced {} meanwhile", table.id.to_string());
+    }
+  }
+
+  void remove_all(std::vector<std::string>& paths) const {
+    for (const std::string& path : paths) context_.io->remove_quietly(path);
+    paths.clear();
+  }
+
+  /// Notes the path in `owner` before any file is there, so that a failure leaves nothing behind.
+  std::string new_manifest_path(const TableMetadata& metadata, std::vector<std::string>& owner) {
+    return owner.emplace_back(
+        std::format("{}/{}-m{}.avro", metadata.metadata_folder(), commit_uuid_, manifest_count_++));
+  }
+
+  void write_own_manifests(const TableMetadata& metadata) {
+    remove_all(own_manifest_files_);
+    own_manifests_.clear();
+    manifests_version_ = 0;
+    const int64_t target_bytes = CommitSettings(metadata.properties).manifest_bytes;
+    std::map<std::pair<int32_t, bool>, std::vector<const DataFile*>> groups;
+    for (const DataFile& file : files_) {
+      groups[{file.spec_id, file.content != FileContent::Data}].push_back(&file);
+    }
+    for (const auto& [kind, files] : groups) {
+      for (auto next = files.begin(); next != files.end();) {
+        ManifestWriter writer(context_, metadata, kind.first, kind.second, snapshot_id_);
+        const int64_t header_bytes = writer.size();
+        while (next != files.end() && writer.size() - header_bytes < target_bytes)
+          writer.add_new(**next++);
+        own_manifests_.push_back(
+            std::move(writer).finish(new_manifest_path(metadata, own_manifest_files_)));
+      }
+    }
+    manifests_version_ = metadata.format_version;
+  }
+
+  ManifestList inherited_manifests(const TableState& table, const SnapshotPtr& parent) {
+    ManifestList manifests = *read_manifest_list(context_, *table.metadata, parent);
+    for (ManifestFile& manifest : manifests) complete_description(table, parent->id, manifest);
+    std::erase_if(manifests,
+                  [](const ManifestFile& manifest) { return manifest.files.live() == 0; });
+    return merge_manifests(table, manifests, own_manifests_.size(), snapshot_id_,
+                           [&] { return new_manifest_path(*table.metadata, attempt_files_); });
+  }
+
+  const Context context_;
+  const MetadataPtr written_for_;
+  const std::vector<DataFile> files_;
+  const std::string commit_uuid_;
+  int64_t snapshot_id_ = 0;
+  int attempts_ = 0;
+  int manifest_count_ = 0;
+
+  /// The manifests of `files_`, which every attempt in the same format version shares.
+  std::vector<ManifestFile> own_manifests_;
+  std::vector<std::string> own_manifest_files_;
+  int manifests_version_ = 0;
+  /// The manifest list and merged manifests of the last attempt.
+  std::vector<std::string> attempt_files_;
+};
+
+}  // namespace
+
+std::unique_ptr<Change> add_files(const TableState& table, std::vector<DataFile> files) {
+  return std::make_unique<SnapshotChange>(table, std::move(files));
+}
+
+}  // namespace serac

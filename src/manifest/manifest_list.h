@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "manifest/manifest.h"
+#include "spec/table_metadata.h"
+#include "storage/context.h"
+
+namespace serac {
+
+/// A snapshot's manifests, which writers keep newest first.
+using ManifestList = std::vector<ManifestFile>;
+
+/// Cached. A null snapshot has no manifests.
+std::shared_ptr<const ManifestList> read_manifest_list(const Context& context,
+                                                       const TableMetadata& metadata,
+                                                       const SnapshotPtr& snapshot);
+
+/// Writes snapshot.manifest_list. The manifests have all that the format version requires.
+void write_manifest_list(const Context& context, const TableMetadata& metadata,
+                         const Snapshot& snapshot, const ManifestList& manifests);
+
+}  // namespace serac
