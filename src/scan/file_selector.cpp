@@ -189,6 +189,7 @@ std::optional<ScanTask> FileSelector::next() {
     }
     if (!deletes_) deletes_.emplace(*table.metadata, read_delete_files());
     deletes_->match(task);
+    ++source_.counters->files.read;
     ++given_;
     return task;
   }
