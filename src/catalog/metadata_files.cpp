@@ -97,7 +97,9 @@ TableState open_static_table(const Context& context, std::string_view location) 
   if (!file.ends_with(".json") && !file.ends_with(".json.gz")) {
     file = latest_metadata_file(*context.io, file);
   }
-  return {{.name = std::string(location)}, file, read_metadata_file(*context.io, file), context};
+  // Apart, since GCC 14 destroys a nested aggregate twice if a later initialiser throws.
+  MetadataPtr metadata = read_metadata_file(*context.io, file);
+  return {{.name = std::string(location)}, file, std::move(metadata), context};
 }
 
 }  // namespace serac
