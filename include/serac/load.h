@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "serac/properties.h"
+#include "serac/session.h"
+
+namespace serac {
+
+enum class Encoding : uint8_t { Utf8, Utf16Le, Utf16Be, Windows1252 };
+enum class DecimalMark : uint8_t { Point, Comma };
+enum class DateOrder : uint8_t { DayMonthYear, MonthDayYear, YearMonthDay };
+
+/// How CSV and JSON files are written. What is not given is detected, file by file; a file that
+/// leaves it open is an error.
+struct TextOptions {
+  std::optional<Encoding> encoding{};
+  std::optional<char> delimiter{};
+  /// The line that holds the columns' names, from 1. With 0 there is none, and columns go by place.
+  std::optional<int64_t> header_line{};
+  std::optional<DecimalMark> decimal{};
+  std::optional<DateOrder> date_order{};
+  /// Texts that mean NULL, beside the empty cell.
+  std::vector<std::string> nulls{};
+};
+
+struct LoadOptions {
+  /// Parquet, CSV or JSON lines. Names are taken literally, but "-" is standard input.
+  std::vector<std::string> files;
+  /// The table: "shop.orders".
+  std::string into;
+  /// These three are as in TableOptions. A table that exists must agree with those that are given.
+  std::string partition_by{};
+  std::string sort_by{};
+  Properties properties{};
+  /// Types by column, in place of detected ones: {"amount", "decimal(12,2)"}.
+  Properties types{};
+  TextOptions text{};
+};
+
+struct LoadResult {
+  int64_t rows = 0;
+  bool created_table = false;
+};
+
+/// Appends the files' rows to a table in one commit, creating it and its namespace if need be. A
+/// failure leaves nothing behind, and its message names options as `serac load` spells them.
+/// Session::cancel() stops it.
+LoadResult load(Session& session, const LoadOptions& options);
+
+}  // namespace serac

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace serac::text {
+
+/// A value in a JsonTree. Its members or items follow it in memory.
+struct JsonNode {
+  enum class Kind : uint8_t { Null, Boolean, Number, String, Array, Object };
+  Kind kind = Kind::Null;
+  /// The number of nodes that it takes, itself included.
+  uint32_t size = 1;
+  /// Of an object's member.
+  std::string_view key{};
+  /// A string without its quotes and escapes. All else as it was written.
+  std::string_view text{};
+
+  const JsonNode* first_child() const { return this + 1; }
+  /// Also the end of its children.
+  const JsonNode* next_sibling() const { return this + size; }
+};
+
+/// Parses JSON, and keeps numbers as text so that no digit is lost. NaN and Infinity are numbers.
+class JsonTree {
+ public:
+  /// Valid as long as the text is, and until the next call. Throws ErrorKind::Invalid.
+  const JsonNode& parse(std::string_view json);
+
+ private:
+  void parse_value(std::string_view key, int depth);
+  void parse_children(char close, int depth);
+  std::string_view parse_string();
+  void parse_escape();
+  char32_t parse_code_unit();
+  JsonNode::Kind parse_literal();
+  char peek_token();
+  [[noreturn]] void fail_expecting(std::string_view what) const;
+
+  std::string_view json_;
+  size_t at_ = 0;
+  std::vector<JsonNode> nodes_;
+  std::string unescaped_;
+};
+
+}  // namespace serac::text

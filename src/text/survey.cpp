@@ -1,0 +1,191 @@
+#include "text/survey.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "spec/schema.h"
+#include "text/csv_reader.h"
+#include "text/input_limits.h"
+#include "text/json_reader.h"
+#include "text/json_tree.h"
+
+namespace serac::text {
+namespace {
+
+constexpr int64_t kRowsBetweenReports = 10'000;
+
+class Surveyor {
+ public:
+  explicit Surveyor(const Expectations& expected) : expected_(expected) {}
+
+  Profile new_field(const Profile& parent, std::string_view name) {
+    if (++columns_ > kMaxColumns) {
+      fail(ErrorKind::Invalid,
+           "the records are over the limit of {} fields; if the keys of an object are data, pass "
+           "--type '{}=map<string,string>'",
+           kMaxColumns, parent.path.empty() ? "COLUMN" : parent.path);
+    }
+    const Field* known = match_field(known_fields(parent), name);
+    return new_child(parent, name, known != nullptr ? &known->type : nullptr);
+  }
+
+  void add_text(Profile& column, std::string_view text, int64_t line, bool in_json) const {
+    if (column.type != nullptr && column.type->id == TypeId::String && !column.is_empty()) return;
+    text = strip_spaces(text);
+    if (!text.empty() && !expected_.means_null(text)) column.evidence.add_text(text, line, in_json);
+  }
+
+  void add_members(Profile& parent, const JsonNode& object, int64_t line) {
+    size_t guess = 0;
+    for (const JsonNode* member = object.first_child(); member != object.next_sibling();
+         member = member->next_sibling(), ++guess) {
+      if (guess >= parent.fields.size() || parent.fields[guess].name != member->key) {
+        // Fields of the table may differ only in letter case.
+        const Field* known = match_field(known_fields(parent), member->key);
+        const auto [entry, is_new] = parent.field_index.emplace(
+            known != nullptr ? known->name : fold_case(member->key), parent.fields.size());
+        if (is_new) parent.fields.push_back(new_field(parent, member->key));
+        guess = entry->second;
+      }
+      add_value(parent.fields[guess], *member, line);
+    }
+  }
+
+ private:
+  std::span<const Field> known_fields(const Profile& parent) const {
+    if (parent.type != nullptr) return parent.type->fields;
+    return parent.path.empty() ? std::span(expected_.fields) : std::span<const Field>();
+  }
+
+  Profile new_child(const Profile& parent, std::string_view name, const Type* type) const {
+    Profile child = {.name = std::string(name), .type = type};
+    child.path = parent.path.empty() ? child.name : parent.path + '.' + child.name;
+    const auto given = expected_.types.find(fold_case(child.path));
+    if (type == nullptr && given != expected_.types.end()) child.type = &given->second;
+    return child;
+  }
+
+  void add_items(Profile& parent, const JsonNode& container, int64_t line) {
+    if (parent.items.empty()) {
+      const Field* item = parent.type != nullptr ? &parent.type->fields.back() : nullptr;
+      parent.items.push_back(item != nullptr ? new_child(parent, item->name, &item->type)
+                                             : new_child(parent, "element", nullptr));
+    }
+    for (const JsonNode* item = container.first_child(); item != container.next_sibling();
+         item = item->next_sibling()) {
+      add_value(parent.items.front(), *item, line);
+    }
+  }
+
+  void add_value(Profile& column, const JsonNode& value, int64_t line) {
+    const auto may_be = [&](TypeId id) { return column.type == nullptr || column.type->id == id; };
+    if (expected_.means_null(value.text)) return;
+    switch (value.kind) {
+      case JsonNode::Kind::Null: break;
+      case JsonNode::Kind::Boolean:
+        column.evidence.add(Evidence::Kind::Boolean, value.text, line);
+        break;
+      case JsonNode::Kind::Number: column.evidence.add_json_number(value.text, line); break;
+      case JsonNode::Kind::String: add_text(column, value.text, line, true); break;
+      case JsonNode::Kind::Array:
+        column.evidence.add(Evidence::Kind::Array, value.text, line);
+        if (may_be(TypeId::List)) add_items(column, value, line);
+        break;
+      case JsonNode::Kind::Object:
+        column.evidence.add(Evidence::Kind::Object, value.text, line);
+        if (may_be(TypeId::Struct)) {
+          add_members(column, value, line);
+        } else if (may_be(TypeId::Map)) {
+          add_items(column, value, line);
+        }
+        break;
+    }
+  }
+
+  const Expectations& expected_;
+  size_t columns_ = 0;
+};
+
+/// Returns a function that adds the next row to the profile, and is false at the end.
+auto csv_rows(TextInput& input, const CsvLayout& layout, Surveyor& surveyor, Profile& file) {
+  for (const std::string& name : layout.names) {
+    const std::string by_place = std::format("column{}", file.fields.size() + 1);
+    file.fields.push_back(surveyor.new_field(file, name.empty() ? by_place : name));
+    file.fields.back().unnamed = name.empty();
+  }
+  return [&, reader = CsvReader(input, layout)]() mutable {
+    if (!reader.next()) return false;
+    for (size_t at = 0; at < file.fields.size(); ++at) {
+      surveyor.add_text(file.fields[at], reader.cells()[at].value_or(""), reader.line(), false);
+    }
+    return true;
+  };
+}
+
+auto json_rows(TextInput& input, Surveyor& surveyor, Profile& file) {
+  return [&, reader = JsonReader(input), tree = JsonTree()]() mutable {
+    if (!reader.next()) return false;
+    try {
+      surveyor.add_members(file, tree.parse(reader.record()), reader.line());
+    } catch (const Error& error) {
+      fail(error.kind(), "{}: {}", place(input.name(), reader.line()), error.what());
+    }
+    return true;
+  };
+}
+
+}  // namespace
+
+TextFile open_text_file(const SourceFile& source, const TextOptions& options,
+                        std::span<const Field> table_fields, const std::stop_token& stop) {
+  TextInput input(source, options.encoding, stop);
+  while (!input.ended() && strip_spaces(input.pending()).empty()) input.extend();
+  if (strip_spaces(input.pending()).empty())
+    fail(ErrorKind::Invalid, "'{}' is empty", source.name());
+  const std::string extension = source.extension();
+  if (extension == "json" || extension == "jsonl" || extension == "ndjson" ||
+      (starts_like_json(input.pending()) && !options.delimiter && !options.header_line)) {
+    return {source};
+  }
+  std::vector<std::string> names;
+  for (const Field& field : table_fields) names.push_back(field.name);
+  return {source, detect_csv_layout(input, options, names)};
+}
+
+bool Expectations::means_null(std::string_view text) const {
+  return std::ranges::find(options.nulls, text) != options.nulls.end();
+}
+
+bool Profile::is_empty() const {
+  return std::ranges::none_of(evidence.kinds, [](const Tally& tally) { return tally.count > 0; });
+}
+
+Survey survey_file(const TextFile& file, const Expectations& expected, int64_t max_rows,
+                   const std::stop_token& stop, const std::function<void(int64_t)>& advance) {
+  TextInput input(file.source, expected.options.encoding, stop);
+  Surveyor surveyor(expected);
+  Survey survey;
+  const auto add_rows = [&](auto add_row) {
+    for (int64_t row = 0; row < max_rows && !survey.complete; ++row) {
+      survey.complete = !add_row();
+      if (advance && row % kRowsBetweenReports == 0) advance(input.bytes_read());
+    }
+  };
+  if (file.csv) {
+    add_rows(csv_rows(input, *file.csv, surveyor, survey.file));
+  } else {
+    add_rows(json_rows(input, surveyor, survey.file));
+  }
+  return survey;
+}
+
+const Field* match_field(std::span<const Field> fields, std::string_view name) {
+  if (const Field* field = find_field_named(fields, name)) return field;
+  if (std::ranges::all_of(name, [](unsigned char byte) { return byte < 0x80; })) return nullptr;
+  const std::string folded = fold_case(name);
+  const auto matches = [&](const Field& field) { return fold_case(field.name) == folded; };
+  return std::ranges::count_if(fields, matches) == 1 ? &*std::ranges::find_if(fields, matches)
+                                                     : nullptr;
+}
+
+}  // namespace serac::text
