@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <iostream>
 
 #include "cli/console.h"
@@ -33,28 +34,36 @@ void Command::list(const Argument& argument, std::vector<std::string>& values) {
     return true;
   });
   describe(option, argument)->take_all();
-  if (option->get_positional()) option->expected(1, -1)->allow_extra_args();
+  // With "extra arguments" allowed, CLI11 would split a name in brackets as a list.
+  if (option->get_positional()) option->expected(1, -1)->allow_extra_args(false);
 }
 
-void Command::pairs(const std::string& names, const std::string& help, Properties& values) {
-  const auto add_all = [&values, names](const CLI::results_t& given) {
+void Command::pairs(const Argument& argument, Properties& values) {
+  const auto add_all = [&values, names = argument.names](const CLI::results_t& given) {
     for (const std::string& pair : given) {
       const size_t equals = pair.find('=');
       if (equals == std::string::npos || equals == 0) {
-        throw CLI::ValidationError(names, "expected KEY=VALUE, but got '" + pair + "'");
+        throw CLI::ValidationError(names, "expected a name, = and a value, but got '" + pair + "'");
       }
       values[pair.substr(0, equals)] = pair.substr(equals + 1);
     }
     return true;
   };
-  describe(app_.add_option(names, add_all), {names, "KEY=VALUE", help})->take_all();
+  describe(app_.add_option(argument.names, add_all), argument)->take_all();
 }
 
-void Command::choice(const std::string& names, const std::string& help,
-                     const std::vector<std::string>& choices, std::string& value) {
-  app_.add_option(names, value, help)
-      ->check(CLI::IsMember(choices).description(""))
-      ->type_name(CLI::detail::join(choices, "|"));
+void Command::word(const std::string& names, const std::string& help,
+                   const std::vector<std::string>& words,
+                   const std::function<void(size_t)>& choose) {
+  const std::string listed = CLI::detail::join(words, "|");
+  const auto find = [=](const std::string& given) {
+    const auto found = std::ranges::find(words, CLI::detail::to_lower(given));
+    if (found == words.end()) {
+      throw CLI::ValidationError(names, "expected " + listed + ", but got '" + given + "'");
+    }
+    choose(found - words.begin());
+  };
+  describe(app_.add_option_function<std::string>(names, find), {names, listed, help});
 }
 
 void Command::number(const Argument& argument, std::optional<int64_t>& value) {
@@ -63,8 +72,14 @@ void Command::number(const Argument& argument, std::optional<int64_t>& value) {
            argument);
 }
 
-void Command::flag(const std::string& names, const std::string& help, bool& value) {
-  app_.add_flag(names, value, help);
+void Command::character(const Argument& argument, std::optional<char>& value) {
+  const auto take = [&value, names = argument.names](const std::string& given) {
+    if (given.size() != 1 && given != "\\t") {
+      throw CLI::ValidationError(names, "expected one ASCII character, but got '" + given + "'");
+    }
+    value = given.size() == 1 ? given[0] : '\t';
+  };
+  describe(app_.add_option_function<std::string>(argument.names, take), argument);
 }
 
 int dispatch(const std::vector<Subcommand>& subcommands, int count, char** arguments) {
@@ -78,7 +93,7 @@ int dispatch(const std::vector<Subcommand>& subcommands, int count, char** argum
     Command command(on);
     command.text({"--warehouse", "DIR", "The folder of the catalog and its tables [./warehouse]"},
                  warehouse);
-    command.pairs("--conf", "A setting, such as serac.memory-limit=2GiB; repeatable", conf);
+    command.pairs({"--conf", "KEY=VALUE", "A setting, such as serac.threads=4; repeatable"}, conf);
   };
   declare_shared(app);
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "serac/catalog.h"
@@ -32,13 +33,23 @@ class Command {
   void optional_text(const Argument& argument, std::optional<std::string>& value);
   void list(const Argument& argument, std::vector<std::string>& values);
   /// Repeatable KEY=VALUE.
-  void pairs(const std::string& names, const std::string& help, Properties& values);
-  void choice(const std::string& names, const std::string& help,
-              const std::vector<std::string>& choices, std::string& value);
+  void pairs(const Argument& argument, Properties& values);
   void number(const Argument& argument, std::optional<int64_t>& value);
-  void flag(const std::string& names, const std::string& help, bool& value);
+  void character(const Argument& argument, std::optional<char>& value);
+
+  /// Takes one of the words, in any letter case.
+  template <typename T>
+  void choice(const std::string& names, const std::string& help,
+              const std::vector<std::pair<std::string, T>>& meanings, std::optional<T>& value) {
+    std::vector<std::string> words;
+    for (const auto& meaning : meanings) words.push_back(meaning.first);
+    word(names, help, words, [meanings, &value](size_t index) { value = meanings[index].second; });
+  }
 
  private:
+  void word(const std::string& names, const std::string& help,
+            const std::vector<std::string>& words, const std::function<void(size_t)>& choose);
+
   CLI::App& app_;
 };
 
@@ -57,6 +68,7 @@ inline constexpr int kUsageStatus = 2;
 /// exit status, unless the action throws.
 int dispatch(const std::vector<Subcommand>& subcommands, int count, char** arguments);
 
+Action declare_load(Command& command);
 Action declare_sql(Command& command);
 
 }  // namespace serac::cli

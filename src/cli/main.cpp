@@ -28,7 +28,9 @@ int run(int count, char** arguments) {
   catch_signals();
   try {
     const int status =
-        dispatch({{"sql", "Run SQL statements, or start a shell", declare_sql}}, count, arguments);
+        dispatch({{"sql", "Run SQL statements, or start a shell", declare_sql},
+                  {"load", "Load Parquet, CSV or JSON lines into a table", declare_load}},
+                 count, arguments);
     console().results().flush();
     console().end_progress();
     return status;

@@ -21,7 +21,7 @@ constexpr std::string_view kStandardInput = "-";
 struct SqlArguments {
   std::optional<std::string> sql;
   std::optional<std::string> file;
-  std::string format = "table";
+  std::optional<OutputFormat> format;
 };
 
 [[noreturn]] void fail_reading(ErrorKind kind, const std::string& path, const std::string& cause) {
@@ -63,13 +63,8 @@ std::string read_script(const std::string& path) {
   return without_bom_and_crlf(read_text(fileno(file.get()), path));
 }
 
-OutputFormat output_format(std::string_view name) {
-  if (name == "csv") return OutputFormat::Csv;
-  return name == "jsonl" ? OutputFormat::Jsonl : OutputFormat::Table;
-}
-
 void run_sql(const Catalog& catalog, const SqlArguments& arguments) {
-  const OutputFormat format = output_format(arguments.format);
+  const OutputFormat format = arguments.format.value_or(OutputFormat::Table);
   std::vector<std::string> scripts;
   if (arguments.file) scripts.push_back(read_script(*arguments.file));
   if (arguments.sql) scripts.push_back(*arguments.sql);
@@ -92,8 +87,10 @@ Action declare_sql(Command& command) {
   command.optional_text({"SQL", "", "Statements, separated by semicolons"}, arguments->sql);
   command.optional_text({"-f,--file", "FILE", "A script, run before SQL; - is standard input"},
                         arguments->file);
-  command.choice("--format", "How rows are printed [table]", {"table", "csv", "jsonl"},
-                 arguments->format);
+  command.choice(
+      "--format", "How rows are printed [table]",
+      {{"table", OutputFormat::Table}, {"csv", OutputFormat::Csv}, {"jsonl", OutputFormat::Jsonl}},
+      arguments->format);
   return [arguments](const Catalog& catalog) { run_sql(catalog, *arguments); };
 }
 

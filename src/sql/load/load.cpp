@@ -1,0 +1,215 @@
+#include "serac/load.h"
+
+#include <duckdb/common/types/data_chunk.hpp>
+#include <functional>
+
+#include "base/error.h"
+#include "base/properties.h"
+#include "commit/table_transaction.h"
+#include "sql/insert/batch_builder.h"
+#include "sql/load/agreement.h"
+#include "sql/load/parquet_files.h"
+#include "sql/load/parquet_types.h"
+#include "sql/load/text_files.h"
+#include "sql/messages.h"
+#include "sql/names.h"
+#include "sql/session_state.h"
+#include "table/internals.h"
+#include "write/table_writer.h"
+
+namespace serac::sql {
+namespace {
+
+constexpr int kFirstVersionWithNanoseconds = 3;
+constexpr int kMaxAttempts = 3;
+
+/// Creates a namespace if it is missing, and drops it again unless it is kept.
+class BorrowedNamespace {
+ public:
+  BorrowedNamespace(CatalogBackend& catalog, Namespace space)
+      : catalog_(catalog), space_(std::move(space)) {
+    try {
+      if (catalog.find_namespace(space_)) return;
+      catalog.create_namespace(space_, {});
+      drops_ = true;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::AlreadyExists) throw;
+    }
+  }
+  BorrowedNamespace(const BorrowedNamespace&) = delete;
+  ~BorrowedNamespace() {
+    try {
+      if (drops_) catalog_.drop_namespace(space_);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): another writer has a table in it
+    }
+  }
+
+  void keep() { drops_ = false; }
+
+ private:
+  CatalogBackend& catalog_;
+  Namespace space_;
+  bool drops_ = false;
+};
+
+void check_options(const LoadOptions& options) {
+  if (options.files.empty()) fail(ErrorKind::Invalid, "there are no files to load");
+  if (options.text.header_line.value_or(0) < 0) {
+    fail(ErrorKind::Invalid, "--header-line takes a line's number, or 0 for no header");
+  }
+  const auto delimiter = static_cast<unsigned char>(options.text.delimiter.value_or(','));
+  if (delimiter == '"' || delimiter == '\r' || delimiter == '\n' || delimiter >= 0x80) {
+    fail(ErrorKind::Invalid, "--delimiter takes an ASCII character that is no quote or line end");
+  }
+}
+
+void apply_types(std::vector<Field>& fields, const GivenTypes& types, const std::string& prefix) {
+  for (Field& field : fields) {
+    const std::string path = prefix + text::fold_case(field.name);
+    if (const auto given = types.find(path); given != types.end()) field.type = given->second;
+    apply_types(field.type.fields, types, path + '.');
+  }
+}
+
+int64_t write_all(Cursor cursor, std::span<const Field> columns, TableWriter& writer) {
+  constexpr int64_t kBatchBytes = int64_t{4} << 20;
+  BatchBuilder builder(columns);
+  int64_t rows = 0;
+  while (const auto chunk = cursor.next()) {
+    rows += static_cast<int64_t>(chunk->size());
+    builder.append(*chunk);
+    if (builder.bytes() >= kBatchBytes) writer.write(builder.take());
+  }
+  if (builder.rows() > 0) writer.write(builder.take());
+  return rows;
+}
+
+class Loader {
+ public:
+  Loader(Engine& engine, const LoadOptions& options, std::vector<text::SourceFile> parquet,
+         std::vector<text::SourceFile> text)
+      : engine_(engine),
+        options_(options),
+        types_(parse_types(options.types)),
+        parquet_(engine, std::move(parquet)),
+        text_(std::move(text)) {}
+
+  LoadResult append_to(const TableState& table) const {
+    const std::vector<Field>& fields = table.metadata->schema().fields;
+    check_agrees(table, options_);
+    check_types(fields, types_);
+    TextFiles text(engine_, text_, {.options = options_.text, .fields = fields});
+    return write(text, false, [&] { return TableTransaction(engine_.catalog(), table); });
+  }
+
+  LoadResult create(const TableId& id) const {
+    const bool nanoseconds =
+        integer_property(options_.properties, "format-version", kDefaultFormatVersion) >=
+        kFirstVersionWithNanoseconds;
+    std::vector<Field> fields = parquet_.merged_fields();
+    fit_new_table(fields, nanoseconds);
+    apply_types(fields, types_, "");
+    TextFiles text(engine_, text_,
+                   {.options = options_.text,
+                    .fields = std::move(fields),
+                    .new_table = true,
+                    .nanosecond_types = nanoseconds,
+                    .types = types_});
+    if (text.fields().empty()) fail(ErrorKind::Invalid, "'{}' has no columns", options_.files[0]);
+    std::optional<BorrowedNamespace> space;
+    const LoadResult result = write(text, true, [&] {
+      check_types(text.fields(), types_);
+      if (!space) space.emplace(*engine_.catalog(), id.space);
+      return TableTransaction::create(
+          engine_.catalog(), id, {text.fields()},
+          {options_.partition_by, options_.sort_by, options_.properties});
+    });
+    space->keep();
+    return result;
+  }
+
+ private:
+  LoadResult write(TextFiles& text, bool creates,
+                   const std::function<TableTransaction()>& begin) const {
+    while (true) {
+      TableTransaction transaction = begin();
+      const std::optional<int64_t> rows = append_rows(text, transaction);
+      if (!rows) continue;
+      const TableState table = transaction.commit(engine_.stop_token());
+      for (const std::string& notice : text.notices()) engine_.notify(notice);
+      engine_.notify(std::format("Loaded {} into {}{}", counted(*rows, "row"),
+                                 creates ? "the new table " : "", table.id.to_string()));
+      return {*rows, creates};
+    }
+  }
+
+  /// As TextFiles::write(). The rows make one snapshot.
+  std::optional<int64_t> append_rows(TextFiles& text, TableTransaction& transaction) const {
+    if (parquet_.empty()) {
+      return text.write(
+          [&](const auto& select, auto) { return engine_.write(select, transaction); });
+    }
+    const TableState table = transaction.table();
+    parquet_.check_columns(table.metadata->schema());
+    if (text.empty() && parquet_.engine_reads_exactly(table.metadata->schema())) {
+      return parquet_.write_with_engine(transaction);
+    }
+    TableWriter writer(table, engine_.stop_token());
+    const std::optional<int64_t> text_rows = text.write([&](const auto& select, auto columns) {
+      return write_all(engine_.query(select), columns, writer);
+    });
+    if (!text_rows) return std::nullopt;
+    const int64_t rows = *text_rows + parquet_.write_with_arrow(writer);
+    transaction.append(writer.finish());
+    return rows;
+  }
+
+  Engine& engine_;
+  const LoadOptions& options_;
+  GivenTypes types_;
+  ParquetFiles parquet_;
+  std::vector<text::SourceFile> text_;
+};
+
+LoadResult load_files(Engine& engine, const LoadOptions& options) {
+  check_options(options);
+  CatalogBackend& catalog = *engine.catalog();
+  TableId id = TableId::parse(options.into);
+  std::vector<text::SourceFile> parquet;
+  std::vector<text::SourceFile> text;
+  for (const std::string& path : options.files) {
+    text::SourceFile file(path, catalog.context().runtime->temp_directory, engine.stop_token());
+    (is_parquet(file) ? parquet : text).push_back(std::move(file));
+  }
+  const Loader loader(engine, options, std::move(parquet), std::move(text));
+
+  for (int attempt = 1;; ++attempt) {
+    if (const std::optional<TableState> table = resolve_table(catalog, id)) {
+      return loader.append_to(*table);
+    }
+    id.space = resolve_namespace(catalog, id.space).value_or(id.space);
+    try {
+      return loader.create(id);
+    } catch (const Error& error) {
+      // Meanwhile another load may have created the table, or failed and dropped the namespace.
+      const bool raced = error.kind() == ErrorKind::AlreadyExists ||
+                         (error.kind() == ErrorKind::NotFound && !catalog.find_namespace(id.space));
+      if (!raced || attempt == kMaxAttempts) throw;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace serac::sql
+
+namespace serac {
+
+LoadResult load(Session& session, const LoadOptions& options) {
+  auto& state = Internals::session(session);
+  state.streaming.reset();
+  state.begin_work();
+  state.check_outside_transaction();
+  return sql::load_files(state, options);
+}
+
+}  // namespace serac
