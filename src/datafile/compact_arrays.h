@@ -2,6 +2,7 @@
 
 #include <arrow/type_fwd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -13,7 +14,8 @@
 
 // Primitive columns in the forms that are cheapest to decode: strings and binary as views or as a
 // dictionary of views, decimals in the narrowest type that holds them, and all else as to_arrow()
-// has it. Their offset is always 0.
+// has it. Their offset is always 0. Dictionaries have int32 indices and no NULL entries. The index
+// or view of a NULL is zero, and so safe to follow.
 
 /// Compiles a loop once more for AVX2, chosen at run time. The function must not throw.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
@@ -51,21 +53,27 @@ struct BytesView {
 
   /// Reads kInlineBytes at `bytes`, whatever the size.
   static BytesView of(const char* bytes, uint32_t size, uint32_t buffer, uint32_t offset) {
-    static constexpr std::array<uint32_t, 5> kKeep = {0, 0xff, 0xffff, 0xffffff, 0xffffffff};
+    // Masks in place of a branch, as long and short values are often mixed.
+    struct Masks {
+      uint64_t prefix;
+      uint64_t rest;
+      uint64_t if_long;
+    };
     static constexpr auto kMasks = [] {
-      std::array<std::array<uint32_t, 4>, kInlineBytes + 1> masks{};
-      for (uint32_t n = 0; n <= kInlineBytes; ++n) {
-        for (uint32_t word = 0; word * 4 < n; ++word) {
-          masks[n][word] = kKeep[n - word * 4 < 4 ? n - word * 4 : 4];
-        }
-      }
+      const auto low_bytes = [](uint32_t n) {
+        return n < 8 ? (uint64_t{1} << n * 8) - 1 : ~uint64_t{0};
+      };
+      std::array<Masks, kInlineBytes + 2> masks{};
+      for (uint32_t n = 0; n <= kInlineBytes; ++n)
+        masks[n] = {low_bytes(n), n > 4 ? low_bytes(n - 4) : 0, 0};
+      masks.back() = {~uint64_t{0}, 0, ~uint64_t{0}};
       return masks;
     }();
-    const auto prefix = load_little_endian<uint32_t>(bytes);
-    if (size > kInlineBytes) return {size, prefix, buffer, offset};
-    return {size, prefix & kMasks[size][0],
-            load_little_endian<uint32_t>(bytes + 4) & kMasks[size][1],
-            load_little_endian<uint32_t>(bytes + 8) & kMasks[size][2]};
+    const Masks& masks = kMasks[std::min(size, kInlineBytes + 1)];
+    const uint64_t prefix = load_little_endian<uint32_t>(bytes) & masks.prefix;
+    const uint64_t rest = (load_little_endian<uint64_t>(bytes + 4) & masks.rest) |
+                          ((uint64_t{offset} << 32 | buffer) & masks.if_long);
+    return std::bit_cast<BytesView>(std::array{prefix << 32 | size, rest});
   }
 };
 

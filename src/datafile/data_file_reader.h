@@ -45,6 +45,8 @@ struct FileRequest {
   std::map<int32_t, Value> constants{};
   const NameMapping* name_mapping = nullptr;
   Expr filter{};
+  /// Fields that are known to hold no NaN. Few files say so themselves.
+  std::vector<int32_t> without_nan{};
   /// Called from any thread.
   std::function<void(const ReadProgress&)> report{};
 };

@@ -3,6 +3,7 @@
 #include "base/cancellation.h"
 #include "expr/evaluator.h"
 #include "expr/projection.h"
+#include "scan/file_selector.h"
 #include "scan/task_reader.h"
 
 namespace serac {
@@ -28,7 +29,7 @@ class PartSplit final : public Split {
 
 class FileSplit final : public Split {
  public:
-  FileSplit(int64_t index, ScanReading& scan, ScanTask task, std::shared_ptr<const Expr> hint)
+  FileSplit(int64_t index, ScanReading& scan, ReadTask task, std::shared_ptr<const Expr> hint)
       : index_(index), scan_(scan), task_(std::move(task)), hint_(std::move(hint)) {}
 
   int64_t index() const override { return index_; }
@@ -48,7 +49,7 @@ class FileSplit final : public Split {
  private:
   int64_t index_;
   ScanReading& scan_;
-  ScanTask task_;
+  ReadTask task_;
   std::shared_ptr<const Expr> hint_;
   std::shared_ptr<OpenTask> open_;
   std::optional<PartReader> part_;
@@ -58,7 +59,17 @@ class FileSplit final : public Split {
 
 struct TableReader::State {
   State(ScanSource source, ReadOptions options)
-      : scan(std::move(source), std::move(options)), plan(scan.source) {}
+      : scan(std::move(source), std::move(options)), plan(scan.source, {}) {}
+
+  std::optional<ReadTask> next_task() {
+    std::optional<ScanTask> planned = plan.next();
+    if (!planned) return {};
+    ReadTask task{std::move(*planned)};
+    for (const int32_t id : referenced_fields(task.residual)) {
+      if (plan.metrics(id).nans == 0) task.without_nan.push_back(id);
+    }
+    return task;
+  }
 
   bool hint_rules_out(const DataFile& file) {
     if (hint->op == Op::True) return false;
@@ -75,6 +86,7 @@ struct TableReader::State {
 
   void count_as_skipped(const DataFile& file) {
     ScanCounters& counters = *scan.source.counters;
+    // The plan counted it as read.
     --counters.files.read;
     ++counters.files.skipped;
     counters.bytes.skipped += file.file_size;
@@ -90,7 +102,7 @@ struct TableReader::State {
         }
         large_file = nullptr;
       }
-      std::optional<ScanTask> task = plan.next();
+      std::optional<ReadTask> task = next_task();
       if (!task) return nullptr;
       const DataFile& file = task->file;
       if (hint_rules_out(file)) {
@@ -105,7 +117,7 @@ struct TableReader::State {
 
   ScanReading scan;
   std::mutex mutex;
-  ScanPlan plan;
+  FileSelector plan;
   std::shared_ptr<const Expr> hint = std::make_shared<Expr>();
   /// The hint as a condition on partitions, by spec id.
   std::map<int32_t, Expr> partition_hints;

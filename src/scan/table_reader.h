@@ -17,8 +17,8 @@ struct ReadOptions {
   /// kFileColumnId and kPositionColumnId may be among them. With none, batches have only a length.
   std::vector<Field> columns{};
   /// Lets a top-level column of a batch come in the form that is cheapest to decode, whatever its
-  /// other batches do: as a dictionary with int32 indices and no NULL entries, as string or binary
-  /// views, or as decimal32 or decimal64. Otherwise each column has the type to_arrow() gives.
+  /// other batches do: see datafile/compact_arrays.h. Otherwise each column has the type that
+  /// to_arrow() gives.
   bool keep_encodings = false;
 };
 

@@ -69,11 +69,12 @@ ScanReading::ScanReading(ScanSource scan_source, ReadOptions read_options)
       plain_schema(plain_schema_of(options.columns)),
       deletes(source, name_mapping ? &*name_mapping : nullptr) {}
 
-OpenTask::OpenTask(ScanReading& scan, ScanTask task) : scan_(scan), task_(std::move(task)) {
+OpenTask::OpenTask(ScanReading& scan, ReadTask task) : scan_(scan), task_(std::move(task)) {
   FileRequest request{.schema = scan.fields,
                       .constants = constants_of(*scan.source.table.metadata, task_.file),
                       .name_mapping = scan.name_mapping ? &*scan.name_mapping : nullptr,
                       .filter = task_.residual,
+                      .without_nan = task_.without_nan,
                       .report = [&scan](const ReadProgress& progress) { count(scan, progress); }};
   primitive_columns_[kPositionColumnId] = kPositions;
   for (const Field& field : scan.options.columns) {

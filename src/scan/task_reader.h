@@ -27,10 +27,15 @@ struct ScanReading {
   std::atomic<int64_t> rows_covered = 0;
 };
 
+struct ReadTask : ScanTask {
+  /// The filter's fields that, by the manifest, hold no NaN.
+  std::vector<int32_t> without_nan{};
+};
+
 /// A task whose file is open. Errors name the file that is at fault.
 class OpenTask {
  public:
-  OpenTask(ScanReading& scan, ScanTask task);
+  OpenTask(ScanReading& scan, ReadTask task);
 
   /// As DataFileReader's. Not thread-safe, but other threads may be reading earlier parts.
   std::unique_ptr<RowCursor> next_part(const Expr& hint);
@@ -52,7 +57,7 @@ class OpenTask {
   void load_deletes();
 
   ScanReading& scan_;
-  const ScanTask task_;
+  const ReadTask task_;
   std::unique_ptr<DataFileReader> file_;
   std::vector<size_t> output_columns_;
   /// The primitives that are read, by field id.

@@ -146,7 +146,11 @@ TestedField Projection::tested_field(int32_t field_id) const {
   if (depth > 0 && is_always_null(*path[depth - 1], *stored)) {
     return {.range = ColumnRange::constant({})};
   }
-  if (depth == path.size()) return {.leaf = {stored, find_conversion(*stored, path.back()->type)}};
+  if (depth == path.size()) {
+    return {.leaf = {stored, find_conversion(*stored, path.back()->type)},
+            .range = {.may_have_null = stored->definition > 0,
+                      .may_have_nan = !std::ranges::contains(request_.without_nan, field_id)}};
+  }
   ColumnRange range = ColumnRange::constant(missing_value(std::span(path).subspan(depth)));
   if (stored->definition > 0) range.may_have_null = true;
   return {.range = std::move(range)};

@@ -39,7 +39,7 @@ struct ProjectedColumn {
   size_t end_leaf = 0;
 };
 
-/// What a file says about a field of a filter: it has a column for it, or else this range.
+/// A field of a filter: its column, if the file has one, and what is known without statistics.
 struct TestedField {
   Leaf leaf{};
   ColumnRange range{};

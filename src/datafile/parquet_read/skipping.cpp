@@ -31,8 +31,8 @@ struct Sweep {
 
 ColumnRange RowGroupStatistics::range_of(const TestedField& field, const Statistics& statistics,
                                          int64_t rows) const {
-  ColumnRange range{.may_have_null = field.leaf.field->definition > 0 && statistics.nulls != 0,
-                    .may_have_nan = statistics.nans != 0};
+  ColumnRange range{.may_have_null = field.range.may_have_null && statistics.nulls != 0,
+                    .may_have_nan = field.range.may_have_nan && statistics.nans != 0};
   if (range.may_have_null && statistics.nulls == rows) {
     range.may_have_nan = range.may_have_values = false;
   } else if (bounds_are_sound(file_.footer(), *field.leaf.field, statistics)) {
