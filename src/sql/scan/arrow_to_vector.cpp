@@ -2,6 +2,7 @@
 
 #include <arrow/array/data.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/bit_util.h>
 #include <arrow/util/bitmap_ops.h>
 
@@ -9,8 +10,10 @@
 #include <atomic>
 #include <cstring>
 #include <duckdb/common/types/uuid.hpp>
+#include <ranges>
 
 #include "base/bytes.h"
+#include "datafile/compact_arrays.h"
 
 namespace serac::sql {
 namespace {
@@ -58,18 +61,32 @@ void fill_strings(int64_t count, Vector& out, const Make& make) {
   }
 }
 
+/// A view is already a string_t, except that a long one has a buffer and offset for an address.
+/// The views, which may be in `out` itself, point into `array`. The reader clears those of NULLs.
+void convert_views(const std::shared_ptr<ArrayData>& array, const BytesView* views, int64_t count,
+                   Vector& out) {
+  static_assert(sizeof(string_t) == sizeof(BytesView) &&
+                string_t::INLINE_LENGTH == BytesView::kInlineBytes);
+  std::vector<uint64_t> addresses;
+  for (const BufferPtr& buffer : array->buffers | std::views::drop(2))
+    addresses.push_back(buffer->address());
+  if (addresses.empty()) addresses.push_back(0);
+  uint8_t* strings = out.GetData();
+  for (int64_t row = 0; row < count; ++row) {
+    // Without a branch, as long and short strings are often mixed.
+    auto words = load_little_endian<std::array<uint64_t, 2>>(views + row);
+    const uint64_t if_long =
+        -static_cast<uint64_t>(static_cast<uint32_t>(words[0]) > BytesView::kInlineBytes);
+    const uint64_t address =
+        addresses[static_cast<uint32_t>(words[1] & if_long)] + (words[1] >> 32);
+    words[1] ^= (words[1] ^ address) & if_long;
+    std::memcpy(strings + row * sizeof words, words.data(), sizeof words);
+  }
+  duckdb::StringVector::AddBuffer(out, duckdb::make_buffer<ArrayOwner>(array));
+}
+
 void convert_strings(const ArrayData& array, int64_t first, int64_t count, Vector& out) {
-  const arrow::Type::type id = array.type->id();
-  if (id == arrow::Type::STRING_VIEW || id == arrow::Type::BINARY_VIEW) {
-    const auto* views = array.GetValues<arrow::BinaryViewType::c_type>(1) + first;
-    fill_strings(count, out, [&](int64_t row) {
-      const auto& view = views[row];
-      // Both keep up to 12 bytes inline, padded with zeros.
-      if (view.is_inline()) return load_little_endian<string_t>(&view);
-      const char* bytes = array.buffers[2 + view.ref.buffer_index]->data_as<char>();
-      return string_t(bytes + view.ref.offset, view.size());
-    });
-  } else if (id == arrow::Type::FIXED_SIZE_BINARY) {
+  if (array.type->id() == arrow::Type::FIXED_SIZE_BINARY) {
     const int width = array.type->byte_width();
     const char* bytes = array.GetValues<char>(1, (array.offset + first) * width);
     fill_strings(count, out, [&](int64_t row) { return string_t(bytes + row * width, width); });
@@ -157,6 +174,9 @@ void ArrowToVector::convert_flat(const std::shared_ptr<ArrayData>& array, int64_
     case TypeId::String:
     case TypeId::Binary:
     case TypeId::Fixed:
+      if (arrow::is_binary_view_like(array->type->id())) {
+        return convert_views(array, array->GetValues<BytesView>(1) + first, count, out);
+      }
       convert_strings(*array, first, count, out);
       return duckdb::StringVector::AddBuffer(out, duckdb::make_buffer<ArrayOwner>(array));
     case TypeId::Boolean: {
@@ -174,23 +194,31 @@ void ArrowToVector::convert_flat(const std::shared_ptr<ArrayData>& array, int64_
 void ArrowToVector::convert_dictionary(const ArrayData& array, int64_t first, int64_t count,
                                        Vector& out) {
   const int64_t entries = array.dictionary->length;
+  const auto* views = array.dictionary->GetValues<BytesView>(1);
   if (array.dictionary != dictionary_source_) {
-    // One more entry stands for NULL, so the values are copied and not shared.
+    dictionary_source_ = array.dictionary;
+    dictionary_ = nullptr;
+    dictionary_rows_ = 0;
+  }
+  dictionary_rows_ += count;
+  if (dictionary_rows_ < entries) {
+    copy_validity(array, first, count, out);
+    gather_slots(reinterpret_cast<const char*>(views), sizeof(BytesView),
+                 array.GetValues<uint32_t>(1) + first, count,
+                 reinterpret_cast<char*>(out.GetData()));
+    convert_views(array.dictionary, reinterpret_cast<const BytesView*>(out.GetData()), count, out);
+    return;
+  }
+  if (!dictionary_) {
+    // One more entry stands for NULL.
     static std::atomic<uint64_t> next_id = 0;
-    Vector values(out.GetType(), entries);
-    convert_flat(array.dictionary, 0, entries, values);
-    Vector with_null(out.GetType(), entries + 1);
-    const size_t width = duckdb::GetTypeIdSize(out.GetType().InternalType());
-    std::memset(with_null.GetData() + entries * width, 0, width);
-    if (entries > 0) std::memcpy(with_null.GetData(), values.GetData(), entries * width);
-    if (out.GetType().InternalType() == duckdb::PhysicalType::VARCHAR) {
-      duckdb::StringVector::AddHeapReference(with_null, values);
-    }
-    FlatVector::SetNull(with_null, entries, true);
-    dictionary_ = duckdb::make_buffer<duckdb::VectorChildBuffer>(std::move(with_null));
+    Vector values(out.GetType(), entries + 1);
+    convert_views(array.dictionary, views, entries, values);
+    FlatVector::GetDataUnsafe<string_t>(values)[entries] = string_t("", 0);
+    FlatVector::SetNull(values, entries, true);
+    dictionary_ = duckdb::make_buffer<duckdb::VectorChildBuffer>(std::move(values));
     dictionary_->size = entries + 1;
     dictionary_->id = "serac" + std::to_string(next_id++);
-    dictionary_source_ = array.dictionary;
   }
   duckdb::SelectionVector selection(count);
   std::memcpy(selection.data(), array.GetValues<int32_t>(1) + first, count * sizeof(int32_t));

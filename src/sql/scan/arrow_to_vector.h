@@ -38,8 +38,10 @@ class ArrowToVector {
   const Type* read_;
   /// One for each of read_'s fields.
   std::vector<ArrowToVector> children_;
-  /// The dictionary seen last. While it repeats, DuckDB reuses its work on the entries.
+  /// The dictionary seen last. While it repeats, DuckDB reuses its work on the entries. That pays
+  /// only once it has had as many rows as entries, so earlier rows are looked up instead.
   std::shared_ptr<arrow::ArrayData> dictionary_source_;
+  int64_t dictionary_rows_ = 0;
   duckdb::buffer_ptr<duckdb::VectorChildBuffer> dictionary_;
 };
 
