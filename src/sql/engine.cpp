@@ -1,17 +1,21 @@
 #include "sql/engine.h"
 
+#include <array>
 #include <chrono>
 #include <duckdb/main/client_context.hpp>
 #include <duckdb/main/config.hpp>
 #include <duckdb/main/connection.hpp>
 #include <duckdb/main/database.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/parser/expression/constant_expression.hpp>
 #include <duckdb/parser/statement/insert_statement.hpp>
+#include <duckdb/parser/statement/set_statement.hpp>
 #include <duckdb/planner/binder.hpp>
 #include <thread>
 
 #include "base/cancellation.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/errors.h"
 #include "sql/insert/insert.h"
@@ -30,12 +34,23 @@ using namespace std::chrono_literals;
 
 constexpr double kProgressStep = 0.002;
 
-/// Replaces what DuckDB took from the machine's locale, also as the value that RESET gives.
-void set_default(duckdb::DBConfig& config, const std::string& name, const duckdb::Value& value) {
-  duckdb::ExtensionOption option;
-  config.TryGetExtensionOption(name, option);
-  config.AddExtensionOption(name, option.description, option.type, value, option.set_function);
-  config.SetOption(name, value);
+/// DuckDB would take these from the machine's locale.
+constexpr std::array<std::pair<const char*, const char*>, 2> kFixedDefaults{
+    {{"TimeZone", "UTC"}, {"Calendar", "gregorian"}}};
+
+/// Makes RESET go back to the fixed defaults too.
+std::unique_ptr<duckdb::SQLStatement> with_fixed_defaults(
+    std::unique_ptr<duckdb::SQLStatement> statement) {
+  if (statement->type != StatementType::SET_STATEMENT) return statement;
+  const auto& set = statement->Cast<duckdb::SetStatement>();
+  if (set.set_type != duckdb::SetType::RESET || set.scope == duckdb::SetScope::VARIABLE)
+    return statement;
+  for (const auto& [name, value] : kFixedDefaults) {
+    if (!equals_ignoring_case(set.name, name)) continue;
+    return std::make_unique<duckdb::SetVariableStatement>(
+        name, duckdb::make_uniq<duckdb::ConstantExpression>(value), set.scope);
+  }
+  return statement;
 }
 
 std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& warehouse) {
@@ -54,8 +69,7 @@ std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& 
   auto database = std::make_unique<duckdb::DuckDB>(kDatabaseName, &config);
 
   duckdb::DatabaseInstance& instance = *database->instance;
-  set_default(instance.config, "TimeZone", "UTC");
-  set_default(instance.config, "Calendar", "gregorian");
+  for (const auto& [name, value] : kFixedDefaults) instance.config.SetOption(name, value);
   duckdb::ExtensionLoader(instance, kDatabaseName).RegisterFunction(scan_function());
   register_timestamps(instance);
   return database;
@@ -259,7 +273,7 @@ Cursor Engine::finish(std::unique_ptr<duckdb::SQLStatement> statement) {
   return {*this, cursor.columns(), rows, Cursor::Kind::Report};
 }
 
-Cursor Engine::query(const std::string& sql) { return finish(parse(sql)); }
+Cursor Engine::query(const std::string& sql) { return finish(with_fixed_defaults(parse(sql))); }
 
 Columns Engine::describe(const std::string& select) {
   const auto statement = as_select(parse(select));

@@ -18,7 +18,7 @@ bool Lookup::belongs_to_duckdb(const Name& name, NameUse use) const {
   } else if (!current_namespace(context)) {
     return true;
   }
-  if (of_namespace || use == NameUse::NewTable) return false;
+  if (of_namespace || use == NameUse::New) return false;
   const auto is_same = [&](const std::string& other) {
     return equals_ignoring_case(other, name[0]);
   };

@@ -41,7 +41,11 @@ int64_t epoch_ms(ClientContext& context, const duckdb::Value& value) {
     const auto millis = value.DefaultCastAs(LogicalType::DECIMAL(18, 3));
     return millis.GetValueUnsafe<int64_t>();
   }
-  const auto instant = value.CastAs(context, LogicalType::TIMESTAMP_TZ);
+  duckdb::Value instant;
+  std::string error;
+  if (!value.TryCastAs(context, LogicalType::TIMESTAMP_TZ, instant, &error) || instant.IsNull()) {
+    fail(ErrorKind::Invalid, "'{}' is not a timestamp", value.ToString());
+  }
   return floor_div(instant.GetValueUnsafe<int64_t>(), 1000);
 }
 

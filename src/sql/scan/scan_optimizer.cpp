@@ -149,6 +149,8 @@ std::optional<std::vector<duckdb::Value>> answer_from_metadata(
     if (!value) return std::nullopt;
     answers.push_back(*value);
   }
+  scanned.counters->files.read = 0;
+  scanned.counters->files.skipped += summary.files;
   scan->warehouse->record({scan->relation.name(), scanned.counters, true});
   return answers;
 }

@@ -107,7 +107,7 @@ class Parser {
   Parsed create_namespace() {
     const bool if_not_exists = tokens_.accept("IF NOT EXISTS");
     CreateNamespace create{.name = tokens_.dotted_name(), .if_not_exists = if_not_exists};
-    if (belongs_to_duckdb_(create.name, NameUse::Namespace)) return std::nullopt;
+    if (belongs_to_duckdb_(create.name, NameUse::New)) return std::nullopt;
     while (!tokens_.at_end()) {
       if (tokens_.accept("COMMENT")) {
         add_property(create.properties, "comment", tokens_.string());
@@ -194,7 +194,7 @@ class Parser {
       fail(ErrorKind::Invalid, "REPLACE and IF NOT EXISTS exclude each other");
     }
     CreateTable create{.name = tokens_.dotted_name(), .mode = mode};
-    if (belongs_to_duckdb_(create.name, NameUse::NewTable)) return std::nullopt;
+    if (belongs_to_duckdb_(create.name, NameUse::New)) return std::nullopt;
     if (tokens_.accept("(")) create.schema.fields = column_list();
     std::set<std::string_view> clauses;
     while (!tokens_.at_end() && !tokens_.peek().is("AS")) {

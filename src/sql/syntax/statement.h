@@ -95,7 +95,7 @@ using Statement = std::variant<CreateNamespace, DropNamespace, UseNamespace, Cre
                                ShowProperties, ShowCreateTable, DescribeTable, DescribeNamespace>;
 
 /// What a statement takes a name for.
-enum class NameUse : uint8_t { Namespace, NewTable, Table, Relation };
+enum class NameUse : uint8_t { Namespace, New, Table, Relation };
 
 /// Whether the name is of something that DuckDB keeps, such as a temporary table. A Relation may
 /// be anything that can be queried, so it is DuckDB's unless it is an Iceberg table.
