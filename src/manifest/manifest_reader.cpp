@@ -40,7 +40,7 @@ class MetricsSlots {
     if (static_cast<uint32_t>(id) < kDirectIds) [[likely]] {
       if (direct_[id] != 0) return &metrics_[direct_[id] - 1];
     } else if (const auto found = others_.find(id); found != others_.end()) {
-      return &metrics_[found->second - 1];
+      if (found->second != 0) return &metrics_[found->second - 1];
     }
     return takes_all_ ? add(id) : nullptr;
   }
