@@ -79,12 +79,12 @@ class MetricsSlots {
 class EntryDecoder {
  public:
   EntryDecoder(const Node& schema, const TableMetadata& metadata, const ManifestFile& manifest,
-               const MetricsSelection& selection)
+               const MetricsSelection& selection, FixedLayout fixed_layout)
       : schema_(schema),
         manifest_(manifest),
         partitions_(field_with_id(field_with_id(schema, kDataFile), kPartition),
                     metadata.spec(manifest.spec_id),
-                    metadata.partition_type(metadata.spec(manifest.spec_id))),
+                    metadata.partition_type(metadata.spec(manifest.spec_id)), fixed_layout),
         slots_(selection, entry_.file.metrics),
         next_row_id_(manifest.first_row_id) {
     entry_.file.spec_id = manifest.spec_id;
@@ -240,6 +240,21 @@ class EntryDecoder {
   std::optional<int64_t> sequence_number_;
 };
 
+/// Nothing in the file says which, so it is Java's if every entry decodes that way.
+FixedLayout find_fixed_layout(const avro::ContainerReader& container, const TableMetadata& metadata,
+                              const ManifestFile& manifest) {
+  const Type type = metadata.partition_type(metadata.spec(manifest.spec_id));
+  if (type == declared_partition_type(type)) return FixedLayout::AsDeclared;
+  EntryDecoder trial(container.schema(), metadata, manifest, std::vector<int32_t>(),
+                     FixedLayout::AfterLength);
+  try {
+    container.read_records([&](Decoder& in) { trial.read(in); });
+    return FixedLayout::AfterLength;
+  } catch (const Error&) {
+    return FixedLayout::AsDeclared;
+  }
+}
+
 /// Avro has no end marker, so a file cut between two blocks looks whole.
 void check_complete(const ManifestFile& manifest, size_t bytes, int64_t entries) {
   if (std::cmp_greater_equal(bytes, manifest.length)) return;
@@ -264,7 +279,8 @@ void read_manifest(FileIO& io, const TableMetadata& metadata, const ManifestFile
     check_written_schema(
         container.schema(), expected,
         {kStatus, kDataFile, kFilePath, kFileFormat, kPartition, kRecordCount, kFileSize});
-    EntryDecoder decoder(container.schema(), metadata, manifest, selection);
+    EntryDecoder decoder(container.schema(), metadata, manifest, selection,
+                         find_fixed_layout(container, metadata, manifest));
     int64_t entries = 0;
     container.read_records([&](Decoder& in) {
       visit(decoder.read(in));

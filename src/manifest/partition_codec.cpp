@@ -51,8 +51,8 @@ Value read_value(avro::Decoder& in, const avro::Node& node, const Type& type) {
 }  // namespace
 
 PartitionDecoder::PartitionDecoder(const avro::Node& record, const PartitionSpec& spec,
-                                   const Type& type)
-    : size_(spec.fields.size()) {
+                                   const Type& type, FixedLayout fixed_layout)
+    : size_(spec.fields.size()), fixed_layout_(fixed_layout) {
   // Version 1 did not track these ids, so its manifests may number the same fields otherwise.
   const bool by_id = std::ranges::all_of(spec.fields, [&](const PartitionField& field) {
     return field.transform.kind == Transform::Kind::Void ||
@@ -87,9 +87,19 @@ void PartitionDecoder::read(avro::Decoder& in, Partition& partition) const {
       in.skip(*step.node);
     } else {
       const avro::Node* branch = in.read_branch(*step.node);
+      const bool has_length = fixed_layout_ == FixedLayout::AfterLength && branch != nullptr &&
+                              branch->kind == Kind::Fixed && step.type.id == TypeId::Fixed;
+      if (has_length && in.read_long() != step.type.length) avro::fail_malformed();
       partition[step.position] = branch != nullptr ? read_value(in, *branch, step.type) : Value();
     }
   }
+}
+
+Type declared_partition_type(Type type) {
+  for (Field& field : type.fields) {
+    if (field.type.id == TypeId::Fixed) field.type = {TypeId::Binary};
+  }
+  return type;
 }
 
 void write_partition(avro::Encoder& out, const Type& type, const Partition& partition) {
@@ -99,6 +109,7 @@ void write_partition(avro::Encoder& out, const Type& type, const Partition& part
     if (field.id == TypeId::Unknown || !out.write_presence(!is_null(value))) continue;
     switch (field.id) {
       case TypeId::String:
+      case TypeId::Fixed:
       case TypeId::Binary: out.write_bytes(std::get<std::string>(value)); break;
       case TypeId::Decimal: {
         const Int128 unscaled = std::get<Int128>(value);
@@ -113,8 +124,7 @@ void write_partition(avro::Encoder& out, const Type& type, const Partition& part
       case TypeId::Boolean:
       case TypeId::Float:
       case TypeId::Double:
-      case TypeId::Uuid:
-      case TypeId::Fixed: out.write_fixed(to_bound(field, value)); break;
+      case TypeId::Uuid: out.write_fixed(to_bound(field, value)); break;
       default: out.write_long(std::get<int64_t>(value));
     }
   }
