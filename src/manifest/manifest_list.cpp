@@ -73,7 +73,9 @@ ManifestFile read_manifest_file(Decoder& in, const Node& record) {
   return manifest;
 }
 
-void write_manifest_file(avro::Encoder out, const ManifestFile& manifest, int version) {
+void write_manifest_file(avro::Encoder out, const ManifestFile& manifest,
+                         const TableMetadata& metadata) {
+  const int version = metadata.format_version;
   out.write_bytes(manifest.path);
   out.write_long(manifest.length);
   out.write_long(manifest.spec_id);
@@ -88,14 +90,17 @@ void write_manifest_file(avro::Encoder out, const ManifestFile& manifest, int ve
       version == 1 ? out.write_optional(count) : out.write_long(count.value());
     }
   }
-  out.write_presence(true);
-  out.write_items(manifest.partitions, [&](const FieldSummary& summary) {
-    out.write_boolean(summary.contains_null);
-    if (out.write_presence(summary.contains_nan.has_value()))
-      out.write_boolean(*summary.contains_nan);
-    out.write_optional(summary.lower);
-    out.write_optional(summary.upper);
-  });
+  // Java takes a list to hold one summary for each partition field.
+  if (out.write_presence(manifest.partitions.size() ==
+                         metadata.spec(manifest.spec_id).fields.size())) {
+    out.write_items(manifest.partitions, [&](const FieldSummary& summary) {
+      out.write_boolean(summary.contains_null);
+      if (out.write_presence(summary.contains_nan.has_value()))
+        out.write_boolean(*summary.contains_nan);
+      out.write_optional(summary.lower);
+      out.write_optional(summary.upper);
+    });
+  }
   out.write_optional(manifest.key_metadata);
   if (version > 2) out.write_optional(manifest.first_row_id);
 }
@@ -185,7 +190,7 @@ void write_manifest_list(const Context& context, const TableMetadata& metadata,
                                   to_avro_schema(manifest_file_type(version), "manifest_file"),
                                   std::move(header), manifest_codec(metadata.properties));
   for (const ManifestFile& manifest : manifests) {
-    write_manifest_file(container.add_record(), manifest, version);
+    write_manifest_file(container.add_record(), manifest, metadata);
   }
   context.io->write_file(snapshot.manifest_list, std::move(container).finish());
 }

@@ -189,6 +189,11 @@ ManifestFile ManifestWriter::finish(const std::string& path) && {
       return to_bound(partition_type_.fields[i].type, value);
     };
     const Range& range = ranges_[i];
+    // Java compares UUIDs as signed numbers, and would skip the manifest by true bounds.
+    if (partition_type_.fields[i].type.id == TypeId::Uuid && range.lower != range.upper) {
+      manifest_.partitions.clear();
+      break;
+    }
     manifest_.partitions.push_back({range.has_null, range.has_nan, range.lower.transform(bound),
                                     range.upper.transform(bound)});
   }

@@ -9,6 +9,9 @@ namespace {
 
 ColumnRange range_of(const FieldSummary& summary, const Type& type) {
   ColumnRange range = ColumnRange::of({.lower = summary.lower, .upper = summary.upper}, type);
+  // Java orders each half of a UUID as a signed number.
+  if (type.id == TypeId::Uuid && summary.lower != summary.upper)
+    range.lower = range.upper = std::nullopt;
   range.may_have_null = summary.contains_null;
   range.may_have_nan = summary.contains_nan.value_or(true);
   // Bounds are optional, so their absence says "no values" only beside a NULL or a NaN.
