@@ -59,7 +59,8 @@ def test_purge_removes_every_file_that_spark_wrote(serac, spark, warehouse, tabl
 
 
 def test_a_replaced_table_keeps_its_history(serac, spark, version, warehouse, table):
-    spark.create(table, SIMPLE, version, [("identity", "name")])
+    # Version 1 must keep every column that it was ever partitioned by.
+    spark.create(table, SIMPLE, version, [("identity", "name" if version > 1 else "id")])
     spark.append(table, simple_rows(1))
     snapshot = metadata(warehouse, table)["current-snapshot-id"]
     serac.sql(f"CREATE OR REPLACE TABLE {table} PARTITIONED BY (n) AS SELECT 2 AS id, 3 AS n")

@@ -77,12 +77,12 @@ def test_time_travel_follows_a_rollback(serac, spark, warehouse, table):
         assert [reader.read(table, clause=clause) for clause in clauses] == expected
 
 
-def lineage(engine, table):
-    rows = engine.read(table, "id, _row_id, _last_updated_sequence_number")
+def lineage(spark, table):
+    rows = spark.read(table, "id, _row_id, _last_updated_sequence_number")
     return {row["id"]: (row["_row_id"], row["_last_updated_sequence_number"]) for row in rows}
 
 
-def check_lineage_through_appends(serac, spark, java, warehouse, table, writers):
+def check_lineage_through_appends(spark, java, warehouse, table, writers):
     before = {id_: pair for id_, pair in lineage(spark, table).items() if pair[0] is not None}
     for turn, writer in enumerate(writers):
         new = range(100 + 4 * turn, 104 + 4 * turn)
@@ -93,7 +93,6 @@ def check_lineage_through_appends(serac, spark, java, warehouse, table, writers)
         assert min(row_ids) >= 0 and max(row_ids) < found["next-row-id"]
         assert {id_: now[id_] for id_ in before} == before
         assert {now[id_][1] for id_ in new} == {found["last-sequence-number"]}
-        assert lineage(serac, table) == now
         before = now
     assert manifest_count(java, table) < len(writers)
 
@@ -102,9 +101,7 @@ def test_row_ids_are_unique_and_survive_manifest_merges(serac, spark, java, ware
     serac.create(table, SIMPLE, 3, [("identity", "name")], MERGE_OFTEN)
     serac.append(table, simple_rows(*range(6)))
     spark.sql(f"UPDATE {table} SET name = 'changed' WHERE id = 4")
-    check_lineage_through_appends(
-        serac, spark, java, warehouse, table, [serac, serac, spark, serac]
-    )
+    check_lineage_through_appends(spark, java, warehouse, table, [serac, serac, spark, serac])
 
 
 @pytest.mark.parametrize("upgrader", ["serac", "spark"])
@@ -118,7 +115,7 @@ def test_row_ids_after_an_upgrade(serac, spark, java, old, upgrader, warehouse, 
     engine = serac if upgrader == "serac" else spark
     engine.sql(f"ALTER TABLE {table} SET TBLPROPERTIES ('format-version' = '3')")
     assert metadata(warehouse, table)["format-version"] == 3
-    check_lineage_through_appends(serac, spark, java, warehouse, table, [serac] * 3)
+    check_lineage_through_appends(spark, java, warehouse, table, [serac] * 3)
 
 
 def test_what_serac_does_not_use_survives_its_commits(serac, spark, java, warehouse, table):

@@ -66,6 +66,14 @@ def eventful_table(request, serac, spark, java, warehouse, new_table):
     return table
 
 
+def without_empty_counts(row):
+    """Serac shows NULL for a file that counts no NaNs, where Java may have written an empty map."""
+    file = row.get("data_file", row)
+    if file.get("nan_value_counts") == []:
+        file["nan_value_counts"] = None
+    return row
+
+
 def names_in(type_):
     """The names of the fields at every depth, in order."""
     if isinstance(type_, dict):
@@ -84,6 +92,6 @@ def test_metadata_table(serac, spark, java, eventful_table, name):
         return sorted(found, key=lambda row: json.dumps(row, sort_keys=True))
 
     ours = in_order(serac.query(f"SELECT * FROM {table}", schema))
-    theirs = in_order(spark.sql(f"SELECT * FROM {table}"))
+    theirs = in_order(map(without_empty_counts, spark.sql(f"SELECT * FROM {table}")))
     assert ours == theirs
     assert list(map(names_in, ours)) == list(map(names_in, theirs))
