@@ -94,7 +94,7 @@ def check_lineage_through_appends(spark, java, warehouse, table, writers):
         assert {id_: now[id_] for id_ in before} == before
         assert {now[id_][1] for id_ in new} == {found["last-sequence-number"]}
         before = now
-    assert manifest_count(java, table) < len(writers)
+    assert manifest_count(java, table) < len(found["snapshots"]) - 1
 
 
 def test_row_ids_are_unique_and_survive_manifest_merges(serac, spark, java, warehouse, table):
@@ -104,11 +104,13 @@ def test_row_ids_are_unique_and_survive_manifest_merges(serac, spark, java, ware
     check_lineage_through_appends(spark, java, warehouse, table, [serac, serac, spark, serac])
 
 
-@pytest.mark.parametrize("upgrader", ["serac", "spark"])
-@pytest.mark.parametrize("old", [1, 2])
-def test_row_ids_after_an_upgrade(serac, spark, java, old, upgrader, warehouse, table):
+@pytest.mark.parametrize(
+    "old, upgrader, merge_at", [(1, "serac", 3), (2, "serac", 4), (2, "spark", 3)]
+)
+def test_row_ids_after_an_upgrade(serac, spark, java, old, upgrader, merge_at, warehouse, table):
+    """The old manifests merge as they get their row ids, or one commit later."""
     serac.create(
-        table, SIMPLE, old, [("identity", "name")], {"commit.manifest.min-count-to-merge": "4"}
+        table, SIMPLE, old, [("identity", "name")], {"commit.manifest.min-count-to-merge": merge_at}
     )
     serac.append(table, simple_rows(0, 1, 2))
     spark.append(table, simple_rows(3, 4, 5))

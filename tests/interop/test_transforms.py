@@ -32,11 +32,12 @@ SOURCES = {
     "hour": TIMESTAMPS,
     "void": ANY,
 }
-PYICEBERG_CANNOT_WRITE = {
-    "identity": "uuid",
-    "bucket": "time",
-    "truncate": "binary",
-    "void": "uuid",
+# PyIceberg cannot write these, but for fixed, which Java cannot read from it; see the last test.
+NOT_FROM_PYICEBERG = {
+    "identity": {"uuid", "fixed[3]"},
+    "bucket": {"time"},
+    "truncate": {"binary"},
+    "void": {"uuid"},
 }
 
 
@@ -112,7 +113,7 @@ def test_with_pyiceberg(serac, pyiceberg, java, transform, new_table):
     ours = write(serac, new_table(), transform, types, 2)
     check_reads(pyiceberg, ours, transform, types, positions=[2])
 
-    types = [type_ for type_ in types if type_ != PYICEBERG_CANNOT_WRITE.get(kind(transform))]
+    types = [type_ for type_ in types if type_ not in NOT_FROM_PYICEBERG.get(kind(transform), ())]
     ours = write(serac, new_table(), transform, types, 2)
     theirs = write(pyiceberg, new_table(), transform, types, 2)
     assert partitions(java, ours) == partitions(java, theirs)
