@@ -11,12 +11,12 @@
 #include <iostream>
 #include <optional>
 #include <ranges>
-#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "serac/catalog.h"
+#include "serac/load.h"
 #include "serac/session.h"
 
 namespace {
@@ -55,16 +55,6 @@ Fields cells_of(const serac::Rows& rows) {
   return cells;
 }
 
-std::string select_from(std::span<const std::string> files) {
-  std::string list;
-  for (const auto& file : files) {
-    list += list.empty() ? "'" : ", '";
-    for (const char letter : file) list.append(letter == '\'' ? 2 : 1, letter);
-    list += '\'';
-  }
-  return std::format("SELECT * FROM read_parquet([{}])", list);
-}
-
 /// One open catalog, with all that it has cached.
 class Warehouse {
  public:
@@ -77,7 +67,7 @@ class Warehouse {
     if (name == "plan") return plan(request.at(1));
     if (name == "create") return create(request.at(1));
     if (name == "append") return append();
-    if (name == "load") return load(request.at(1), request.at(2), std::span(request).subspan(3));
+    if (name == "load") return load(request);
     if (name == "query") return sql(request.at(2));
     if (name == "lookup") return lookup(request.at(1));
     throw std::runtime_error("no such request: " + name);
@@ -104,10 +94,12 @@ class Warehouse {
   }
 
   Fields create(const std::string& file) {
-    const auto rows = select_from({&file, 1});
-    catalog_.create_namespace("bench");
-    sql(std::format("CREATE TABLE {} AS {} LIMIT 0", table_name, rows));
-    held_ = batches_of(session().query(rows));
+    // A table of its own turns the file into Arrow batches and a schema.
+    serac::load(session(), {.files = {file}, .into = "bench.source"});
+    const auto source = catalog_.load_table("bench.source");
+    held_ = batches_of(source.scan().read());
+    table_ = catalog_.create_table(table_name, source.schema());
+    catalog_.purge_table("bench.source");
     return {};
   }
 
@@ -116,18 +108,14 @@ class Warehouse {
     return {table().current_snapshot().value().summary.at("total-records")};
   }
 
-  Fields load(std::string_view layout, std::string_view level, std::span<const std::string> files) {
-    const auto create = std::format(
-        "CREATE TABLE {} {} TBLPROPERTIES ('write.parquet.compression-level' = '{}') AS {}",
-        table_name, layout == "partitioned" ? "PARTITIONED BY (month(ordered_at), country)" : "",
-        level, select_from(files));
-    catalog_.create_namespace("bench");
-    if (layout == "sorted") {
-      sql(std::format("{0} LIMIT 0; ALTER TABLE {1} WRITE ORDERED BY id; INSERT INTO {1} {2}",
-                      create, table_name, select_from(files)));
-    } else {
-      sql(create);
-    }
+  Fields load(const Fields& request) {
+    const auto& layout = request.at(1);
+    serac::load(session(),
+                {.files = {request.begin() + 3, request.end()},
+                 .into = std::string(table_name),
+                 .partition_by = layout == "partitioned" ? "month(ordered_at), country" : "",
+                 .sort_by = layout == "sorted" ? "id" : "",
+                 .properties = {{"write.parquet.compression-level", request.at(2)}}});
     return {};
   }
 
