@@ -1,0 +1,9 @@
+#pragma once
+
+// Tables, for programs that link the library `serac`. SQL and loading files are in serac/session.h
+// and serac/load.h, which need `serac_sql`.
+
+#include "serac/catalog.h"
+#include "serac/error.h"
+#include "serac/table.h"
+#include "serac/version.h"

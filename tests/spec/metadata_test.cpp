@@ -1,0 +1,116 @@
+#include "spec/metadata_json.h"
+#include "spec/table_update.h"
+#include "support/errors.h"
+#include "support/folders.h"
+
+namespace serac {
+namespace {
+
+using testing::HasSubstr;
+
+/// A small table's metadata, with more members.
+std::string metadata_json(int version, const std::string& more) {
+  return R"({"format-version": )" + std::to_string(version) + R"json(, "table-uuid": "u",
+    "location": "/t", "last-updated-ms": 5, "last-column-id": 3, "last-sequence-number": 1,
+    "next-row-id": 0, "current-schema-id": 0, "schemas": [{"type": "struct", "schema-id": 0, "fields": [
+      {"id": 1, "name": "a", "required": false, "type": "long"},
+      {"id": 2, "name": "g", "required": false, "type": "geography(srid:4326, karney)"},
+      {"id": 3, "name": "v", "required": false, "type": "variant"}]}],
+    "default-spec-id": 0, "last-partition-id": 1000, "partition-specs": [{"spec-id": 0, "fields": [
+      {"source-ids": [1, 2], "field-id": 1000, "name": "z", "transform": "zorder"}]}],
+    "default-sort-order-id": 0, "sort-orders": [{"order-id": 0, "fields": []}])json" +
+         more + "}";
+}
+
+Snapshot snapshot(int64_t id, int64_t timestamp_ms) {
+  return {.id = id, .sequence_number = id, .timestamp_ms = timestamp_ms, .manifest_list = "list"};
+}
+
+TEST(Metadata, HasNoCurrentSnapshotHoweverThatIsWritten) {
+  for (const char* more :
+       {"", R"(, "current-snapshot-id": null)", R"(, "current-snapshot-id": -1)"}) {
+    EXPECT_EQ(metadata_from_json(metadata_json(2, more)).current_snapshot(), nullptr) << more;
+  }
+}
+
+TEST(Metadata, RefusesALaterVersionByName) {
+  EXPECT_FAILS(metadata_from_json(metadata_json(4, "")), Unsupported, "format version 4");
+}
+
+TEST(Metadata, CarriesWhatItDoesNotUseThroughAChange) {
+  const TableMetadata base = metadata_from_json(metadata_json(3, R"(,
+    "statistics": [{"snapshot-id": 7, "statistics-path": "s"}], "encryption-keys": [{"key-id": "k"}],
+    "from-the-future": {"x": [1]}, "properties": {"theirs": "1"},
+    "snapshots": [{"snapshot-id": 7, "timestamp-ms": 1, "manifest-list": "l", "key-id": "k"}],
+    "refs": {"old": {"snapshot-id": 7, "type": "tag", "max-ref-age-ms": 9}})"));
+  const std::vector<TableUpdate> updates{update::SetProperties{{{"ours", "2"}}}};
+  const std::string json = metadata_to_json(apply_updates(&base, "v1", updates, 10));
+  for (const char* kept :
+       {R"("statistics":[{"snapshot-id":7,"statistics-path":"s"}])",
+        R"("encryption-keys":[{"key-id":"k"}])", R"("from-the-future":{"x":[1]})",
+        R"({"ours":"2","theirs":"1"})", R"("manifest-list":"l","key-id":"k")",
+        R"("max-ref-age-ms":9)", R"("transform":"zorder","source-ids":[1,2])",
+        "geography(srid:4326, karney)",
+        R"("metadata-log":[{"timestamp-ms":5,"metadata-file":"v1"}])"}) {
+    EXPECT_THAT(json, HasSubstr(kept));
+  }
+}
+
+TEST(Metadata, TimeTravelFollowsTheLogAndNotTheSnapshotsOwnTimes) {
+  TableMetadata metadata = metadata_from_json(metadata_json(2, ""));
+  const auto commit = [&](int64_t now_ms, const std::vector<TableUpdate>& updates) {
+    metadata = apply_updates(&metadata, "previous", updates, now_ms);
+  };
+  commit(100, {update::AddSnapshot{snapshot(2, 100)}, update::SetRef{"main", {2}}});
+  commit(200, {update::AddSnapshot{snapshot(3, 190)}, update::SetRef{"main", {3}},
+               update::AddSnapshot{snapshot(4, 200)}, update::SetRef{"main", {4}}});
+  commit(300, {update::SetRef{"main", {2}}});
+  EXPECT_EQ(version_as_of(metadata, 199).snapshot->id, 2);
+  EXPECT_EQ(version_as_of(metadata, 200).snapshot->id, 4);
+  EXPECT_EQ(version_as_of(metadata, 300).snapshot->id, 2);
+  EXPECT_FAILS(version_as_of(metadata, 99), NotFound,
+               "history starts at 1970-01-01T00:00:00.100000");
+  EXPECT_FAILS(commit(400, {update::AddSnapshot{snapshot(1, 400)}}), Conflict, "sequence number 1");
+}
+
+TEST(Metadata, RequirementsNoticeOnlyWhatTheUpdatesDependOn) {
+  const TableMetadata base = metadata_from_json(metadata_json(2, ""));
+  const std::vector<TableUpdate> append{update::AddSnapshot{snapshot(2, 9)},
+                                        update::SetRef{"main", {2}}};
+  const std::vector<TableUpdate> tweak{update::SetProperties{{{"k", "v"}}}};
+  const TableMetadata moved = apply_updates(&base, "", append, 9);
+  EXPECT_NO_THROW(check_requirements(&moved, requirements_for(&base, tweak)));
+  EXPECT_FAILS(check_requirements(&moved, requirements_for(&base, append)), Conflict, "snapshot 2");
+  EXPECT_FAILS(check_requirements(nullptr, requirements_for(&base, tweak)), Conflict, "dropped");
+  EXPECT_FAILS(check_requirements(&base, requirements_for(nullptr, tweak)), Conflict, "created");
+}
+
+TEST(Metadata, JudgesJavasTestFilesAsJavaDoes) {
+  const auto corpus = test::corpus_folder();
+  if (!corpus) GTEST_SKIP() << "no corpus beside the checkout";
+  const auto read = [&](const std::string& name) {
+    return metadata_from_json(
+        test::read_file(*corpus / "java/table" / ("TableMetadata" + name + ".json")));
+  };
+  for (const char* name : {"V1Valid", "V2Valid", "V2ValidMinimal", "V3ValidMinimal",
+                           "StatisticsFiles", "PartitionStatisticsFiles"}) {
+    const std::string json = metadata_to_json(read(name));
+    EXPECT_EQ(metadata_to_json(metadata_from_json(json)), json) << name;
+  }
+  const TableMetadata valid = read("V2Valid");
+  EXPECT_EQ(valid.current_snapshot()->id, 3055729675574597004);
+  EXPECT_EQ(valid.schema().identifier_field_ids, (std::vector{1, 2}));
+  EXPECT_EQ(valid.sort_order().fields.at(1).transform.to_string(), "bucket[4]");
+  EXPECT_THAT(metadata_to_json(read("StatisticsFiles")), HasSubstr("stats.puffin"));
+
+  EXPECT_FAILS(read("UnsupportedVersion"), Unsupported, "format version");
+  EXPECT_FAILS(read("V1MissingSchemaType"), Invalid, "'type' is missing");
+  EXPECT_FAILS(read("V2CurrentSchemaNotFound"), Invalid, "no schema with id 2");
+  EXPECT_FAILS(read("V2MissingLastPartitionId"), Invalid, "'last-partition-id' is missing");
+  EXPECT_FAILS(read("V2MissingPartitionSpecs"), Invalid, "'partition-specs' is missing");
+  EXPECT_FAILS(read("V2MissingSchemas"), Invalid, "'schemas' is missing");
+  EXPECT_FAILS(read("V2MissingSortOrder"), Invalid, "'sort-orders' is missing");
+}
+
+}  // namespace
+}  // namespace serac

@@ -1,0 +1,47 @@
+"""Holds the includes to the table of layers in docs/architecture.md."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+LAYERS = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+WITH_ARROW = {"datafile", "scan", "write", "table", "sql"}
+
+
+def includes(folder):
+    for file in sorted(folder.rglob("*")):
+        if file.suffix in (".h", ".cpp"):
+            for name in re.findall(r'^#include [<"]([^>"]+)', file.read_text(), re.MULTILINE):
+                yield f"{file.relative_to(ROOT)} includes {name}", name.split("/")[0]
+
+
+def test_the_table_lists_every_folder():
+    assert sorted(LAYERS) == sorted(folder.name for folder in (ROOT / "src").iterdir())
+
+
+def test_a_folder_includes_only_folders_above_it():
+    assert not [
+        place
+        for position, layer in enumerate(LAYERS)
+        for place, top in includes(ROOT / "src" / layer)
+        if top in LAYERS[position + 1 :]
+    ]
+
+
+def test_engines_stay_in_their_layers():
+    assert not [
+        place
+        for layer in LAYERS
+        for place, top in includes(ROOT / "src" / layer)
+        if (top.startswith("duckdb") and layer != "sql")
+        or (top in ("arrow", "parquet") and layer not in WITH_ARROW)
+    ]
+
+
+def test_public_headers_need_only_the_standard_library():
+    outside = {*LAYERS, "arrow", "parquet", "duckdb", "duckdb.hpp"}
+    assert not [place for place, top in includes(ROOT / "include") if top in outside]
+
+
+def test_the_program_uses_only_the_public_headers():
+    assert not [place for place, top in includes(ROOT / "src/cli") if top in LAYERS[:-1]]
