@@ -51,11 +51,10 @@ def passes(file: Path, command: str) -> bool:
     if verdict.exists():
         return True
 
-    extra = [*standard_library_flags(shlex.split(command)[0]), "-w"]
+    flags = [*standard_library_flags(shlex.split(command)[0]), "-w"]
+    options = ["--quiet", "--experimental-custom-checks", *(f"--extra-arg={x}" for x in flags)]
     run = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", ROOT / "build", *(f"--extra-arg={x}" for x in extra), file],
-        capture_output=True,
-        text=True,
+        ["clang-tidy", *options, "-p", ROOT / "build", file], capture_output=True, text=True
     )
     if run.returncode:
         print(run.stdout or run.stderr, flush=True)

@@ -44,7 +44,7 @@ struct Type {
   int32_t length = 0;        // of a fixed
   std::string parameters{};  // of a spatial type: the text between its parentheses
   /// A struct's fields, a list's "element", or a map's "key" and "value".
-  std::vector<Field> fields{};
+  std::vector<Field> fields;
 
   /// Parses a type as Iceberg's specification or Spark spells it: "long", "decimal(9,2)",
   /// "struct<x: double not null, tags: list<string>>". Nested fields get no ids.

@@ -97,9 +97,8 @@ TableState open_static_table(const Context& context, std::string_view location) 
   if (!file.ends_with(".json") && !file.ends_with(".json.gz")) {
     file = latest_metadata_file(*context.io, file);
   }
-  // Apart, since GCC 14 destroys a nested aggregate twice if a later initialiser throws.
-  MetadataPtr metadata = read_metadata_file(*context.io, file);
-  return {{.name = std::string(location)}, file, std::move(metadata), context};
+  return {TableId{.name = std::string(location)}, file, read_metadata_file(*context.io, file),
+          context};
 }
 
 }  // namespace serac

@@ -78,6 +78,7 @@ TEST(Manifest, KeepsEveryFieldInEveryVersionAndCodec) {
       full.sort_order_id = 0;
       full.key_metadata = "key";
       DataFile bare = placeholder_file(table, "bare", 1, Partition(partition.size()));
+      bare.metrics = {{.field_id = 100'000, .values = 1}};
 
       const auto entries = test::live_entries(warehouse.append(table, {full, bare}));
       if (version == "3") {
