@@ -11,7 +11,7 @@ from bench.orders import COLUMNS, orders_file
 from bench.report import Case, Result, print_target
 
 LAYOUTS = {"plain": "unpartitioned", "partitioned": "partitioned by month and country"}
-RUNS = {Contender.SERAC: 3, Contender.JAVA: 2, Contender.PYICEBERG: 3, Contender.DUCKDB: 3}
+RUNS = {Contender.SERAC: 3, Contender.JAVA: 2, Contender.PYICEBERG: 2, Contender.DUCKDB: 3}
 WARM_UP_ROWS = 500_000
 COPIES = 10
 

@@ -96,12 +96,15 @@ class Case:
     def target_faster(self, peer: Contender, times: float) -> None:
         if self.serac and peer in self.results:
             ratio = self.results[peer].seconds / self.serac.seconds
-            print_target(f"{times}x as fast as {peer.label}", f"{ratio:.2f}x", ratio >= times)
+            target = "no slower than" if times == 1 else f"{times}x as fast as"
+            print_target(f"{target} {peer.label}", f"{ratio:.2f}x as fast", ratio >= times)
 
     def target_within(self, peer: Contender, times: float) -> None:
         if self.serac and peer in self.results:
             ratio = self.serac.seconds / self.results[peer].seconds
-            print_target(f"within {times}x of {peer.label}", f"{ratio:.2f}x", ratio <= times)
+            print_target(
+                f"within {times}x of {peer.label}", f"{ratio:.2f}x its time", ratio <= times
+            )
 
     def target_memory(self, limit: int, spelled: str) -> None:
         if self.serac:
