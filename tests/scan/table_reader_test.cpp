@@ -86,6 +86,48 @@ TEST_F(TableReading, PositionsCountFromTheStartOfTheFileWhateverIsSkipped) {
   EXPECT_GT(counters->bytes.skipped, 0);
 }
 
+TEST_F(TableReading, WithoutAPageIndexPagesAreSkippedByTheirHeaders) {
+  add_thousand_rows({.page_index = false});
+  EXPECT_THAT(scan("id = 612", {"_pos", "even"}), ElementsAre("612 1208"));
+  EXPECT_THAT(counts(counters->pages), Pair(2, 18));
+}
+
+TEST_F(TableReading, LookUpsShareDictionaries) {
+  add_thousand_rows();
+  EXPECT_THAT(scan("id = 612", {"even"}), ElementsAre("1208"));
+  EXPECT_THAT(scan("id = 700", {"even"}), ElementsAre("1800"));
+  EXPECT_LT(counters->bytes.read, 250 * sizeof(int64_t));
+  table.change_schema([](std::vector<Field>& fields) { fields[1].type = decimal_type(30, 0); });
+  EXPECT_THAT(scan("id = 700", {"even"}), ElementsAre("1800"));
+}
+
+TEST_F(TableReading, DamageToIndexesAndBloomFiltersNeverCrashes) {
+  std::mt19937 chance(3);
+  int errors = 0;
+  for (const bool page_index : {true, false}) {
+    HandMadeTable damaged("id long, tags list<string>, s string");
+    const DataFile data =
+        damaged.file(*random_batch(damaged.fields(), 60, chance),
+                     {.page_rows = 7, .page_index = page_index, .bloom_filters = true});
+    damaged.commit({data});
+    const std::string bytes = read_file(data.path);
+    for (int flip = 0; flip < 1000; ++flip) {
+      std::string flipped = bytes;
+      flipped[chance() % bytes.size()] ^= static_cast<char>(1 << chance() % 8);
+      overwrite_file(data.path, flipped);
+      ScanSource source = damaged.source("id > 3 or s = 'a'");
+      source.table.context = local_context();
+      try {
+        EXPECT_LE(read_splits(source, {.columns = damaged.fields()}).size(), 60);
+      } catch (const Error& error) {
+        ++errors;
+        ASSERT_THAT(error.what(), testing::HasSubstr(data.path));
+      }
+    }
+  }
+  EXPECT_GT(errors, 200);
+}
+
 TEST_F(TableReading, AFullScanSkipsNothingAndParsesTheFooterOnce) {
   add_thousand_rows();
   EXPECT_THAT(scan("", {"id", "even"}), SizeIs(1000));

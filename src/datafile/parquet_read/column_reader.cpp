@@ -67,7 +67,10 @@ void ColumnReader::load_page(int64_t row) {
     return values_->start_plain(page);
   }
   const std::lock_guard lock(scan_.dictionary_mutex);
-  if (!scan_.dictionary) scan_.dictionary = values_->decode_dictionary(pages_.load_dictionary());
+  if (!scan_.dictionary) {
+    scan_.dictionary = values_->decode_dictionary(pages_.load_dictionary());
+    if (scan_.cache_dictionary) scan_.cache_dictionary();
+  }
   values_->start_indices(page, scan_.dictionary);
 }
 

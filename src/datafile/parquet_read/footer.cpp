@@ -11,29 +11,8 @@ namespace {
 constexpr int64_t kTrailerBytes = 8;
 constexpr int64_t kMagicBytes = 4;
 constexpr int64_t kFirstReadBytes = 16 << 10;
+constexpr int64_t kMaxChunkBytes = int64_t{1} << 40;
 constexpr int64_t kMaxRows = int64_t{1} << 56;
-
-bool lies_within(ByteRange part, ByteRange whole) {
-  return part.offset >= whole.offset && part.offset <= whole.end() && part.size >= 0 &&
-         part.size <= whole.end() - part.offset;
-}
-
-Statistics read_statistics(ThriftReader& in) {
-  Statistics current;
-  Statistics legacy{.is_legacy = true};
-  in.fields([&](int id) {
-    switch (id) {
-      case 1: legacy.max = in.binary(); break;
-      case 2: legacy.min = in.binary(); break;
-      case 3: legacy.nulls = current.nulls = in.integer(); break;
-      case 5: current.max = in.binary(); break;
-      case 6: current.min = in.binary(); break;
-      case 9: legacy.nans = current.nans = in.integer(); break;
-      default: break;
-    }
-  });
-  return current.min || current.max ? current : legacy;
-}
 
 int64_t count_data_pages(ThriftReader& in) {
   int64_t pages = 0;
@@ -51,13 +30,14 @@ int64_t count_data_pages(ThriftReader& in) {
 
 void read_column_metadata(ThriftReader& in, ColumnChunk& chunk) {
   int64_t dictionary_offset = 0;
+  const auto add_size = [&] {
+    chunk.decoded_size = std::clamp(in.integer(), chunk.decoded_size, kMaxChunkBytes);
+  };
   in.fields([&](int id) {
     switch (id) {
       case 4: chunk.codec = in.int32(); break;
       case 5: chunk.entries = in.integer(); break;
-      case 6:
-        chunk.uncompressed_size = std::clamp<int64_t>(in.integer(), 0, int64_t{1} << 40);
-        break;
+      case 6: add_size(); break;
       case 7: chunk.bytes.size = in.integer(); break;
       case 9: chunk.bytes.offset = in.integer(); break;
       case 11: dictionary_offset = in.integer(); break;
@@ -67,6 +47,11 @@ void read_column_metadata(ThriftReader& in, ColumnChunk& chunk) {
       case 15:
         // Dremio had its own use for this id.
         if (in.has_integer()) chunk.bloom_filter.size = in.integer();
+        break;
+      case 16:
+        in.fields([&](int statistic) {
+          if (statistic == 1) add_size();
+        });
         break;
       default: break;
     }
@@ -108,9 +93,9 @@ void check_and_place(RowGroup& group, Footer& footer, ByteRange body) {
     if (chunk.bloom_filter.offset > 0 && chunk.bloom_filter.size == 0) {
       chunk.bloom_filter.size = body.end() - chunk.bloom_filter.offset;
     }
-    bool fits = lies_within(chunk.bytes, body) && chunk.entries >= group.rows;
+    bool fits = body.holds(chunk.bytes) && chunk.entries >= group.rows;
     for (const ByteRange range : {chunk.offset_index, chunk.column_index, chunk.bloom_filter}) {
-      fits = fits && (range.size == 0 || lies_within(range, body));
+      fits = fits && (range.size == 0 || body.holds(range));
     }
     if (!fits) corrupt("a column chunk does not fit the file");
     group.bytes += chunk.bytes.size;
@@ -162,63 +147,24 @@ std::shared_ptr<const Footer> read_footer(const InputFile& file, int64_t& fetche
   return footer;
 }
 
-OffsetIndex parse_offset_index(std::string_view bytes, ByteRange chunk, int64_t rows) {
-  OffsetIndex pages;
-  ThriftReader in(bytes);
-  const auto read_location = [&] {
-    PageLocation page;
-    in.fields([&](int id) {
-      if (id == 1) page.bytes.offset = in.integer();
-      if (id == 2) page.bytes.size = in.integer();
-      if (id == 3) page.first_row = in.integer();
-    });
-    const bool follows = pages.empty() ? page.first_row == 0
-                                       : page.first_row >= pages.back().first_row &&
-                                             page.bytes.offset >= pages.back().bytes.end();
-    if (!follows || page.first_row > rows || !lies_within(page.bytes, chunk)) {
-      corrupt("an offset index does not fit its column");
-    }
-    pages.push_back(page);
-  };
-  in.fields([&](int id) {
-    if (id == 1) in.items(read_location);
-  });
-  if (pages.empty()) corrupt("an offset index is empty");
-  return pages;
-}
+}  // namespace
 
-void parse_column_index(ColumnIndex& index, const OffsetIndex& locations, int64_t rows) {
-  index.pages.resize(locations.size());
-  std::vector<bool> only_nulls(locations.size());
-  ThriftReader in(index.bytes);
-  const auto for_each_page = [&](const std::function<void(size_t)>& read) {
-    size_t page = 0;
-    in.items([&] {
-      if (page == locations.size()) corrupt("a column index does not fit its column");
-      read(page++);
-    });
-    if (page != locations.size()) corrupt("a column index does not fit its column");
-  };
+Statistics read_statistics(ThriftReader& in) {
+  Statistics current;
+  Statistics legacy{.is_legacy = true};
   in.fields([&](int id) {
     switch (id) {
-      case 1: for_each_page([&](size_t i) { only_nulls[i] = in.boolean(); }); break;
-      case 2: for_each_page([&](size_t i) { index.pages[i].min = in.binary(); }); break;
-      case 3: for_each_page([&](size_t i) { index.pages[i].max = in.binary(); }); break;
-      case 5: for_each_page([&](size_t i) { index.pages[i].nulls = in.integer(); }); break;
-      case 8: for_each_page([&](size_t i) { index.pages[i].nans = in.integer(); }); break;
+      case 1: legacy.max = in.binary(); break;
+      case 2: legacy.min = in.binary(); break;
+      case 3: legacy.nulls = current.nulls = in.integer(); break;
+      case 5: current.max = in.binary(); break;
+      case 6: current.min = in.binary(); break;
+      case 9: legacy.nans = current.nans = in.integer(); break;
       default: break;
     }
   });
-  for (size_t i = 0; i < locations.size(); ++i) {
-    if (!only_nulls[i]) continue;
-    // Some writers flag every page that has no bounds, so the count has to agree.
-    const int64_t page_rows = end_row(locations, i, rows) - locations[i].first_row;
-    const bool agrees = index.pages[i].nulls.value_or(page_rows) == page_rows;
-    index.pages[i] = agrees ? Statistics{.nulls = page_rows} : Statistics{};
-  }
+  return current.min || current.max ? current : legacy;
 }
-
-}  // namespace
 
 ParquetFile::ParquetFile(const Context& context, const std::string& location, int64_t& fetched)
     : runtime_(context.runtime),
@@ -233,45 +179,11 @@ ParquetFile::ParquetFile(const Context& context, const std::string& location, in
                       footer_->bytes.size() + footer_->schema.columns * column_bytes);
 }
 
-std::string ParquetFile::key_of(const RowGroup& group, size_t column) const {
+std::string ParquetFile::cache_key(const RowGroup& group, size_t column) const {
   std::string key = key_;
   append_little_endian(key, group.position);
   append_little_endian(key, column);
   return key;
-}
-
-std::shared_ptr<const OffsetIndex> ParquetFile::offset_index(const RowGroup& group, size_t column,
-                                                             int64_t& fetched) const {
-  const ColumnChunk& chunk = group.columns[column];
-  if (chunk.offset_index.size == 0) return nullptr;
-  const std::string key = key_of(group, column);
-  if (auto cached = runtime_->cache.find<OffsetIndex>(key)) return cached;
-  const std::string bytes = input_->read(chunk.offset_index.offset, chunk.offset_index.size);
-  fetched += chunk.offset_index.size;
-  auto index =
-      std::make_shared<const OffsetIndex>(parse_offset_index(bytes, chunk.bytes, group.rows));
-  runtime_->cache.put(key, index, key.size() + index->capacity() * sizeof(PageLocation));
-  return index;
-}
-
-std::shared_ptr<const ColumnIndex> ParquetFile::column_index(const RowGroup& group, size_t column,
-                                                             const OffsetIndex& pages,
-                                                             int64_t& fetched) const {
-  const ByteRange range = group.columns[column].column_index;
-  if (range.size == 0) return nullptr;
-  const std::string key = key_of(group, column);
-  if (auto cached = runtime_->cache.find<ColumnIndex>(key)) return cached;
-  auto index = std::make_shared<ColumnIndex>();
-  index->bytes = input_->read(range.offset, range.size);
-  fetched += range.size;
-  parse_column_index(*index, pages, group.rows);
-  runtime_->cache.put<ColumnIndex>(key, index,
-                                   key.size() + range.size + pages.size() * sizeof(Statistics));
-  return index;
-}
-
-size_t page_of(const OffsetIndex& pages, int64_t row) {
-  return std::ranges::upper_bound(pages, row, {}, &PageLocation::first_row) - pages.begin() - 1;
 }
 
 }  // namespace serac::parquet_read

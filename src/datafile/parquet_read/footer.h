@@ -15,6 +15,11 @@ struct ByteRange {
   int64_t size = 0;
 
   int64_t end() const { return offset + size; }
+  /// `part` may be anything.
+  bool holds(ByteRange part) const {
+    return part.offset >= offset && part.offset <= end() && part.size >= 0 &&
+           part.size <= end() - part.offset;
+  }
 };
 
 /// Of a chunk or a page. Bounds are in the plain encoding, without a length.
@@ -27,11 +32,15 @@ struct Statistics {
   bool is_legacy = false;
 };
 
+/// Takes the pending struct.
+Statistics read_statistics(ThriftReader& in);
+
 struct ColumnChunk {
   int32_t codec = 0;
   /// Values, NULLs and empty lists.
   int64_t entries = 0;
-  int64_t uncompressed_size = 0;
+  /// Uncompressed and, if the footer says, with dictionary entries in place of their indices.
+  int64_t decoded_size = 0;
   /// Zero if the footer does not say.
   int64_t data_pages = 0;
   ByteRange bytes;
@@ -63,50 +72,23 @@ struct Footer {
   std::string_view created_by;
 };
 
-struct PageLocation {
-  ByteRange bytes;
-  /// Within the row group.
-  int64_t first_row = 0;
-};
-/// Not empty. The pages lie inside their chunk, in order, and the first starts at row 0.
-using OffsetIndex = std::vector<PageLocation>;
-
-struct ColumnIndex {
-  std::string bytes;
-  /// One for each page of the offset index.
-  std::vector<Statistics> pages;
-};
-
-/// An open Parquet file. What it parses goes into the runtime's cache. Functions add the bytes that
-/// they fetch to `fetched`. Thread-safe.
+/// An open Parquet file, whose footer is kept in the runtime's cache. Thread-safe.
 class ParquetFile {
  public:
+  /// Adds the bytes that it fetches to `fetched`.
   ParquetFile(const Context& context, const std::string& location, int64_t& fetched);
 
   const InputFile& input() const { return *input_; }
   const Footer& footer() const { return *footer_; }
-
-  /// These give null where the chunk has none.
-  std::shared_ptr<const OffsetIndex> offset_index(const RowGroup& group, size_t column,
-                                                  int64_t& fetched) const;
-  std::shared_ptr<const ColumnIndex> column_index(const RowGroup& group, size_t column,
-                                                  const OffsetIndex& pages, int64_t& fetched) const;
+  ObjectCache& cache() const { return runtime_->cache; }
+  /// For what is decoded from one column chunk.
+  std::string cache_key(const RowGroup& group, size_t column) const;
 
  private:
-  std::string key_of(const RowGroup& group, size_t column) const;
-
   std::shared_ptr<Runtime> runtime_;
   std::shared_ptr<InputFile> input_;
   std::string key_;
   std::shared_ptr<const Footer> footer_;
 };
-
-/// The row after the last of a page.
-inline int64_t end_row(const OffsetIndex& pages, size_t page, int64_t rows) {
-  return page + 1 < pages.size() ? pages[page + 1].first_row : rows;
-}
-
-/// The page that holds a row.
-size_t page_of(const OffsetIndex& pages, int64_t row);
 
 }  // namespace serac::parquet_read

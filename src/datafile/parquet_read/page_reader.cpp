@@ -8,74 +8,9 @@
 
 namespace serac::parquet_read {
 
-struct PageHeader {
-  enum class Kind : int32_t { Data = 0, Index = 1, Dictionary = 2, DataV2 = 3 };
-  Kind kind = Kind::Index;
-  int64_t header_size = 0;
-  int32_t body_size = -1;
-  int32_t uncompressed_size = -1;
-  std::optional<uint32_t> crc;
-  int32_t entries = 0;
-  Encoding encoding = Encoding::Plain;
-  Encoding definition_encoding = Encoding::Runs;
-  Encoding repetition_encoding = Encoding::Runs;
-  int32_t definition_bytes = 0;
-  int32_t repetition_bytes = 0;
-  bool is_compressed = true;
-
-  bool is_data() const { return kind == Kind::Data || kind == Kind::DataV2; }
-  int64_t size() const { return header_size + body_size; }
-};
-
 namespace {
 
 using Kind = PageHeader::Kind;
-
-constexpr int64_t kMaxReadAhead = 256 << 10;
-constexpr int64_t kLikelyHeaderBytes = 512;
-constexpr int64_t kMaxHeaderBytes = 16 << 20;
-
-void read_details(ThriftReader& in, Kind kind, PageHeader& header) {
-  if (kind != header.kind) corrupt("a page header is malformed");
-  const auto encoding = [&] { return static_cast<Encoding>(in.int32()); };
-  in.fields([&](int id) {
-    if (id == 1) {
-      header.entries = in.int32();
-    } else if (kind == Kind::DataV2) {
-      if (id == 4) header.encoding = encoding();
-      if (id == 5) header.definition_bytes = in.int32();
-      if (id == 6) header.repetition_bytes = in.int32();
-      if (id == 7) header.is_compressed = in.boolean();
-    } else {
-      if (id == 2) header.encoding = encoding();
-      if (id == 3 && kind == Kind::Data) header.definition_encoding = encoding();
-      if (id == 4 && kind == Kind::Data) header.repetition_encoding = encoding();
-    }
-  });
-}
-
-PageHeader parse_header(std::string_view bytes) {
-  PageHeader header;
-  ThriftReader in(bytes);
-  in.fields([&](int id) {
-    switch (id) {
-      case 1: header.kind = static_cast<Kind>(in.int32()); break;
-      case 2: header.uncompressed_size = in.int32(); break;
-      case 3: header.body_size = in.int32(); break;
-      case 4: header.crc = static_cast<uint32_t>(in.int32()); break;
-      case 5: read_details(in, Kind::Data, header); break;
-      case 7: read_details(in, Kind::Dictionary, header); break;
-      case 8: read_details(in, Kind::DataV2, header); break;
-      default: break;
-    }
-  });
-  header.header_size = bytes.size() - in.rest().size();
-  if (header.body_size < 0 || header.uncompressed_size < 0 || header.entries < 0 ||
-      header.definition_bytes < 0 || header.repetition_bytes < 0) {
-    corrupt("a page header is malformed");
-  }
-  return header;
-}
 
 SharedBytes body_of(const PageHeader& header, SharedBytes page) {
   ByteReader in(page.bytes);
@@ -130,8 +65,8 @@ SharedBytes PageReader::fetch(ByteRange range) {
     return {fetched_.owner, fetched_.bytes.substr(start, range.size)};
   }
   const bool continues = held > 0 && start >= 0 && start <= held;
-  read_ahead_ = all_wanted_ ? kMaxReadAhead
-                : continues ? std::min(kMaxReadAhead, 2 * read_ahead_ + kLikelyHeaderBytes)
+  read_ahead_ = all_wanted_ ? scan_.max_read_ahead
+                : continues ? std::min(scan_.max_read_ahead, 2 * read_ahead_ + kLikelyHeaderBytes)
                             : 0;
   const int64_t end = std::max(range.end(), std::min(horizon_, range.end() + read_ahead_));
   fetched_ = read_range({range.offset, end - range.offset},
@@ -141,17 +76,10 @@ SharedBytes PageReader::fetch(ByteRange range) {
 }
 
 PageHeader PageReader::read_header(int64_t offset) {
-  const int64_t most = std::min(kMaxHeaderBytes, scan_.chunk->bytes.end() - offset);
-  if (most <= 0) corrupt("a column ends before its last row");
-  // Nothing says how long a header is, and statistics can make it long.
-  for (int64_t size = std::min(most, kLikelyHeaderBytes);; size = std::min(most, size * 16)) {
+  return read_page_header(scan_.chunk->bytes.end() - offset, [&](int64_t size) {
     fetch({offset, size});
-    try {
-      return parse_header(fetched_.bytes.substr(offset - fetched_offset_));
-    } catch (const Error&) {
-      if (size == most) throw;
-    }
-  }
+    return fetched_.bytes.substr(offset - fetched_offset_);
+  });
 }
 
 void PageReader::note_page(size_t number, bool was_read) {
@@ -171,7 +99,7 @@ Page PageReader::load_indexed(int64_t row) {
   const size_t number = page_of(*scan_.index, row);
   const PageLocation& location = (*scan_.index)[number];
   const SharedBytes bytes = fetch(location.bytes);
-  const PageHeader header = parse_header(bytes.bytes);
+  const PageHeader header = parse_page_header(bytes.bytes);
   const int64_t end = end_row(*scan_.index, number, scan_.rows);
   if (!header.is_data() || header.entries > scan_.chunk->entries ||
       (field_.repetition == 0 && header.entries != end - location.first_row)) {
@@ -189,7 +117,8 @@ Page PageReader::load_by_walking(int64_t row) {
     const PageHeader header = read_header(next_offset_);
     const ByteRange range{next_offset_, header.size()};
     next_offset_ = range.end();
-    if (header.kind == Kind::Dictionary) dictionary_page_ = fetch(range);
+    if (header.kind == Kind::Dictionary && !scan_.dictionary_was_cached)
+      dictionary_page_ = fetch(range);
     if (!header.is_data()) continue;
     const int64_t first = std::exchange(entries_passed_, entries_passed_ + header.entries);
     if (entries_passed_ > scan_.chunk->entries) {
@@ -213,7 +142,7 @@ Page PageReader::load_dictionary() {
                 ? scan_.prefetched
                 : read_range({start, scan_.index->front().bytes.offset - start}, {});
   }
-  const PageHeader header = bytes.bytes.empty() ? PageHeader() : parse_header(bytes.bytes);
+  const PageHeader header = bytes.bytes.empty() ? PageHeader() : parse_page_header(bytes.bytes);
   if (header.kind != Kind::Dictionary ||
       (header.encoding != Encoding::Plain && header.encoding != Encoding::PlainDictionary)) {
     corrupt("a column lacks its dictionary");

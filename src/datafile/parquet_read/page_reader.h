@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "datafile/data_file_reader.h"
-#include "datafile/parquet_read/encodings.h"
-#include "datafile/parquet_read/footer.h"
+#include "datafile/parquet_read/page_header.h"
+#include "datafile/parquet_read/page_index.h"
 
 namespace serac::parquet_read {
 
@@ -14,6 +14,7 @@ namespace serac::parquet_read {
 struct ChunkScan {
   const ColumnChunk* chunk = nullptr;
   int64_t rows = 0;
+  int64_t max_read_ahead = 0;
   /// Null if it is absent or not needed.
   std::shared_ptr<const OffsetIndex> index;
   /// The whole chunk, if it was fetched together with its neighbours.
@@ -27,6 +28,9 @@ struct ChunkScan {
   std::mutex dictionary_mutex;
   /// As a compact array, except that booleans take a byte.
   ArrayDataPtr dictionary;
+  bool dictionary_was_cached = false;
+  /// If set, it is called once the dictionary is decoded.
+  std::function<void()> cache_dictionary;
 };
 
 /// Decompressed. The levels lie in a buffer that the next page may take over.
@@ -40,8 +44,6 @@ struct Page {
   std::string_view definitions{};
   SharedBytes values{};
 };
-
-struct PageHeader;
 
 /// Fetches and decompresses the pages of a chunk, forwards only. It reads further ahead the longer
 /// it goes without skipping.

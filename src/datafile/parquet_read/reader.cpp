@@ -1,5 +1,7 @@
 #include "datafile/parquet_read/reader.h"
 
+#include <arrow/util/byte_size.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -14,8 +16,16 @@ constexpr int64_t kWindowRows = 4096;
 constexpr int64_t kWindowBytes = 8 << 20;
 constexpr int64_t kPartRows = 256 << 10;
 constexpr int64_t kPartBytes = 64 << 20;
-/// Neighbouring chunks are fetched together up to this size.
+/// Neighbouring chunks or pages are fetched together up to this size.
 constexpr int64_t kMergedReadBytes = 256 << 10;
+/// For all the columns of a part.
+constexpr int64_t kReadAheadBytes = 16 << 20;
+/// A scan that wants less than one row in so many is a look-up.
+constexpr int64_t kLookUpRatio = 8;
+
+struct CachedDictionary {
+  ArrayDataPtr entries;
+};
 
 struct FileScan {
   FileScan(const Context& context, const DataFile& data_file, FileRequest wanted, int64_t& fetched)
@@ -51,8 +61,10 @@ class RowGroupScan {
       const ColumnChunk& chunk = group.columns[leaf.field->column];
       entry->second.chunk = &chunk;
       entry->second.rows = group.rows;
+      entry->second.max_read_ahead =
+          std::min<int64_t>(kMergedReadBytes, kReadAheadBytes / scan_->projection.leaves().size());
       is_indexed = is_indexed && chunk.offset_index.size > 0;
-      bytes += chunk.uncompressed_size;
+      bytes += chunk.decoded_size;
     }
     window_rows_ = std::clamp<int64_t>(kWindowBytes / (bytes / group.rows + 1), 1, kWindowRows);
     if (is_indexed && !chunks_.empty()) {
@@ -119,12 +131,35 @@ class RowGroupScan {
     if (parts_ == 1 && first.all_pass && first.end - first.begin == group_.rows) {
       return prefetch_small_chunks(fetched);
     }
+    int64_t wanted = 0;
+    for (const RowRange& range : ranges_) wanted += range.end - range.begin;
+    if (wanted < group_.rows / kLookUpRatio) use_dictionary_cache();
     int64_t largest = -1;
     for (auto& [column, scan] : chunks_) {
-      scan.index = scan_->file.offset_index(group_, column, fetched);
+      scan.index = load_offset_index(scan_->file, group_, column, fetched);
       if (scan.chunk->bytes.size <= largest) continue;
       largest = scan.chunk->bytes.size;
       part_pages_ = scan.index.get();
+    }
+  }
+
+  /// A dictionary can cost far more to decode than the few pages that a look-up reads.
+  void use_dictionary_cache() {
+    ObjectCache& cache = scan_->file.cache();
+    for (const Leaf& leaf : scan_->projection.leaves()) {
+      if (!leaf.conversion) continue;
+      ChunkScan& scan = chunk(leaf);
+      std::string key =
+          scan_->file.cache_key(group_, leaf.field->column) + leaf.conversion->type.to_string();
+      if (const auto cached = cache.find<CachedDictionary>(key)) {
+        scan.dictionary = cached->entries;
+        scan.dictionary_was_cached = true;
+        continue;
+      }
+      scan.cache_dictionary = [&cache, &scan, key = std::move(key)] {
+        cache.put(key, std::make_shared<const CachedDictionary>(scan.dictionary),
+                  key.size() + arrow::util::TotalBufferSize(*scan.dictionary));
+      };
     }
   }
 

@@ -21,8 +21,7 @@ bool bounds_are_sound(const Footer& footer, const StoredField& field,
 /// One field's range in the page that a sweep over the rows has reached.
 struct Sweep {
   const TestedField* field = nullptr;
-  std::shared_ptr<const OffsetIndex> locations;
-  std::shared_ptr<const ColumnIndex> index;
+  std::shared_ptr<const PageStatistics> index;
   ColumnRange range;
   int64_t end_row = 0;
 };
@@ -80,12 +79,9 @@ std::vector<RowRange> RowGroupStatistics::find_rows(const Expr& filter, const Ex
       Sweep& sweep = sweeps[id];
       sweep.field = &fields_.at(id);
       const StoredField* stored = sweep.field->leaf.field;
-      if (stored != nullptr && group_.columns[stored->column].column_index.size > 0) {
-        sweep.locations = file_.offset_index(group_, stored->column, fetched);
-      }
-      if (sweep.locations) {
-        sweep.index = file_.column_index(group_, stored->column, *sweep.locations, fetched);
-      } else {
+      if (stored != nullptr)
+        sweep.index = load_page_statistics(file_, group_, stored->column, fetched);
+      if (!sweep.index || sweep.index->pages.empty()) {
         sweep.range = whole_range(id);
         sweep.end_row = group_.rows;
       }
@@ -100,8 +96,8 @@ std::vector<RowRange> RowGroupStatistics::find_rows(const Expr& filter, const Ex
     end = group_.rows;
     for (auto& [id, sweep] : sweeps) {
       if (sweep.end_row <= row) {
-        const size_t page = page_of(*sweep.locations, row);
-        sweep.end_row = end_row(*sweep.locations, page, group_.rows);
+        const size_t page = page_of(sweep.index->locations, row);
+        sweep.end_row = end_row(sweep.index->locations, page, group_.rows);
         sweep.range = range_of(*sweep.field, sweep.index->pages[page], sweep.end_row - row);
       }
       end = std::min(end, sweep.end_row);
