@@ -56,10 +56,11 @@ TEST(Parquet, KeepsDictionariesOfEverySizeAndRunsOfEveryLength) {
   std::mt19937_64 random(2);
   for (int bits = 0; bits <= 17; ++bits) {
     const WriteTarget table("c long");
-    std::vector<int64_t> values(std::max(4000, 6 << bits));
+    std::vector<int64_t> values(std::max(4000, 10 << bits));
     for (size_t row = 0; row < values.size();) {
       const size_t run = std::min(values.size() - row, random() % 64 == 0 ? random() % 100 : 1);
-      std::fill_n(&values[row], run, random() % (uint64_t{1} << bits));
+      // Spread out, so that the codec alone would do badly.
+      std::fill_n(&values[row], run, random() % (uint64_t{1} << bits) * 0x9e3779b97f4a7c15);
       row += run;
     }
     const auto array =
@@ -89,6 +90,16 @@ TEST(Parquet, UsesADictionaryOnlyWhileItPays) {
   outgrowing[5000][0] = std::string(2000, 'x');
   EXPECT_THAT(encodings(outgrowing, {{"write.parquet.dict-size-bytes", "1000"}}),
               ElementsAre(RLE, PLAIN_DICTIONARY, PLAIN));
+}
+
+TEST(Parquet, LeavesToTheCodecWhatItDoesBetter) {
+  const auto has_dictionary = [](const std::function<Value(int64_t)>& value) {
+    const WriteTarget table("c long");
+    const DataFile file = table.write({table.batch(numbers(40'000, value))}).at(0);
+    return open(file)->metadata()->RowGroup(0)->ColumnChunk(0)->has_dictionary_page();
+  };
+  EXPECT_FALSE(has_dictionary([](int64_t row) { return row % 5000; }));
+  EXPECT_TRUE(has_dictionary([](int64_t row) { return row % 5000 * 0x3779b97f4a7c1; }));
 }
 
 std::string random_json(const Type& type, bool required, std::mt19937_64& random) {

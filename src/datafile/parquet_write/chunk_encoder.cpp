@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <ranges>
 
@@ -18,6 +19,14 @@ namespace {
 
 /// Leaves room for a codec to grow a page within the 2 GiB that its header can state.
 constexpr size_t kMaxPageBytes = size_t{3} << 29;
+
+// Of the values of a chunk, when deciding on a dictionary.
+constexpr double kMostDistinctShare = 1.0 / 3;
+constexpr double kClearlyFewDistinctShare = 1.0 / 16;
+constexpr int32_t kTrialRows = 2048;
+/// Enough to see dozens of repeats where there are just enough for a dictionary to pay.
+constexpr int kThinSample = 8;
+constexpr int kDenseSample = 48;
 
 int64_t plain_bytes(const ShreddedColumn& column, int32_t first_row, int32_t end_row) {
   const int32_t begin = column.first_entry(first_row);
@@ -70,8 +79,7 @@ class ChunkEncoder {
         compressor_(options.codec, options.level) {}
 
   EncodedChunk encode(std::span<const ShreddedColumn> rows) {
-    use_dictionary_ =
-        options_.dictionary_bytes > 0 && values_->suits_dictionary(rows, options_.dictionary_bytes);
+    use_dictionary_ = dictionary_pays(rows);
     const std::vector<PageRows> pages = cut_into_pages(rows, options_, !use_dictionary_);
     ChunkLayout& layout = chunk_.layout;
     std::vector<ValueSummary> summaries;
@@ -95,6 +103,30 @@ class ChunkEncoder {
   }
 
  private:
+  bool dictionary_pays(std::span<const ShreddedColumn> rows) {
+    if (options_.dictionary_bytes == 0 || column_.storage == Storage::Boolean) return false;
+    const Variety variety = values_->estimate_variety(rows, kThinSample);
+    if (variety.values == 0 || variety.dictionary_bytes > options_.dictionary_bytes) return false;
+    const double share = variety.distinct / variety.values;
+    if (share > kMostDistinctShare) return false;
+    if (share < kClearlyFewDistinctShare || variety.values < 8 * kTrialRows) return true;
+    // In between, the codec may do as well by itself, so it gets a trial.
+    const ShreddedColumn& largest = *std::ranges::max_element(rows, {}, &ShreddedColumn::rows);
+    const ShreddedColumn some = largest.slice(0, std::min(largest.rows, kTrialRows));
+    const PageRows page = cut_into_pages({&some, 1}, options_, true).front();
+    ValueSummary summary;
+    char* const start = room(page.plain_bytes);
+    const double bytes =
+        compressor_.compress({start, values_->write_plain(page, start, summary)}).size();
+    const double plain_bits = 8 * bytes / std::max<int64_t>(page.entries - summary.nulls, 1);
+    const auto pays = [&](const Variety& sampled, double more_distinct) {
+      const double distinct = sampled.distinct * more_distinct;
+      return std::ceil(std::log2(distinct)) <= plain_bits * (1 - distinct / sampled.values);
+    };
+    return pays(variety, 1) &&
+           (pays(variety, 2) || pays(values_->estimate_variety(rows, kDenseSample), 1));
+  }
+
   ValueSummary add_data_page(const PageRows& page) {
     const size_t level_bytes = 2 * (4 + max_packed_bytes(page.entries, 8));
     char* const start =

@@ -14,19 +14,13 @@
 namespace serac {
 namespace {
 
-/// A dictionary pays if each value comes at least this often.
-constexpr double kLeastRepeats = 3;
-
-/// Decides on a dictionary from about 8 * sqrt(n) values, spread over the chunk: enough to see
-/// dozens of repeats where there are just enough.
 template <typename Key, typename MakeKey>
-bool sample_suits_dictionary(std::span<const ShreddedColumn> chunk, int64_t max_bytes,
-                             MakeKey make_key) {
+Variety sample_variety(std::span<const ShreddedColumn> chunk, int density, MakeKey make_key) {
   int64_t entries = 0;
   for (const ShreddedColumn& part : chunk) {
     entries += part.first_entry(part.rows) - part.first_entry(0);
   }
-  const auto stride = std::max<int64_t>(1, std::llround(std::sqrt(entries) / 8));
+  const auto stride = std::max<int64_t>(1, std::llround(std::sqrt(entries) / density));
   ValueNumbering<Key> numbering;
   std::vector<int32_t> counts;
   double sampled = 0;
@@ -37,7 +31,7 @@ bool sample_suits_dictionary(std::span<const ShreddedColumn> chunk, int64_t max_
   for (const ShreddedColumn& part : chunk) {
     const int32_t end = part.first_entry(part.rows);
     int64_t entry = part.first_entry(0) + skip;
-    for (; entry < end; entry += 1 + static_cast<int64_t>((noise >> 33) % (2 * stride - 1))) {
+    for (; entry < end; entry += 1 + static_cast<int64_t>((noise >> 32) * (2 * stride - 1) >> 32)) {
       noise = noise * 6364136223846793005 + kGoldenRatio;
       if (!part.is_present(entry)) continue;
       const std::string_view value = part.value(entry);
@@ -51,15 +45,14 @@ bool sample_suits_dictionary(std::span<const ShreddedColumn> chunk, int64_t max_
     }
     skip = entry - end;
   }
-  if (counts.empty()) return false;
+  if (counts.empty()) return {};
   // Chao's estimate of the values not seen, for a sample without replacement.
   const double once = std::ranges::count(counts, 1);
   const double twice = std::ranges::count(counts, 2);
   const double unseen =
       stride == 1 || once == 0 ? 0 : once * once / (2 * twice + once / (stride - 1));
   const double distinct = counts.size() + unseen;
-  return distinct * kLeastRepeats <= sampled * stride &&
-         distinct * distinct_bytes / counts.size() <= max_bytes;
+  return {sampled * stride, distinct, distinct * distinct_bytes / counts.size()};
 }
 
 char* write_index_runs(std::span<const uint32_t> indexes, size_t dictionary_size, char* out) {
@@ -83,11 +76,10 @@ class NumberEncoder final : public ValueEncoder {
     return out + values.size_bytes();
   }
 
-  bool suits_dictionary(std::span<const ShreddedColumn> chunk, int64_t max_bytes) const override {
-    return sizeof(T) > 1 &&
-           sample_suits_dictionary<WordKey>(chunk, max_bytes, [](std::string_view value) {
-             return key_of(load_little_endian<T>(value.data()));
-           });
+  Variety estimate_variety(std::span<const ShreddedColumn> chunk, int density) const override {
+    return sample_variety<WordKey>(chunk, density, [](std::string_view value) {
+      return key_of(load_little_endian<T>(value.data()));
+    });
   }
 
   char* write_indexes(const PageRows& page, int64_t max_bytes, char* out,
@@ -236,9 +228,9 @@ class BytesEncoder final : public ValueEncoder {
     return out;
   }
 
-  bool suits_dictionary(std::span<const ShreddedColumn> chunk, int64_t max_bytes) const override {
-    return sample_suits_dictionary<BytesKey>(
-        chunk, max_bytes, [](std::string_view value) { return BytesKey(value); });
+  Variety estimate_variety(std::span<const ShreddedColumn> chunk, int density) const override {
+    return sample_variety<BytesKey>(chunk, density,
+                                    [](std::string_view value) { return BytesKey(value); });
   }
 
   char* write_indexes(const PageRows& page, int64_t max_bytes, char* out,

@@ -28,6 +28,13 @@ struct PageRows {
   int64_t plain_bytes = 0;
 };
 
+/// What a sample tells of a column chunk's values, NULLs aside.
+struct Variety {
+  double values = 0;
+  double distinct = 0;
+  double dictionary_bytes = 0;
+};
+
 /// Encodes the values of one column chunk, page by page. The writing functions return the end of
 /// what they wrote, and need padding behind it.
 class ValueEncoder {
@@ -37,8 +44,9 @@ class ValueEncoder {
   /// Writes the page's values in the PLAIN encoding, and sets all of `summary` but its entries.
   virtual char* write_plain(const PageRows& page, char* out, ValueSummary& summary) = 0;
 
-  /// Whether a sample shows few enough distinct values for a dictionary of `max_bytes` to pay.
-  virtual bool suits_dictionary(std::span<const ShreddedColumn> chunk, int64_t max_bytes) const = 0;
+  /// From about `density` * sqrt(n) values, spread over the chunk. A thin sample of skewed values
+  /// shows too few distinct ones.
+  virtual Variety estimate_variety(std::span<const ShreddedColumn> chunk, int density) const = 0;
   /// As write_plain(), but writes indexes into the dictionary, which it extends. If that would
   /// outgrow `max_bytes`, it returns null, leaves the dictionary as it was, and must not be called
   /// again.
