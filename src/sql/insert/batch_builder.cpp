@@ -5,6 +5,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
+#include <algorithm>
 #include <cstring>
 #include <duckdb/common/types/data_chunk.hpp>
 #include <duckdb/common/types/uuid.hpp>
@@ -13,6 +14,7 @@
 #include "base/error.h"
 #include "datafile/arrow_status.h"
 #include "datafile/arrow_types.h"
+#include "datafile/parquet_write/shredded_column.h"
 #include "spec/schema.h"
 #include "spec/value.h"
 
@@ -21,6 +23,57 @@ namespace serac::sql {
 using duckdb::idx_t;
 using duckdb::string_t;
 using duckdb::UnifiedVectorFormat;
+
+namespace {
+
+/// Bytes with the padding that lets the writer use them where they are.
+class PaddedBytes {
+ public:
+  int64_t length() const { return bytes_.length(); }
+
+  /// Room for that many more, and for padding behind them.
+  uint8_t* extend(size_t count) {
+    const auto needed = static_cast<int64_t>(count + kValuePadding);
+    // Batches are alike, so the last one's size spares this one the copying as it grows.
+    check(
+        bytes_.Reserve(length() == 0 ? std::max(needed, last_length_ + last_length_ / 8) : needed));
+    uint8_t* room = bytes_.mutable_data() + length();
+    bytes_.UnsafeAdvance(static_cast<int64_t>(count));
+    return room;
+  }
+
+  std::shared_ptr<arrow::Buffer> take() {
+    extend(kValuePadding);
+    last_length_ = length();
+    const std::shared_ptr<arrow::Buffer> buffer = unwrap(bytes_.Finish(false));
+    // The writer counts only the bytes in use, so it must not be left holding many more.
+    if (buffer->capacity() <= last_length_ + last_length_ / 2) return buffer;
+    return unwrap(buffer->CopySlice(0, last_length_));
+  }
+
+ private:
+  arrow::BufferBuilder bytes_;
+  int64_t last_length_ = 0;
+};
+
+/// Returns the length. `out` has padding.
+int64_t copy_string(const string_t& text, uint8_t* out) {
+  constexpr size_t kInline = string_t::INLINE_LENGTH;
+  const size_t size = text.GetSize();
+  const char* data = text.GetData();
+  if (size <= 3 * kInline) {
+    // Three copies that overlap, with no branch on a length that is hard to predict.
+    const size_t last = std::max(size, kInline) - kInline;
+    for (const size_t start : {size_t{0}, last / 2, last}) {
+      std::memcpy(out + start, data + start, kInline);
+    }
+  } else {
+    std::memcpy(out, data, size);
+  }
+  return static_cast<int64_t>(size);
+}
+
+}  // namespace
 
 class BatchBuilder::Column {
  public:
@@ -58,56 +111,67 @@ class BatchBuilder::Column {
   }
 
   int64_t bytes() const {
-    int64_t total = values_.length() + offsets_.length() * 4;
+    int64_t total = values_.length() + offsets_.length();
     for (const Column& child : children_) total += child.bytes();
     return total;
   }
 
-  std::shared_ptr<arrow::ArrayData> take(const std::shared_ptr<arrow::DataType>& type) {
+  std::shared_ptr<arrow::ArrayData> take() {
     const int64_t length = std::exchange(length_, 0);
-    if (type_->id == TypeId::Unknown)
-      return arrow::ArrayData::Make(type, length, {nullptr}, length);
+    if (type_->id == TypeId::Unknown) {
+      return arrow::ArrayData::Make(arrow::null(), length, {nullptr}, length);
+    }
     const int64_t nulls = validity_.false_count();
     const std::shared_ptr<arrow::Buffer> validity = unwrap(validity_.Finish(false));
-    auto array = arrow::ArrayData::Make(type, length, {nulls > 0 ? validity : nullptr}, nulls);
-    if (type_->id == TypeId::Boolean) {
-      array->buffers.push_back(unwrap(booleans_.Finish(false)));
-      return array;
-    }
+    arrow::BufferVector buffers{nulls > 0 ? validity : nullptr};
     const bool is_list = type_->id == TypeId::List || type_->id == TypeId::Map;
-    if (is_list || type_->id == TypeId::String || type_->id == TypeId::Binary) {
-      check(
-          offsets_.Append(static_cast<int32_t>(is_list ? children_[0].length_ : values_.length())));
-      array->buffers.push_back(unwrap(offsets_.Finish(false)));
+    const bool is_string = type_->id == TypeId::String || type_->id == TypeId::Binary;
+    if (is_list || is_string) {
+      const auto end = static_cast<int32_t>(is_list ? children_[0].length_ : values_.length());
+      std::memcpy(offsets_.extend(sizeof end), &end, sizeof end);
+      buffers.push_back(offsets_.take());
     }
-    if (!is_nested(type_->id)) array->buffers.push_back(unwrap(values_.Finish(false)));
-    arrow::ArrayData* parent = array.get();
-    if (type_->id == TypeId::Map) {
-      array->child_data = {
-          arrow::ArrayData::Make(type->field(0)->type(), children_[0].length_, {nullptr}, 0)};
-      parent = array->child_data[0].get();
+    if (type_->id == TypeId::Boolean) {
+      buffers.push_back(unwrap(booleans_.Finish(false)));
+    } else if (!is_nested(type_->id)) {
+      buffers.push_back(values_.take());
     }
+
+    arrow::FieldVector fields;
+    arrow::ArrayDataVector children;
     for (size_t i = 0; i < children_.size(); ++i) {
-      parent->child_data.push_back(children_[i].take(parent->type->field(i)->type()));
+      children.push_back(children_[i].take());
+      fields.push_back(arrow::field(type_->fields[i].name, children[i]->type));
     }
-    return array;
+    const std::shared_ptr<arrow::DataType> type = arrow_type(fields);
+    if (type_->id == TypeId::Map) {
+      children = {arrow::ArrayData::Make(type->field(0)->type(), children[0]->length, {nullptr},
+                                         children, 0)};
+    }
+    return arrow::ArrayData::Make(type, length, std::move(buffers), std::move(children), nulls);
   }
 
  private:
+  std::shared_ptr<arrow::DataType> arrow_type(const arrow::FieldVector& children) const {
+    switch (type_->id) {
+      case TypeId::Struct: return arrow::struct_(children);
+      case TypeId::List: return arrow::list(children[0]);
+      case TypeId::Map: return arrow::map(children[0]->type(), children[1]);
+      case TypeId::Decimal: return arrow::smallest_decimal(type_->precision, type_->scale);
+      default: return to_arrow(*type_);
+    }
+  }
+
   /// Calls `visit` with each row that is not NULL and its value.
   template <typename T, typename Visit>
   static void for_each_value(const UnifiedVectorFormat& rows, idx_t count, const Visit& visit) {
     const auto* values = UnifiedVectorFormat::GetDataUnsafe<T>(rows);
+    const duckdb::sel_t* selection = rows.sel->data();
+    const bool all_valid = rows.validity.AllValid();
     for (idx_t row = 0; row < count; ++row) {
-      const idx_t index = rows.sel->get_index(row);
-      if (rows.validity.RowIsValid(index)) visit(row, values[index]);
+      const idx_t index = selection ? selection[row] : row;
+      if (all_valid || rows.validity.RowIsValidUnsafe(index)) visit(row, values[index]);
     }
-  }
-
-  /// Room for that many more bytes, all zero.
-  uint8_t* extend(int64_t bytes) {
-    check(values_.Advance(bytes));
-    return values_.mutable_data() + values_.length() - bytes;
   }
 
   /// The bitmap is started only at the first NULL.
@@ -133,13 +197,16 @@ class BatchBuilder::Column {
 
   template <typename From, typename To>
   void append_as(const UnifiedVectorFormat& rows, idx_t count) {
+    uint8_t* out = values_.extend(count * sizeof(To));
     if (sizeof(From) == sizeof(To) && !rows.sel->IsSet()) {
-      return check(values_.Append(rows.data, static_cast<int64_t>(count * sizeof(To))));
+      std::memcpy(out, rows.data, count * sizeof(To));
+      return;
     }
-    uint8_t* out = extend(static_cast<int64_t>(count * sizeof(To)));
+    const uint8_t* values = rows.data;
+    const duckdb::sel_t* selection = rows.sel->data();
     for (idx_t row = 0; row < count; ++row) {
       From value;
-      std::memcpy(&value, rows.data + rows.sel->get_index(row) * sizeof(From), sizeof value);
+      std::memcpy(&value, values + (selection ? selection[row] : row) * sizeof(From), sizeof value);
       const To widened = value;
       std::memcpy(out + row * sizeof(To), &widened, sizeof widened);
     }
@@ -147,9 +214,9 @@ class BatchBuilder::Column {
 
   void append_decimals(const UnifiedVectorFormat& rows, idx_t count) {
     switch (rows.physical_type) {
-      case duckdb::PhysicalType::INT16: return append_as<int16_t, Int128>(rows, count);
-      case duckdb::PhysicalType::INT32: return append_as<int32_t, Int128>(rows, count);
-      case duckdb::PhysicalType::INT64: return append_as<int64_t, Int128>(rows, count);
+      case duckdb::PhysicalType::INT16: return append_as<int16_t, int32_t>(rows, count);
+      case duckdb::PhysicalType::INT32: return append_as<int32_t, int32_t>(rows, count);
+      case duckdb::PhysicalType::INT64: return append_as<int64_t, int64_t>(rows, count);
       default: return append_as<Int128, Int128>(rows, count);
     }
   }
@@ -171,25 +238,27 @@ class BatchBuilder::Column {
   }
 
   void append_strings(const UnifiedVectorFormat& rows, idx_t count) {
-    int64_t size = 0;
-    for_each_value<string_t>(rows, count, [&](idx_t, const string_t& text) {
-      size += static_cast<int64_t>(text.GetSize());
-    });
-    check_offset(values_.length() + size);
-    check(values_.Reserve(size));
-    check(offsets_.Reserve(static_cast<int64_t>(count)));
+    size_t size = 0;
+    for_each_value<string_t>(rows, count,
+                             [&](idx_t, const string_t& text) { size += text.GetSize(); });
+    int64_t offset = values_.length();
+    check_offset(offset + static_cast<int64_t>(size));
+    uint8_t* const start = values_.extend(size) - offset;
+    auto* offsets = reinterpret_cast<int32_t*>(offsets_.extend(count * sizeof(int32_t)));
     const auto* texts = UnifiedVectorFormat::GetDataUnsafe<string_t>(rows);
+    const duckdb::sel_t* selection = rows.sel->data();
+    const bool all_valid = rows.validity.AllValid();
     for (idx_t row = 0; row < count; ++row) {
-      offsets_.UnsafeAppend(static_cast<int32_t>(values_.length()));
-      const idx_t index = rows.sel->get_index(row);
-      if (!rows.validity.RowIsValid(index)) continue;
-      values_.UnsafeAppend(texts[index].GetData(), static_cast<int64_t>(texts[index].GetSize()));
+      offsets[row] = static_cast<int32_t>(offset);
+      const idx_t index = selection ? selection[row] : row;
+      if (!all_valid && !rows.validity.RowIsValidUnsafe(index)) continue;
+      offset += copy_string(texts[index], start + offset);
     }
   }
 
   void append_fixed(const UnifiedVectorFormat& rows, idx_t count) {
     const auto width = static_cast<idx_t>(type_->length);
-    uint8_t* out = extend(static_cast<int64_t>(count * width));
+    uint8_t* out = values_.extend(count * width);
     for_each_value<string_t>(rows, count, [&](idx_t row, const string_t& bytes) {
       if (bytes.GetSize() != width) refuse(std::format("a value of {} bytes", bytes.GetSize()));
       std::memcpy(out + row * width, bytes.GetData(), width);
@@ -197,7 +266,7 @@ class BatchBuilder::Column {
   }
 
   void append_uuids(const UnifiedVectorFormat& rows, idx_t count) {
-    uint8_t* out = extend(static_cast<int64_t>(count * sizeof(duckdb::hugeint_t)));
+    uint8_t* out = values_.extend(count * sizeof(duckdb::hugeint_t));
     for_each_value<duckdb::hugeint_t>(rows, count, [&](idx_t row, duckdb::hugeint_t uuid) {
       duckdb::UUID::ToBlob(uuid, out + row * sizeof uuid);
     });
@@ -213,12 +282,12 @@ class BatchBuilder::Column {
     for_each_value<duckdb::list_entry_t>(
         rows, count, [&](idx_t, const duckdb::list_entry_t& list) { size += list.length; });
     check_offset(children_[0].length_ + static_cast<int64_t>(size));
-    check(offsets_.Reserve(static_cast<int64_t>(count)));
+    auto* offsets = reinterpret_cast<int32_t*>(offsets_.extend(count * sizeof(int32_t)));
     const auto* lists = UnifiedVectorFormat::GetDataUnsafe<duckdb::list_entry_t>(rows);
     duckdb::SelectionVector selection(size);
     idx_t selected = 0;
     for (idx_t row = 0; row < count; ++row) {
-      offsets_.UnsafeAppend(static_cast<int32_t>(children_[0].length_ + selected));
+      offsets[row] = static_cast<int32_t>(children_[0].length_ + selected);
       const idx_t index = rows.sel->get_index(row);
       if (!rows.validity.RowIsValid(index)) continue;
       for (idx_t i = 0; i < lists[index].length; ++i) {
@@ -248,12 +317,12 @@ class BatchBuilder::Column {
   int64_t length_ = 0;
   arrow::TypedBufferBuilder<bool> validity_;
   arrow::TypedBufferBuilder<bool> booleans_;
-  arrow::TypedBufferBuilder<int32_t> offsets_;
-  arrow::BufferBuilder values_;
+  PaddedBytes offsets_;
+  PaddedBytes values_;
   std::vector<Column> children_;
 };
 
-BatchBuilder::BatchBuilder(std::span<const Field> fields) : schema_(to_arrow(fields)) {
+BatchBuilder::BatchBuilder(std::span<const Field> fields) : fields_(fields) {
   columns_.reserve(fields.size());
   for (const Field& field : fields) columns_.emplace_back(field.type, field.name);
 }
@@ -272,11 +341,14 @@ int64_t BatchBuilder::bytes() const {
 }
 
 std::shared_ptr<arrow::RecordBatch> BatchBuilder::take() {
+  arrow::FieldVector fields;
   arrow::ArrayDataVector arrays;
   for (size_t i = 0; i < columns_.size(); ++i) {
-    arrays.push_back(columns_[i].take(schema_->field(static_cast<int>(i))->type()));
+    arrays.push_back(columns_[i].take());
+    fields.push_back(arrow::field(fields_[i].name, arrays[i]->type));
   }
-  return arrow::RecordBatch::Make(schema_, std::exchange(rows_, 0), std::move(arrays));
+  return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), std::exchange(rows_, 0),
+                                  std::move(arrays));
 }
 
 }  // namespace serac::sql

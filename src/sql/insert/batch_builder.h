@@ -15,8 +15,9 @@ class DataChunk;
 
 namespace serac::sql {
 
-/// Gathers DuckDB's chunks, of the types that to_duckdb() gives, into Arrow batches of the types
-/// that to_arrow() gives. It refuses values that Iceberg's types lack, such as an infinite date.
+/// Gathers DuckDB's chunks, of the types that to_duckdb() gives, into Arrow batches that a
+/// TableWriter need not copy. It refuses values that Iceberg's types lack, such as an infinite
+/// date.
 class BatchBuilder {
  public:
   /// The fields must outlive this.
@@ -31,7 +32,7 @@ class BatchBuilder {
 
  private:
   class Column;
-  std::shared_ptr<arrow::Schema> schema_;
+  std::span<const Field> fields_;
   std::vector<Column> columns_;
   int64_t rows_ = 0;
 };

@@ -7,6 +7,7 @@
 #include <duckdb/planner/operator/logical_insert.hpp>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "sql/catalog/table_entry.h"
 #include "sql/errors.h"
@@ -38,10 +39,10 @@ class Writing : public duckdb::GlobalSinkState {
   Writing(const TableState& table, const std::stop_token& stop) : writer(table, stop) {}
 
   void hold(idx_t part, BatchBuilder& builder) {
-    const int64_t bytes = builder.bytes();
-    Waiting waiting{builder.take(), bytes};
+    PreparedRows prepared = writer.prepare(*builder.take());
+    const int64_t bytes = prepared.bytes();
     const auto guard = Lock();
-    waiting_.emplace(part, std::move(waiting));
+    waiting_.emplace(part, Waiting{std::move(prepared), bytes});
     waiting_bytes_ += bytes;
   }
 
@@ -57,7 +58,7 @@ class Writing : public duckdb::GlobalSinkState {
       if (waiting_bytes_ <= kMaxWaitingBytes) return;
       turn.lock();
     }
-    while (const std::shared_ptr<arrow::RecordBatch> batch = next_in_turn()) writer.write(batch);
+    while (std::optional<PreparedRows> next = next_in_turn()) writer.write(std::move(*next));
   }
 
   /// Whether the task was suspended, until the first open part changes.
@@ -67,21 +68,27 @@ class Writing : public duckdb::GlobalSinkState {
     return part > first_open_ && BlockTask(guard, task);
   }
 
+  void stop_suspending() {
+    const auto guard = Lock();
+    PreventBlocking(guard);
+    UnblockTasks(guard);
+  }
+
   TableWriter writer;
   std::atomic<int64_t> rows = 0;
 
  private:
   struct Waiting {
-    std::shared_ptr<arrow::RecordBatch> batch;
+    PreparedRows rows;
     int64_t bytes;
   };
 
-  std::shared_ptr<arrow::RecordBatch> next_in_turn() {
+  std::optional<PreparedRows> next_in_turn() {
     const auto guard = Lock();
-    if (waiting_.empty() || waiting_.begin()->first > first_open_) return nullptr;
+    if (waiting_.empty() || waiting_.begin()->first > first_open_) return std::nullopt;
     Waiting first = std::move(waiting_.extract(waiting_.begin()).mapped());
     waiting_bytes_ -= first.bytes;
-    return std::move(first.batch);
+    return std::move(first.rows);
   }
 
   std::mutex turn_;
@@ -159,7 +166,13 @@ class Insert : public duckdb::PhysicalOperator {
 
   duckdb::SinkCombineResultType Combine(ExecutionContext&,
                                         duckdb::OperatorSinkCombineInput& input) const override {
-    flush(input.global_state.Cast<Writing>(), input.local_state.Cast<WritingThread>());
+    auto& writing = input.global_state.Cast<Writing>();
+    auto& thread = input.local_state.Cast<WritingThread>();
+    flush(writing, thread);
+    // A thread that ends inside a part leaves it open for ever, so none may wait for that.
+    if (order_ == Order::ByPart && thread.partition_info.batch_index.GetIndex() == thread.part) {
+      writing.stop_suspending();
+    }
     return duckdb::SinkCombineResultType::FINISHED;
   }
 
