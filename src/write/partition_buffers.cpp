@@ -18,6 +18,12 @@ constexpr int64_t kQueuedBytesPerThread = 32 * kMiB;
 /// Rather than make a row group smaller than both of these, rows are spilled.
 constexpr int64_t kLeastGroupRows = 100'000;
 constexpr int64_t kLeastGroupBytes = 8 * kMiB;
+/// A partition that gets none of this many rows has probably had all of its own.
+constexpr int64_t kIdleRows = 200'000;
+
+bool is_sizeable(const PendingRows& group) {
+  return group.rows >= kLeastGroupRows || group.bytes >= kLeastGroupBytes;
+}
 
 int64_t memory_for_rows(const Runtime& runtime, const WritePlan& plan, bool sorts) {
   const int64_t share = runtime.memory.limit() / 2;
@@ -50,6 +56,7 @@ PartitionBuffers::PartitionBuffers(const TableState& table, const WritePlan& pla
           stop_) {}
 
 void PartitionBuffers::add(std::vector<PartitionRows> parts) {
+  for (const PartitionRows& part : parts) rows_added_ += part.rows.rows();
   for (PartitionRows& part : parts) {
     Buffer*& buffer = by_partition_[partition_key(part.partition)];
     if (!buffer) buffer = &buffers_.emplace_back(files_, std::move(part.partition));
@@ -59,9 +66,14 @@ void PartitionBuffers::add(std::vector<PartitionRows> parts) {
       buffer->unsorted.push_back(std::move(part.rows));
     } else {
       add_to_group(*buffer, std::move(part.rows));
+      buffer->last_fed = rows_added_;
+      if (is_sizeable(buffer->group) && !std::ranges::contains(sizeable_, buffer)) {
+        sizeable_.push_back(buffer);
+      }
     }
     held_.resize(held_.bytes() + buffer->held - before);
   }
+  submit_idle();
   // Others may have filled the shared budget, but cannot make this writer spill every piece.
   if (held_.bytes() > (runtime_.memory.exceeded() ? memory_ / 4 : memory_)) relieve_memory();
 }
@@ -96,6 +108,15 @@ void PartitionBuffers::submit_group(Buffer& buffer, bool is_last) {
                   is_last);
 }
 
+void PartitionBuffers::submit_idle() {
+  for (Buffer* buffer : sizeable_) {
+    if (!is_sizeable(buffer->group) || rows_added_ - buffer->last_fed < kIdleRows) continue;
+    held_.resize(held_.bytes() - buffer->held);
+    submit_group(*buffer, false);
+  }
+  std::erase_if(sizeable_, [](const Buffer* buffer) { return !is_sizeable(buffer->group); });
+}
+
 void PartitionBuffers::relieve_memory() {
   std::vector<Buffer*> largest;
   for (Buffer& buffer : buffers_) {
@@ -108,8 +129,7 @@ void PartitionBuffers::relieve_memory() {
   for (Buffer* buffer : largest) {
     if (held_.bytes() <= goal) break;
     held_.resize(held_.bytes() - buffer->held);
-    const PendingRows& group = buffer->group;
-    if (group.rows >= kLeastGroupRows || group.bytes >= kLeastGroupBytes) {
+    if (is_sizeable(buffer->group)) {
       submit_group(*buffer, false);
     } else {
       spilling.push_back(buffer);

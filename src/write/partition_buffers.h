@@ -37,11 +37,14 @@ class PartitionBuffers {
     int64_t groups_submitted = 0;
     /// The memory that `unsorted` and `group` take.
     int64_t held = 0;
+    /// What rows_added_ was when this last got rows.
+    int64_t last_fed = 0;
     PartitionFiles files;
   };
 
   void add_to_group(Buffer& buffer, ShreddedRows rows);
   void submit_group(Buffer& buffer, bool is_last);
+  void submit_idle();
   void relieve_memory();
   void spill(Buffer& buffer);
   void finish_sorting(Buffer& buffer);
@@ -57,6 +60,9 @@ class PartitionBuffers {
   NewFiles files_;
   std::deque<Buffer> buffers_;
   std::unordered_map<std::string, Buffer*> by_partition_;
+  /// Those whose rows would make a row group of a fair size.
+  std::vector<Buffer*> sizeable_;
+  int64_t rows_added_ = 0;
   Reservation held_;
   /// Last, so that its tasks end before what they use.
   RowGroupEncoder encoder_;

@@ -27,10 +27,14 @@ std::string NewFiles::new_location(const Partition& partition) {
   const PartitionSpec& spec = table_.metadata->spec();
   std::string location = folder_ + "/";
   if (!spec.is_unpartitioned()) location += partition_path(spec, partition_type_, partition) + "/";
+  return location + std::format("{:05}-{}.parquet", named_++, write_id_);
+}
+
+std::unique_ptr<OutputFile> NewFiles::create(const std::string& location) {
+  std::unique_ptr<OutputFile> file = table_.context.io->create(location);
   const std::scoped_lock lock(mutex_);
-  location += std::format("{:05}-{}.parquet", locations_.size(), write_id_);
   locations_.push_back(location);
-  return location;
+  return file;
 }
 
 DataFile NewFiles::describe(std::string location, const Partition& partition,
@@ -106,7 +110,7 @@ void PartitionFiles::write(EncodedRowGroup group) {
   }
   if (!writer_) {
     location_ = files_.new_location(partition_);
-    writer_.emplace(files_.plan_.parquet, files_.table_.context.io->create(location_));
+    writer_.emplace(files_.plan_.parquet, files_.create(location_));
   }
   writer_->add(std::move(group));
 }

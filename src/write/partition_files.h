@@ -29,6 +29,7 @@ class NewFiles {
  private:
   friend class PartitionFiles;
   std::string new_location(const Partition& partition);
+  std::unique_ptr<OutputFile> create(const std::string& location);
   DataFile describe(std::string location, const Partition& partition,
                     ParquetContents contents) const;
 
@@ -38,6 +39,7 @@ class NewFiles {
   const std::string folder_;
   const Type partition_type_;
   const std::string write_id_;
+  std::atomic<int64_t> named_ = 0;
   /// How many partitions hold a file open between row groups.
   std::atomic<int> open_ = 0;
   std::mutex mutex_;

@@ -58,6 +58,16 @@ struct TableWriter::State {
     return rows >= kSliceRows / 4 || bytes >= slice_bytes / 4;
   }
 
+  /// Dictionaries and defaults make rows larger than their batch, so a few are also tried.
+  int64_t estimate_bytes(const arrow::RecordBatch& batch) const {
+    constexpr int32_t kTrialRows = 64;
+    const int64_t given =
+        arrow::util::ReferencedBufferSize(batch).ValueOr(arrow::util::TotalBufferSize(batch));
+    const int64_t trials = batch.num_rows() / kTrialRows;
+    if (trials < 16) return given;
+    return std::max(given, trials * shred(plan.parquet.fields, batch, 0, kTrialRows, pool).bytes());
+  }
+
   std::vector<PartitionRows> arrange(ShreddedRows rows) const {
     if (!sort_keys.empty()) rows.columns.push_back(sort_keys.encode(rows));
     return partitioner.split(rows, pool);
@@ -134,19 +144,18 @@ TableWriter::~TableWriter() = default;
 void TableWriter::write(const std::shared_ptr<arrow::RecordBatch>& batch) {
   const int64_t rows = batch->num_rows();
   if (rows == 0) return;
-  const int64_t bytes =
-      arrow::util::ReferencedBufferSize(*batch).ValueOr(arrow::util::TotalBufferSize(*batch));
-  // Equal slices, so that the last is not a small one.
-  const int64_t slices = std::max(rows / kSliceRows, bytes / (state_->slice_bytes + 1)) + 1;
-  const int64_t step = (rows + slices - 1) / slices;
-  for (int64_t first = 0; first < rows; first += step) {
-    PreparedRows prepared;
-    try {
+  try {
+    // Equal slices, so that the last is not a small one.
+    const int64_t slices =
+        std::max(rows / kSliceRows, state_->estimate_bytes(*batch) / state_->slice_bytes) + 1;
+    const int64_t step = (rows + slices - 1) / slices;
+    for (int64_t first = 0; first < rows; first += step) {
+      PreparedRows prepared;
       state_->prepare(*batch, first, std::min(step, rows - first), *prepared.parts_);
-    } catch (...) {
-      state_->exclusively([] { throw; });
+      write(std::move(prepared));
     }
-    write(std::move(prepared));
+  } catch (...) {
+    state_->exclusively([] { throw; });
   }
 }
 

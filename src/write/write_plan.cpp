@@ -117,6 +117,10 @@ WritePlan plan_write(const TableMetadata& metadata) {
   const Properties& properties = metadata.properties;
   const std::vector<Field>& fields = metadata.schema().fields;
   check_format(properties);
+  if (find_property(properties, "encryption.key-id")) {
+    fail(ErrorKind::Unsupported,
+         "the table is encrypted (encryption.key-id), and cannot be written");
+  }
   WritePlan plan{.parquet = {fields, stored_columns(fields), {}}};
   read_sizes(properties, plan);
 

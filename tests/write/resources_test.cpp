@@ -120,6 +120,18 @@ TEST(Writer, TakesRowsFromManyThreads) {
   EXPECT_EQ(found, counting(400'000));
 }
 
+TEST(Writer, LetsGoOfPartitionsThatGetNoMoreRows) {
+  const WriteTarget table("id long",
+                          {.partition_by = "truncate(150000, id)",
+                           .conf = {{"serac.threads", "1"}, {"serac.memory-limit", "192MiB"}}});
+  const BatchPtr all = ids(counting(4'200'000));
+  TableWriter writer(table.state);
+  writer.write(all);
+  // Some are written although memory never ran short, and none was cut in two.
+  EXPECT_GE(table.files_on_disk(), 5);
+  for (const DataFile& file : writer.finish()) EXPECT_EQ(file.split_offsets.size(), 1);
+}
+
 TEST(Writer, HoldsFewFilesOpen) {
   WriteTarget table("id long",
                     {.partition_by = "bucket(300, id)",
