@@ -3,6 +3,7 @@
 #include "base/cancellation.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "commit/purge.h"
 #include "commit/table_transaction.h"
 #include "sql/catalog/warehouse_catalog.h"
@@ -18,7 +19,8 @@ namespace serac::sql {
 namespace {
 
 std::string in_duckdb_dialect(Engine& engine, const StatementText& statement) {
-  return to_duckdb_dialect(statement, [&](const Name& name) { return Lookup(engine).duckdb_name(name); });
+  return to_duckdb_dialect(statement,
+                           [&](const Name& name) { return Lookup(engine).duckdb_name(name); });
 }
 
 /// SQL could not tell such columns apart.
@@ -161,6 +163,9 @@ class Changes {
 
 std::optional<Cursor> run_statement(Engine& engine, const StatementText& statement) {
   throw_if_stopped(engine.stop_token());
+  if (!is_valid_utf8(statement.text)) {
+    fail(ErrorKind::Invalid, "the statement is not valid UTF-8");
+  }
   return calling_duckdb([&]() -> std::optional<Cursor> {
     const Lookup lookup(engine);
     const std::optional<Statement> parsed = parse_statement(

@@ -1,5 +1,6 @@
 #include "sql/engine.h"
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <duckdb/main/client_context.hpp>
@@ -10,7 +11,9 @@
 #include <duckdb/parser/expression/constant_expression.hpp>
 #include <duckdb/parser/statement/insert_statement.hpp>
 #include <duckdb/parser/statement/set_statement.hpp>
+#include <duckdb/parser/tableref/expressionlistref.hpp>
 #include <duckdb/planner/binder.hpp>
+#include <ranges>
 #include <thread>
 
 #include "base/cancellation.h"
@@ -100,6 +103,21 @@ duckdb::unique_ptr<duckdb::SelectStatement> as_select(
   }
   return duckdb::unique_ptr<duckdb::SelectStatement>(
       &statement.release()->Cast<duckdb::SelectStatement>());
+}
+
+/// Rewriting the expressions of a list of constants costs more than evaluating them.
+bool repays_optimizing(const duckdb::SQLStatement& statement) {
+  if (statement.type != StatementType::INSERT_STATEMENT) return true;
+  const auto list = statement.Cast<duckdb::InsertStatement>().GetValuesList();
+  return !list || std::ranges::any_of(list->values | std::views::join,
+                                      [](const auto& value) { return value->HasSubquery(); });
+}
+
+bool returns_rows(const duckdb::QueryResult& result) {
+  // Pragmas and calls that only act have one empty column of this name.
+  const bool only_acts = result.statement_type != StatementType::SELECT_STATEMENT &&
+                         result.names.size() == 1 && result.names[0] == "Success";
+  return result.properties.return_type == duckdb::StatementReturnType::QUERY_RESULT && !only_acts;
 }
 
 /// Forgets a statement when it ends, and so removes any files that it wrote and did not commit.
@@ -205,7 +223,13 @@ void Engine::report_progress() {
   const double done = connection_->GetQueryProgress() / 100;
   if (done < reported_progress_ + kProgressStep) return;
   reported_progress_ = done;
-  events_.progress(std::min(done, 1.0));
+  try {
+    events_.progress(std::min(done, 1.0));
+  } catch (...) {
+    // The statement's tasks must not outlive it.
+    context().CancelTransaction();
+    throw;
+  }
 }
 
 std::unique_ptr<duckdb::SQLStatement> Engine::parse(const std::string& sql) {
@@ -224,8 +248,12 @@ std::unique_ptr<duckdb::QueryResult> Engine::execute(
   reported_progress_ = 0;
   const bool streams = statement->type == StatementType::SELECT_STATEMENT;
   return calling_duckdb([&]() -> std::unique_ptr<duckdb::QueryResult> {
+    bool& optimizes = context().config.enable_optimizer;
+    const bool suspends = optimizes && !repays_optimizing(*statement);
+    if (suspends) optimizes = false;
     const auto pending = connection_->PendingQuery(
         duckdb::unique_ptr<duckdb::SQLStatement>(statement.release()), streams);
+    if (suspends) optimizes = true;
     const auto start = std::chrono::steady_clock::now();
     while (!pending->HasError()) {
       // DuckDB clears its own flag when a statement starts.
@@ -256,7 +284,7 @@ Cursor Engine::finish(std::unique_ptr<duckdb::SQLStatement> statement) {
     notify(std::format("Inserted {} into {}", counted(warehouse_->statement.inserted_rows, "row"),
                        table.id.to_string()));
   }
-  const bool has_rows = result->properties.return_type == duckdb::StatementReturnType::QUERY_RESULT;
+  const bool has_rows = returns_rows(*result);
   Cursor cursor(*this, std::move(result), has_rows ? Cursor::Kind::Rows : Cursor::Kind::Done);
   if (!is_explain) return cursor;
 

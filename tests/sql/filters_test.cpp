@@ -77,7 +77,16 @@ class Generator {
     const std::string maybe_not = one_of({"", "NOT "});
     const std::string first = value(column);
     const std::string second = value(column);
-    switch (random_() % 8) {
+    const std::string op = one_of({"=", "!=", "<", "<=", ">", ">="});
+    switch (random_() % 10) {
+      case 6:
+      case 7:
+        return std::vformat(
+            one_of({"ts::date {} '1969-12-31'", "tz::date {} '2024-03-01'", "year(day) {} 1970",
+                    "year(tz) {} 1969", "ts {} TIMESTAMPTZ '1970-01-01 00:00:00+00'",
+                    "day {} TIMESTAMPTZ '1969-12-31 12:00:00+00'",
+                    "'1970-01-01' {} tz::timestamp"}),
+            std::make_format_args(op));
       case 0: return std::format("{} IS {}NULL", name, maybe_not);
       case 1: return std::format("{} {}IN ({}, {})", name, maybe_not, first, second);
       case 2: return std::format("{} {}BETWEEN {} AND {}", name, maybe_not, first, second);
@@ -86,12 +95,10 @@ class Generator {
         return std::format("s {}LIKE {}", maybe_not,
                            one_of({"'a%'", "'abc%'", "'a_%'", "'%c'", "'é%'"}));
       case 5:
-        return one_of({"b", "isnan(d)", "i % 2 = 1", "i > 0.5", "i < d", "ts::date = '1969-12-31'",
-                       "tz::date >= '2024-03-01'", "year(day) = 1970", "p IS NULL",
+        return one_of({"b", "isnan(d)", "i % 2 = 1", "i > 0.5", "i < d", "p IS NULL",
                        "f = 0.1::double", "s COLLATE nocase = 'AB'", "i IN (SELECT p.x FROM copy)",
                        "m > -1.275"});
-      default:
-        return std::format("{} {} {}", name, one_of({"=", "!=", "<", "<=", ">", ">="}), first);
+      default: return std::format("{} {} {}", name, op, first);
     }
   }
 
@@ -123,6 +130,7 @@ TEST_P(Filters, AgreeWithDuckDb) {
     csv(session, std::format("INSERT INTO db.t VALUES {0}; INSERT INTO copy VALUES {0}", rows));
   }
   for (int round = 0; round < 150; ++round) {
+    if (round == 100) csv(session, "SET TimeZone = 'America/Los_Angeles'");
     const std::string condition = generator.condition(2);
     const auto answers = [&](std::string_view table) {
       return csv(

@@ -200,6 +200,10 @@ TEST_F(SessionTest, RefusesANulByteRatherThanRunWhatIsBeforeIt) {
   EXPECT_FAILS(csv("INSERT INTO db.t FROM db.t\0 WHERE false"s), Invalid, "NUL");
 }
 
+TEST_F(SessionTest, KeepsTextThatIsNotUtf8OutOfMetadata) {
+  EXPECT_FAILS(csv("ALTER TABLE db.t SET TBLPROPERTIES (note = 'caf\xE9')"), Invalid, "UTF-8");
+}
+
 TEST_F(SessionTest, Completes) {
   csv("CREATE TABLE db.orders (order_id int, amount int)");
   EXPECT_THAT(session.completions("sel"), Contains("select"));

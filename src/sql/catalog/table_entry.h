@@ -1,6 +1,7 @@
 #pragma once
 
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
+#include <duckdb/common/table_column.hpp>
 #include <memory>
 
 #include "sql/scan/scan_data.h"
@@ -21,6 +22,7 @@ class TableEntry : public duckdb::TableCatalogEntry {
   duckdb::unique_ptr<duckdb::BaseStatistics> GetStatistics(duckdb::ClientContext&,
                                                            duckdb::column_t) override;
   duckdb::TableStorageInfo GetStorageInfo(duckdb::ClientContext&) override;
+  duckdb::virtual_column_map_t GetVirtualColumns() const override { return {}; }
   /// Only DELETE, UPDATE and MERGE ask, so this is where they are refused.
   duckdb::vector<duckdb::column_t> GetRowIdColumns() const override;
 

@@ -2,6 +2,7 @@
 
 #include <duckdb/function/scalar/struct_utils.hpp>
 #include <duckdb/planner/expression/bound_between_expression.hpp>
+#include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_comparison_expression.hpp>
 #include <duckdb/planner/expression/bound_conjunction_expression.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
@@ -9,6 +10,7 @@
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 #include <limits>
 
+#include "spec/calendar.h"
 #include "spec/schema.h"
 #include "sql/types.h"
 
@@ -31,11 +33,52 @@ TranslatedFilter combine(bool all, std::vector<TranslatedFilter> parts) {
   return {all ? conjunction(std::move(children)) : disjunction(std::move(children)), is_exact};
 }
 
+bool is_constant(const Expression& expression) {
+  return expression.GetExpressionClass() == ExpressionClass::BOUND_CONSTANT;
+}
+
+/// The times, in microseconds, at which a function of `argument` has some value.
+struct Period {
+  const Expression* argument;
+  int64_t first;
+  int64_t last;
+  bool is_zoned = false;
+};
+
+/// For year() and for casts between dates and timestamps, none of which falls as time rises.
+std::optional<Period> period_where(const Expression& function, const duckdb::Value& value) {
+  constexpr int64_t kMaxYear = 9999;
+  constexpr int64_t kMaxDay = 3'000'000;
+  if (value.IsNull() || value.type() != function.return_type) return std::nullopt;
+  if (function.GetExpressionClass() == ExpressionClass::BOUND_FUNCTION) {
+    const auto& call = function.Cast<duckdb::BoundFunctionExpression>();
+    if (call.function.name != "year") return std::nullopt;
+    const auto year = value.GetValue<int64_t>();
+    if (year < 1 || year > kMaxYear) return std::nullopt;
+    return Period{call.children[0].get(), days_since_epoch({.year = year}) * kMicrosPerDay,
+                  days_since_epoch({.year = year + 1}) * kMicrosPerDay - 1};
+  }
+  if (function.GetExpressionClass() != ExpressionClass::BOUND_CAST) return std::nullopt;
+  const Expression* argument = function.Cast<duckdb::BoundCastExpression>().child.get();
+  const duckdb::LogicalTypeId id = value.type().id();
+  if (id == duckdb::LogicalTypeId::DATE) {
+    const int64_t day = value.GetValueUnsafe<int32_t>();
+    if (std::abs(day) > kMaxDay) return std::nullopt;
+    return Period{argument, day * kMicrosPerDay, (day + 1) * kMicrosPerDay - 1};
+  }
+  const bool is_zoned = id == duckdb::LogicalTypeId::TIMESTAMP_TZ;
+  if (!is_zoned && id != duckdb::LogicalTypeId::TIMESTAMP) return std::nullopt;
+  const auto micros = value.GetValueUnsafe<int64_t>();
+  if (std::abs(micros / kMicrosPerDay) > kMaxDay) return std::nullopt;
+  return Period{argument, micros, micros, is_zoned};
+}
+
 /// NOT is pushed down to the leaves, where it is known what a NULL does: each function translates
 /// either its expression or, if `negated`, NOT that expression.
 class Translator {
  public:
-  explicit Translator(const ColumnOf& column_of) : column_of_(column_of) {}
+  Translator(const ColumnOf& column_of, ZoneMargin zone_margin)
+      : column_of_(column_of), zone_margin_(zone_margin) {}
 
   TranslatedFilter translate(const Expression& filter, bool negated) const {
     switch (filter.GetExpressionClass()) {
@@ -50,7 +93,7 @@ class Translator {
       case ExpressionClass::BOUND_COMPARISON: {
         const auto& sides = filter.Cast<duckdb::BoundComparisonExpression>();
         const ExpressionType type = filter.GetExpressionType();
-        if (primitive(*sides.left)) return comparison(*sides.left, type, *sides.right, negated);
+        if (is_constant(*sides.right)) return comparison(*sides.left, type, *sides.right, negated);
         return comparison(*sides.right, duckdb::FlipComparisonExpression(type), *sides.left,
                           negated);
       }
@@ -85,7 +128,7 @@ class Translator {
   }
 
   static std::optional<Value> constant(const Field& field, const Expression& expression) {
-    if (expression.GetExpressionClass() != ExpressionClass::BOUND_CONSTANT) return std::nullopt;
+    if (!is_constant(expression)) return std::nullopt;
     return to_iceberg(field.type, expression.Cast<duckdb::BoundConstantExpression>().value);
   }
 
@@ -97,7 +140,8 @@ class Translator {
   TranslatedFilter comparison(const Expression& column, ExpressionType type,
                               const Expression& operand, bool negated) const {
     const Field* field = primitive(column);
-    const std::optional<Value> value = field ? constant(*field, operand) : std::nullopt;
+    if (!field) return {time_range(column, type, operand, negated), false};
+    const std::optional<Value> value = constant(*field, operand);
     if (!value) return {};
     if (type == ExpressionType::COMPARE_DISTINCT_FROM ||
         type == ExpressionType::COMPARE_NOT_DISTINCT_FROM) {
@@ -116,6 +160,37 @@ class Translator {
       case ExpressionType::COMPARE_LESSTHANOREQUALTO: return compare_by(Op::LessEqual);
       case ExpressionType::COMPARE_GREATERTHAN: return compare_by(Op::Greater);
       case ExpressionType::COMPARE_GREATERTHANOREQUALTO: return compare_by(Op::GreaterEqual);
+      default: return {};
+    }
+  }
+
+  /// A range of the column that encloses a comparison such as ts::date >= '2025-01-31'.
+  Expr time_range(const Expression& function, ExpressionType type, const Expression& operand,
+                  bool negated) const {
+    if (!is_constant(operand)) return {};
+    const std::optional<Period> period =
+        period_where(function, operand.Cast<duckdb::BoundConstantExpression>().value);
+    const Field* field = period ? primitive(*period->argument) : nullptr;
+    if (!field) return {};
+    const TypeId id = field->type.id;
+    if (id != TypeId::Date && id != TypeId::Timestamp && id != TypeId::TimestampTz) return {};
+    const ZoneMargin margin = has_zone(id) == period->is_zoned ? 0 : zone_margin_;
+    if (!margin) return {};
+    const auto bound = [&](Op op, int64_t micros) {
+      micros += op == Op::LessEqual ? *margin : -*margin;
+      return predicate(op, field->id, field->type,
+                       {id == TypeId::Date ? floor_div(micros, kMicrosPerDay) : micros});
+    };
+    const Expr from = bound(Op::GreaterEqual, period->first);
+    const Expr to = bound(Op::LessEqual, period->last);
+    const Expr before = bound(Op::LessEqual, period->first - 1);
+    const Expr after = bound(Op::GreaterEqual, period->last + 1);
+    switch (type) {
+      case ExpressionType::COMPARE_EQUAL: return negated ? Expr() : conjunction({from, to});
+      case ExpressionType::COMPARE_LESSTHAN: return negated ? from : before;
+      case ExpressionType::COMPARE_LESSTHANOREQUALTO: return negated ? after : to;
+      case ExpressionType::COMPARE_GREATERTHAN: return negated ? to : after;
+      case ExpressionType::COMPARE_GREATERTHANOREQUALTO: return negated ? before : from;
       default: return {};
     }
   }
@@ -164,6 +239,7 @@ class Translator {
   }
 
   const ColumnOf& column_of_;
+  ZoneMargin zone_margin_;
 };
 
 }  // namespace
@@ -181,8 +257,9 @@ const Field* field_of(const Expression& expression, const ColumnOf& column_of) {
   return &parent->type.fields[call.bind_info->Cast<duckdb::StructExtractBindData>().index];
 }
 
-TranslatedFilter translate_filter(const Expression& filter, const ColumnOf& column_of) {
-  return Translator(column_of).translate(filter, false);
+TranslatedFilter translate_filter(const Expression& filter, const ColumnOf& column_of,
+                                  ZoneMargin zone_margin) {
+  return Translator(column_of, zone_margin).translate(filter, false);
 }
 
 }  // namespace serac::sql

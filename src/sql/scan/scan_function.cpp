@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/common/serializer/serializer.hpp>
+#include <duckdb/main/client_context.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/storage/statistics/base_statistics.hpp>
@@ -71,7 +72,16 @@ duckdb::unique_ptr<FunctionData> bind(ClientContext& context, duckdb::TableFunct
   });
 }
 
-void push_filters(ClientContext&, duckdb::LogicalGet& get, FunctionData* data,
+ZoneMargin zone_margin(ClientContext& context) {
+  duckdb::Value calendar;
+  duckdb::Value zone;
+  context.TryGetCurrentSetting("Calendar", calendar);
+  context.TryGetCurrentSetting("TimeZone", zone);
+  if (calendar.ToString() != "gregorian") return std::nullopt;
+  return zone.ToString() == "UTC" ? 0 : kMicrosPerDay;
+}
+
+void push_filters(ClientContext& context, duckdb::LogicalGet& get, FunctionData* data,
                   duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& filters) {
   auto& scan = data->Cast<ScanData>();
   if (scan.relation.is_metadata()) return;
@@ -87,7 +97,7 @@ void push_filters(ClientContext&, duckdb::LogicalGet& get, FunctionData* data,
   };
   called_by_duckdb([&] {
     std::erase_if(filters, [&](const duckdb::unique_ptr<duckdb::Expression>& filter) {
-      TranslatedFilter translated = translate_filter(*filter, column_of);
+      TranslatedFilter translated = translate_filter(*filter, column_of, zone_margin(context));
       scan.filter = conjunction({std::move(scan.filter), std::move(translated.expr)});
       if (translated.is_exact) scan.filter_texts.push_back(filter->ToString());
       return translated.is_exact;

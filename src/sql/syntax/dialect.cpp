@@ -24,17 +24,17 @@ bool is_name(const Token& token) {
 }
 
 bool ends_from_clause(const Token& token) {
-  return is_any(token, {"SELECT", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER", "LIMIT",
-                        "OFFSET", "FETCH", "UNION", "EXCEPT", "INTERSECT", "VALUES", "SET", "WHEN",
-                        "RETURNING", "WITH"});
+  return is_any(
+      token, {"SELECT", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER", "LIMIT", "OFFSET",
+              "FETCH", "UNION", "EXCEPT", "INTERSECT", "VALUES", "SET", "RETURNING"});
 }
 
 /// Whether a word after a table is a keyword, and not the table's alias.
 bool continues_query(const Token& token) {
   return ends_from_clause(token) ||
-         is_any(token,
-                {"JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "ASOF", "POSITIONAL",
-                 "SEMI", "ANTI", "ON", "USING", "TABLESAMPLE", "PIVOT", "UNPIVOT", "FOR", "TO"});
+         is_any(token, {"JOIN",  "INNER",      "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL",
+                        "ASOF",  "POSITIONAL", "SEMI", "ANTI",  "ON",   "USING", "TABLESAMPLE",
+                        "PIVOT", "UNPIVOT",    "FOR",  "TO",    "WHEN", "WITH"});
 }
 
 class Rewriter {
@@ -127,10 +127,12 @@ class Rewriter {
     if (token.is("FROM")) {
       const bool compares = before(1).is("DISTINCT") && is_any(before(2), {"IS", "NOT"});
       if (!compares && !level.from_is_argument) level.in_from_clause = table_expected_ = true;
-    } else if (ends_from_clause(token) && !at(position_ + 1).is("ORDINALITY")) {
+    } else if (ends_from_clause(token)) {
       level.in_from_clause = false;
-    } else if (is_any(token, {"JOIN", "INTO", "TABLE"})) {
+    } else if (is_any(token, {"INTO", "TABLE"})) {
       table_expected_ = true;
+    } else if (token.is("JOIN") || (token.is("USING") && at(position_ + 2).is("."))) {
+      level.in_from_clause = table_expected_ = true;
     } else if (is_any(token, {"DESCRIBE", "DESC", "SHOW", "SUMMARIZE", "PIVOT", "UNPIVOT", "COPY",
                               "UPDATE", "TRUNCATE"})) {
       table_expected_ = position_ == 0 || is_any(before(1), {"(", ")", "AS", "EXPLAIN", "ANALYZE"});
@@ -148,7 +150,8 @@ class Rewriter {
     }
     if (parts.size() < 2 || !is_name(at(end))) return false;
     std::vector<std::string> fitted = fit_name_(parts);
-    if (fitted == parts) return false;
+    // "default" is a common namespace, and a word that DuckDB reserves.
+    if (fitted == parts && !at(position_).is("default")) return false;
     for (std::string& part : fitted) part = sql_name(part);
     replace(end + 1, join(fitted, "."));
     return true;
