@@ -37,7 +37,7 @@ def standard_library_flags(compiler: str) -> list[str]:
 
     install = ask("-print-libgcc-file-name").parent
     library = install / "include" / "c++"
-    folders = [library, library / install.parent.name]
+    folders = [library, library / install.parent.name, Path(compiler).parent.parent / "include"]
     return [f"--sysroot={ask('-print-sysroot')}", *(f"-isystem{folder}" for folder in folders)]
 
 
