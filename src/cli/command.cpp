@@ -16,6 +16,18 @@ CLI::Option* describe(CLI::Option* option, const Command::Argument& argument) {
       ->required(argument.required);
 }
 
+/// Last first, as CLI11 takes them. It splits "[a,b]" as a list, unless each character is doubled.
+std::vector<std::string> literal_arguments(int count, char** arguments) {
+  std::vector<std::string> literal;
+  for (int index = count - 1; index > 0; --index) {
+    const std::string_view given = arguments[index];
+    const size_t copies = given.starts_with('[') && given.ends_with(']') ? 2 : 1;
+    std::string& escaped = literal.emplace_back();
+    for (const char byte : given) escaped.append(copies, byte);
+  }
+  return literal;
+}
+
 }  // namespace
 
 void Command::text(const Argument& argument, std::string& value) {
@@ -34,8 +46,7 @@ void Command::list(const Argument& argument, std::vector<std::string>& values) {
     return true;
   });
   describe(option, argument)->take_all();
-  // With "extra arguments" allowed, CLI11 would split a name in brackets as a list.
-  if (option->get_positional()) option->expected(1, -1)->allow_extra_args(false);
+  if (option->get_positional()) option->expected(1, -1)->allow_extra_args();
 }
 
 void Command::pairs(const Argument& argument, Properties& values) {
@@ -106,7 +117,7 @@ int dispatch(const std::vector<Subcommand>& subcommands, int count, char** argum
   }
 
   try {
-    app.parse(count, arguments);
+    app.parse(literal_arguments(count, arguments));
   } catch (const CLI::ParseError& error) {
     if (app.exit(error, console().results(), std::cerr) != 0) return kUsageStatus;
     return 0;

@@ -276,8 +276,11 @@ CsvLayout detect_csv_layout(TextInput& input, const TextOptions& options,
   if (!options.header_line) table = find_header(input, rows, table_columns);
   layout.skips_title = table.size() < rows.size();
   layout.quotes_all = std::ranges::all_of(table, &Row::all_quoted);
-  layout.dialect.spaced = !spaces_delimit && filled_cells(table.front()) > 1 &&
-                          std::ranges::all_of(table, &Row::spaced);
+  std::string_view first_line = sample.text.substr(table.front().offset);
+  first_line = first_line.substr(0, first_line.find_first_of("\r\n"));
+  layout.dialect.spaced = !spaces_delimit &&
+                          first_line.contains(std::string{layout.dialect.delimiter, ' '}) &&
+                          !layout.quotes_all && std::ranges::all_of(table, &Row::spaced);
   if (options.header_line == 0) {
     name_by_place(table.front(), table_columns, layout);
   } else {

@@ -46,7 +46,7 @@ CsvRecord::Outcome CsvRecord::split(std::string_view text, bool ended, CsvDialec
   size_t at = 0;
   for (;; ++at) {
     if (dialect.spaced) {
-      if (at > 0 && !ends_cell(at) && text[at] != ' ') spaced_ = false;
+      if (at > 0 && !ends_cell(at) && text[at] != ' ' && text[at] != '"') spaced_ = false;
       at = skip_blanks(text, at);
     }
     bytes_ = at;

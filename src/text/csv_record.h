@@ -36,7 +36,7 @@ class CsvRecord {
   int64_t lines() const { return lines_; }
   /// Whether no cell holds more than spaces.
   bool is_blank() const;
-  /// Whether a spaced dialect found a space before each cell but the first and the empty ones.
+  /// Whether a spaced dialect found a space before each cell that is not first, empty or quoted.
   bool is_spaced() const { return spaced_; }
 
  private:

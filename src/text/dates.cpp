@@ -88,6 +88,12 @@ void scan_date(Scanner& in, Moment& moment) {
   }
 
   const char separator = in.peek();
+  if (first.count == 4 && separator >= '0' && separator <= '9') {
+    const Digits month = in.digits(2);
+    const Digits day = in.digits(2);
+    if (day.count == 2) moment.days_by_order.fill(days_of(first, month, day));
+    return;
+  }
   if (separator != '-' && separator != '/' && separator != '.' && separator != ' ') return;
   in.take(separator);
   Digits second = in.digits(2);

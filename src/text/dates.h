@@ -26,8 +26,9 @@ struct Moment {
   std::optional<int32_t> days(std::optional<DateOrder> order) const;
 };
 
-/// Reads 2024-01-31, 2024/1/31, 31.01.2024, 1/31/24, 31-Jan-2024 or January 31, 2024, then perhaps
-/// a time, then perhaps Z, UTC or an offset. A year of two digits is from 1969 to 2068.
+/// Reads 2024-01-31, 2024/1/31, 20240131, 31.01.2024, 1/31/24, 31-Jan-2024 or January 31, 2024,
+/// then perhaps a time, then perhaps Z, UTC or an offset. A year of two digits is from 1969 to
+/// 2068.
 std::optional<Moment> scan_moment(std::string_view text);
 
 /// Reads 9:05, 09:05:30.25 or 9:05 PM, as nanoseconds since midnight.

@@ -50,9 +50,9 @@ size_t sequence_length(std::string_view bytes) {
 
 std::string_view without_cut_sequence(std::string_view bytes) {
   for (size_t back = 1; back <= std::min<size_t>(3, bytes.size()); ++back) {
-    if (announced_length(bytes[bytes.size() - back]) > back) {
-      return bytes.substr(0, bytes.size() - back);
-    }
+    const auto byte = static_cast<uint8_t>(bytes[bytes.size() - back]);
+    if (announced_length(byte) > back) return bytes.substr(0, bytes.size() - back);
+    if ((byte & 0xC0) != 0x80) break;
   }
   return bytes;
 }

@@ -44,13 +44,6 @@ bool any(std::span<const Sighting> column, bool Evidence::* which) {
                              [&](const Sighting& in) { return in.profile->evidence.*which; });
 }
 
-std::string type_flag(std::string_view path, std::string_view type) {
-  const bool plain = std::ranges::all_of(path, [](unsigned char byte) {
-    return std::isalnum(byte) != 0 || byte == '_' || byte == '.' || byte >= 0x80;
-  });
-  return std::format("--type {0}{1}={2}{0}", plain ? "" : "'", path, type);
-}
-
 Kind commonest_kind(std::span<const Sighting> column, int64_t& count) {
   Kind commonest = Kind::Text;
   count = 0;
@@ -197,9 +190,10 @@ std::optional<DateOrder> date_order(const TextFile& file, const Profile& column,
     if (!orders[std::to_underlying(order)]) continue;
     flags.push_back(std::format("--date-order {}", flag_value(order)));
   }
-  throw OpenQuestion(std::format("{}: the order of day and month in {} is ambiguous; pass {}",
+  throw OpenQuestion(std::format("{}: the order of day and month in {} is ambiguous; pass {}{}",
                                  place(file.source.name(), seen.needs_order.line, column.path),
-                                 seen.needs_order.excerpt, join(flags, " or ")));
+                                 seen.needs_order.excerpt, join(flags, " or "),
+                                 or_as_text(column)));
 }
 
 }  // namespace
@@ -239,6 +233,13 @@ std::vector<Spelling> settle_spellings(const TextFile& file, std::span<const Typ
     }
   }
   return spellings;
+}
+
+std::string type_flag(std::string_view path, std::string_view type) {
+  const bool plain = std::ranges::all_of(path, [](unsigned char byte) {
+    return std::isalnum(byte) != 0 || byte == '_' || byte == '.' || byte >= 0x80;
+  });
+  return std::format("--type {0}{1}={2}{0}", plain ? "" : "'", path, type);
 }
 
 Type number_type(const NumberRange& range) {

@@ -38,6 +38,9 @@ struct TypedProfile {
 std::vector<Spelling> settle_spellings(const TextFile& file, std::span<const TypedProfile> columns,
                                        const TextOptions& options);
 
+/// "--type zip=string", in quotes where a shell needs them.
+std::string type_flag(std::string_view path, std::string_view type);
+
 /// The type that loses no digit: long, double, decimal or string.
 Type number_type(const NumberRange& range);
 

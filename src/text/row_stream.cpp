@@ -58,6 +58,14 @@ char* write_cell(char* out, std::optional<std::string_view> cell) {
   return out;
 }
 
+/// As a spreadsheet's row of sums does.
+bool starts_with_total(std::string_view text) {
+  for (const std::string_view word : {"Total", "TOTAL", "Grand Total"}) {
+    if (text.starts_with(word)) return true;
+  }
+  return false;
+}
+
 size_t sum(Lanes lanes) {
   constexpr uint64_t kEvenBytes = 0x00FF00FF00FF00FF;
   uint64_t pairs = 0;
@@ -100,6 +108,8 @@ struct RowStream::OpenFile {
   std::optional<CsvReader> csv;
   /// How many rows go by before the next try at plain ones, so that a quoted file pays little.
   int rows_until_plain = 0;
+  /// The line of the latest row, if that starts with "Total".
+  std::optional<int64_t> total_line;
 };
 
 RowStream::RowStream(std::span<const TextFile> files, std::optional<Encoding> encoding,
@@ -127,12 +137,28 @@ void RowStream::refill() {
     if (!open_) open_ = std::make_unique<OpenFile>(file, encoding_, stop_);
     if (file.csv && !file.csv->dialect.spaced && --open_->rows_until_plain < 0) copy_plain_rows();
     if (copy_row()) continue;
-    if (open_->input.guessed_windows_1252()) guessed_windows_1252_.push_back(file.source.name());
+    add_notices(file);
     bytes_of_closed_files_ += file.source.size();
     open_.reset();
     ++file_index_;
   }
   bytes_read_ = bytes_of_closed_files_ + (open_ ? open_->input.bytes_read() : 0);
+}
+
+void RowStream::add_notices(const TextFile& file) {
+  const std::string& name = file.source.name();
+  if (open_->input.guessed_windows_1252()) {
+    notices_.push_back(std::format("Read {} as Windows-1252, since it is not UTF-8", name));
+  }
+  if (file.csv && file.csv->skips_title) {
+    notices_.push_back(
+        std::format("Took line {} of {} as its header, and skipped the text above it",
+                    file.csv->header_line, name));
+  }
+  if (open_->total_line) {
+    notices_.push_back(std::format("Loaded line {} of {} as a row, though it looks like a total",
+                                   *open_->total_line, name));
+  }
 }
 
 /// Takes the rows that CsvReader would only cut at the delimiters, and stops at the first other.
@@ -156,6 +182,7 @@ void RowStream::copy_plain_rows() {
     *out++ = kDelimiter;
     if (copy_plain_row(row, delimiter, out) != layout.names.size()) return;
     filled_ = end_row(out + row.size(), layout.names.size()) - buffer_.data();
+    open_->total_line = starts_with_total(row) ? std::optional(input.line()) : std::nullopt;
     input.consume(end + 1, 1);
     open_->rows_until_plain = 0;
   }
@@ -177,6 +204,8 @@ bool RowStream::copy_row() {
     fail(ErrorKind::Invalid, "{}: {}", place(open_->input.name(), line), too_long_message());
   }
   filled_ = end;
+  const bool is_total = !cells.empty() && starts_with_total(cells[0].value_or(""));
+  open_->total_line = is_total ? std::optional(line) : std::nullopt;
   return true;
 }
 

@@ -33,12 +33,13 @@ class RowStream {
   size_t read(std::span<char> out);
   /// Of the files as they are stored. Thread-safe.
   int64_t bytes_read() const { return bytes_read_; }
-  /// Of the files that were read to their end.
-  const std::vector<std::string>& guessed_windows_1252() const { return guessed_windows_1252_; }
+  /// What a user should know about the files that were read to their end.
+  const std::vector<std::string>& notices() const { return notices_; }
 
  private:
   struct OpenFile;
   void refill();
+  void add_notices(const TextFile& file);
   bool copy_row();
   void copy_plain_rows();
   char* start_row(int64_t line, size_t bytes);
@@ -55,7 +56,7 @@ class RowStream {
   std::string buffer_;
   size_t filled_ = 0;
   size_t taken_ = 0;
-  std::vector<std::string> guessed_windows_1252_;
+  std::vector<std::string> notices_;
 };
 
 struct RowOrigin {

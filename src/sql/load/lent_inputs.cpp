@@ -3,8 +3,7 @@
 #include <arrow/io/interfaces.h>
 
 #include <duckdb/common/file_system.hpp>
-#include <duckdb/execution/expression_executor_state.hpp>
-#include <duckdb/function/scalar_function.hpp>
+#include <duckdb/function/table_function.hpp>
 #include <duckdb/main/client_context.hpp>
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/main/connection.hpp>
@@ -124,22 +123,26 @@ RowConverter& converter_of(duckdb::ClientContext& context) {
   return *converter;
 }
 
-duckdb::ScalarFunction convert_function() {
-  const auto convert = [](duckdb::DataChunk& cells, duckdb::ExpressionState& state,
-                          duckdb::Vector& rows) {
-    called_by_duckdb([&] { converter_of(state.GetContext()).convert(cells, rows); });
+duckdb::TableFunction convert_function() {
+  duckdb::TableFunction function(std::string(LentInputs::kConvertFunction),
+                                 {duckdb::LogicalType::TABLE}, nullptr);
+  function.bind =
+      [](duckdb::ClientContext& context, duckdb::TableFunctionBindInput&,
+         duckdb::vector<duckdb::LogicalType>& types,
+         duckdb::vector<std::string>& names) -> duckdb::unique_ptr<duckdb::FunctionData> {
+    const RowConverter& converter =
+        called_by_duckdb([&]() -> auto& { return converter_of(context); });
+    for (const auto& [name, type] : duckdb::StructType::GetChildTypes(converter.row_type())) {
+      names.push_back(name);
+      types.push_back(type);
+    }
+    return duckdb::make_uniq<duckdb::TableFunctionData>();
   };
-  const auto bind = [](duckdb::ClientContext& context, duckdb::ScalarFunction& bound,
-                       duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>&) {
-    bound.return_type = called_by_duckdb([&] { return converter_of(context).row_type(); });
-    return duckdb::unique_ptr<duckdb::FunctionData>();
+  function.in_out_function = [](duckdb::ExecutionContext& context, duckdb::TableFunctionInput&,
+                                duckdb::DataChunk& cells, duckdb::DataChunk& rows) {
+    called_by_duckdb([&] { converter_of(context.client).convert(cells, rows); });
+    return duckdb::OperatorResultType::NEED_MORE_INPUT;
   };
-  duckdb::ScalarFunction function(std::string(LentInputs::kConvertFunction), {},
-                                  duckdb::LogicalTypeId::STRUCT, convert, +bind);
-  function.varargs = duckdb::LogicalType::VARCHAR;
-  function.null_handling = duckdb::FunctionNullHandling::SPECIAL_HANDLING;
-  function.stability = duckdb::FunctionStability::VOLATILE;
-  function.errors = duckdb::FunctionErrors::CAN_THROW_RUNTIME_ERROR;
   return function;
 }
 

@@ -30,7 +30,7 @@ struct Inputs {
 /// character of a file's name can be taken for a pattern, a URL or a partition.
 class LentInputs {
  public:
-  /// Takes the cells of Inputs::rows, and gives what Inputs::converter makes of them.
+  /// A table function from the cells of Inputs::rows to what Inputs::converter makes of them.
   static constexpr std::string_view kConvertFunction = "__serac_convert";
 
   LentInputs(Engine& engine, const Inputs& inputs);

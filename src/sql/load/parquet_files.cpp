@@ -51,6 +51,21 @@ decltype(auto) naming(const text::SourceFile& file, const Action& action) {
   }
 }
 
+void write_batch(TableWriter& writer, const std::shared_ptr<arrow::RecordBatch>& batch,
+                 std::span<const Field> fields) {
+  try {
+    writer.write(batch);
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    const bool blames_nanoseconds = std::ranges::any_of(fields, [&](const Field& field) {
+      return is_nanosecond(field.type.id) && message.contains("'" + field.name + "'");
+    });
+    if (!blames_nanoseconds) throw;
+    fail(error.kind(), "{}; a new table keeps nanoseconds with --property format-version=3",
+         message);
+  }
+}
+
 std::string select_from(std::span<const std::string> paths) {
   return std::format("SELECT * FROM read_parquet(['{}'], hive_partitioning = false)",
                      join(paths, "', '"));
@@ -165,7 +180,7 @@ int64_t ParquetFiles::write_with_arrow(TableWriter& writer) const {
         decoding(kWhat, file.name(), [&] { return unwrap(reader->GetRecordBatchReader()); });
     while (const auto batch = decoding(kWhat, file.name(), [&] { return next_batch(*batches); })) {
       throw_if_stopped(engine_.stop_token());
-      naming(file, [&] { writer.write(batch); });
+      naming(file, [&] { write_batch(writer, batch, fields_[&file - files_.data()]); });
       rows += batch->num_rows();
       if (const auto& progress = engine_.events().progress) {
         progress(static_cast<double>(rows) / static_cast<double>(std::max(rows, rows_)));

@@ -15,6 +15,7 @@
 #include "spec/schema.h"
 #include "sql/scan/arrow_to_vector.h"
 #include "sql/types.h"
+#include "text/inference.h"
 #include "text/json_tree.h"
 
 namespace serac::sql {
@@ -187,7 +188,9 @@ class RowConverter::Filler {
   }
 
   [[noreturn]] static void refuse_value(const Column& column, std::string_view value) {
-    refuse(column, text::explain_misfit(column.type, value),
+    std::string problem = text::explain_misfit(column.type, value);
+    if (column.plan.inferred) problem += ", or " + text::type_flag(column.plan.path, "string");
+    refuse(column, std::move(problem),
            column.plan.inferred || !text::flag_that_reads(column.type, value).empty());
   }
 
@@ -332,19 +335,19 @@ class RowConverter::Filler {
 
 RowConverter::RowConverter(std::span<const text::TextFile> files, const text::TextPlan& plan,
                            const text::Expectations& expected)
-    : files_(files), plan_(plan), expected_(expected), row_(std::make_unique<Column>(plan.row)) {}
-
-RowConverter::~RowConverter() = default;
-
-duckdb::LogicalType RowConverter::row_type() const {
+    : files_(files), plan_(plan), expected_(expected), row_(std::make_unique<Column>(plan.row)) {
   duckdb::child_list_t<duckdb::LogicalType> members;
   for (const Field& field : row_->type.fields) {
     members.emplace_back(std::format("c{}", members.size()), to_duckdb(field.type));
   }
-  return duckdb::LogicalType::STRUCT(std::move(members));
+  row_type_ = duckdb::LogicalType::STRUCT(std::move(members));
 }
 
-void RowConverter::convert(duckdb::DataChunk& cells, Vector& rows) {
+RowConverter::~RowConverter() = default;
+
+void RowConverter::convert(duckdb::DataChunk& cells, duckdb::DataChunk& columns) {
+  if (cells.size() == 0) return;
+  Vector rows(row_type_, cells.size());
   cells.Flatten();
   const std::span origins(FlatVector::GetData<string_t>(cells.data[0]), cells.size());
   const auto file_of = [](const string_t& cell) {
@@ -361,6 +364,9 @@ void RowConverter::convert(duckdb::DataChunk& cells, Vector& rows) {
     }
     first = end;
   }
+  const auto& members = duckdb::StructVector::GetEntries(rows);
+  for (size_t at = 0; at < members.size(); ++at) columns.data[at].Reference(*members[at]);
+  columns.SetCardinality(cells.size());
 }
 
 std::vector<std::string> RowConverter::read_as_utc() const {

@@ -35,9 +35,9 @@ class RowConverter {
   ~RowConverter();
 
   /// A struct whose members are the table's columns, named c0, c1 and so on.
-  duckdb::LogicalType row_type() const;
+  const duckdb::LogicalType& row_type() const { return row_type_; }
   /// Throws at a misfit. Thread-safe.
-  void convert(duckdb::DataChunk& cells, duckdb::Vector& rows);
+  void convert(duckdb::DataChunk& cells, duckdb::DataChunk& columns);
 
   /// The earliest that convert() met.
   const std::optional<Misfit>& misfit() const { return misfit_; }
@@ -52,6 +52,7 @@ class RowConverter {
   const text::TextPlan& plan_;
   const text::Expectations& expected_;
   std::unique_ptr<Column> row_;
+  duckdb::LogicalType row_type_;
   std::mutex misfit_mutex_;
   std::optional<Misfit> misfit_;
 };

@@ -65,10 +65,8 @@ text::TextPlan TextFiles::plan_from_rows(int64_t rows_per_file) {
 }
 
 std::string TextFiles::select(const std::string& path, size_t width) const {
-  std::vector<std::string> cells;
   std::vector<std::string> declared;
   for (size_t cell = 0; cell <= width; ++cell) {
-    cells.push_back(std::format("c{}", cell));
     declared.push_back(std::format("c{}: 'VARCHAR'", cell));
   }
   std::vector<std::string> columns;
@@ -79,12 +77,12 @@ std::string TextFiles::select(const std::string& path, size_t width) const {
         std::format("r.c{} AS {}", at, duckdb::KeywordHelper::WriteQuoted(names[at], '"')));
   }
   return std::format(
-      "SELECT {0} FROM (SELECT {1}({2}) AS r FROM read_csv('{3}', columns = {{{4}}}, delim = "
-      "'{5}', "
+      "SELECT {0} FROM {1}((FROM read_csv('{2}', columns = {{{3}}}, delim = '{4}', "
       "new_line = '\\n', quote = '', escape = '', header = false, auto_detect = false, "
-      "hive_partitioning = false, compression = 'none', max_line_size = {6}, buffer_size = {6}))",
-      join(columns, ", "), LentInputs::kConvertFunction, join(cells, ", "), path,
-      join(declared, ", "), text::RowStream::kDelimiter, text::RowStream::kMaxRowBytes);
+      "hive_partitioning = false, compression = 'none', max_line_size = {5}, buffer_size = {5}))) "
+      "r",
+      join(columns, ", "), LentInputs::kConvertFunction, path, join(declared, ", "),
+      text::RowStream::kDelimiter, text::RowStream::kMaxRowBytes);
 }
 
 std::optional<int64_t> TextFiles::write(const Sink& sink) {
@@ -109,15 +107,7 @@ std::optional<int64_t> TextFiles::write(const Sink& sink) {
          text::place(files_[file_index].source.name(), line, misfit->column), misfit->problem);
   }
 
-  for (const text::TextFile& file : files_) {
-    if (!file.csv || !file.csv->skips_title) continue;
-    notices_.push_back(
-        std::format("Took line {} of {} as its header, and skipped the text above it",
-                    file.csv->header_line, file.source.name()));
-  }
-  for (const std::string& name : rows.guessed_windows_1252()) {
-    notices_.push_back(std::format("Read {} as Windows-1252, since it is not UTF-8", name));
-  }
+  notices_ = rows.notices();
   for (const std::string& column : converter.read_as_utc()) {
     notices_.push_back(std::format("Read the times without a zone in column {} as UTC", column));
   }
