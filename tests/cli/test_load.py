@@ -1,0 +1,107 @@
+"""serac load: its flags, and what only separate processes and other writers' files can show."""
+
+import datetime
+import decimal
+import gzip
+from concurrent.futures import ThreadPoolExecutor
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+
+def load(serac, *arguments, **options):
+    done = serac.run("load", "--into", "db.t", *arguments, **options)
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr
+    return done.stderr
+
+
+def test_every_flag_takes_effect(serac, tmp_path):
+    (tmp_path / "[in]").write_bytes("a:b\nday:n:s\n01/02/03:1.234:Ã©\n-:-999:x\n".encode("cp1252"))
+    notice = load(
+        serac,
+        *("--encoding", "Windows-1252", "--delimiter", ":", "--header-line", "2"),
+        *("--decimal", "comma", "--date-order", "ymd", "--null", "-", "--null", "-999"),
+        *("--type", "n=decimal(6,1)", "--partition-by", "year(day)", "--sort-by", "s desc"),
+        *("--property", "owner=a=b", "[in]"),
+    )
+    assert notice == "Loaded 2 rows into the new table db.t\n"
+    rows = serac.tuples("SELECT day, n::text, s FROM db.t ORDER BY day")
+    assert rows == [("2001-02-03", "1234.0", "Ã©"), (None, None, "x")]
+    assert ("owner", "a=b") in serac.tuples("SHOW TBLPROPERTIES db.t")
+    assert serac.tuples("SELECT DISTINCT sort_order_id, count(*) FROM db.t.files GROUP BY 1") == [
+        (1, 2)
+    ]
+
+
+def test_standard_input_and_concatenated_gzip(serac, tmp_path):
+    load(serac, "-", "--delimiter", r"\t", input="id\tname\n1\ta,b\n")
+    (tmp_path / "more.JSONL.gz").write_bytes(
+        gzip.compress(b'{"id":2}\n') + gzip.compress(b'{"id":3}')
+    )
+    load(serac, "more.JSONL.gz", "/dev/stdin", input='{"id":4}')
+    pq.write_table(pa.table({"id": [5]}), tmp_path / "p")
+    with open(tmp_path / "p") as piped:
+        load(serac, "-", stdin=piped)
+    assert serac.tuples("SELECT list(id ORDER BY id), max(name) FROM db.t") == [
+        ([1, 2, 3, 4, 5], "a,b")
+    ]
+
+
+def test_a_failed_load_exits_1_and_creates_nothing(serac, tmp_path):
+    (tmp_path / "in.csv").write_text("day\n01/02/2024\n")
+    done = serac.run("load", "in.csv", "--into", "db.t")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith("error: in.csv, line 2, column day: ")
+    assert not serac.warehouse.exists()
+
+
+def test_parquet_as_pandas_and_arrow_write_it(serac, tmp_path):
+    columns = {
+        "ts": pa.array([1_000], pa.timestamp("ns")),
+        "tz": pa.array([2_000], pa.timestamp("ns", "Europe/Berlin")),
+        "t": pa.array([datetime.time(1, 2, 3)], pa.time32("ms")),
+        "category": pa.array(["a"]).dictionary_encode(),
+        "large": pa.array([["b"]], pa.large_list(pa.large_string())),
+        "unsigned": pa.array([2**64 - 1], pa.uint64()),
+        "wide": pa.array([decimal.Decimal("12345678901234567890.5")], pa.decimal256(50, 1)),
+        "missing": pa.nulls(1),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "in.parquet")
+    load(serac, "in.parquet")
+    query = (
+        "SELECT epoch_us(ts), epoch_us(tz), t::text, category, large, unsigned, wide::text, missing"
+    )
+    assert serac.tuples(f"{query} FROM db.t") == [
+        (1, 2, "01:02:03", "a", ["b"], 2**64 - 1, "12345678901234567890.5", None)
+    ]
+
+
+@pytest.mark.parametrize("zone", [None, "UTC"])
+def test_parquet_nanoseconds_are_kept_or_refused(serac, tmp_path, zone):
+    pq.write_table(pa.table({"ts": pa.array([1_001], pa.timestamp("ns", zone))}), tmp_path / "in")
+    refused = serac.run("load", "in", "--into", "db.t")
+    assert refused.returncode == 1
+    assert "'ts'" in refused.stderr
+    assert "--property format-version=3" in refused.stderr
+    load(serac, "in", "--property", "format-version=3")
+    assert ":00.000001001" in serac.tuples("FROM db.t")[0][0]
+
+
+def test_processes_that_create_and_append_at_once_all_succeed(serac, tmp_path):
+    writers, rounds = 6, 3
+
+    def append(writer):
+        for turn in range(rounds):
+            row = writer * rounds + turn
+            if turn == 1:
+                serac.sql(f"INSERT INTO db.t VALUES ({row})")
+            else:
+                load(serac, "-", input=f"id\n{row}\n")
+
+    with ThreadPoolExecutor(writers) as pool:
+        list(pool.map(append, range(writers)))
+    total = writers * rounds
+    assert serac.tuples("FROM db.t ORDER BY id") == [(row,) for row in range(total)]
+    assert serac.tuples("SELECT count(*) FROM db.t.history WHERE is_current_ancestor") == [(total,)]
+    assert len(list(serac.warehouse.rglob("*.parquet"))) == total
