@@ -1,0 +1,56 @@
+// Creates a table, appends to it twice, and reads it as it is and as it was.
+
+#include <arrow/c/bridge.h>
+#include <arrow/json/from_string.h>
+#include <arrow/record_batch.h>
+#include <arrow/table.h>
+
+#include <iostream>
+
+#include "serac/serac.h"
+
+namespace {
+
+/// Any Arrow reader will do; this one holds a few rows given as JSON.
+serac::Rows orders_from_json(std::string_view json) {
+  const auto type =
+      arrow::struct_({arrow::field("id", arrow::int64()), arrow::field("country", arrow::utf8()),
+                      arrow::field("amount", arrow::float64())});
+  const auto array = arrow::json::ArrayFromJSONString(type, json).ValueOrDie();
+  const auto batch = arrow::RecordBatch::FromStructArray(array).ValueOrDie();
+  const auto reader = arrow::RecordBatchReader::Make({batch}).ValueOrDie();
+
+  serac::Rows rows;
+  const arrow::Status status = arrow::ExportRecordBatchReader(reader, rows.get());
+  if (!status.ok()) status.Abort();
+  return rows;
+}
+
+void run() {
+  auto catalog = serac::Catalog::open("warehouse");
+  if (!catalog.has_namespace("demo")) catalog.create_namespace("demo");
+  if (catalog.has_table("demo.orders")) catalog.purge_table("demo.orders");
+
+  const auto schema = serac::Schema::parse("id long not null, country string, amount double");
+  auto orders = catalog.create_table("demo.orders", schema, {.partition_by = "country"});
+
+  orders.append(orders_from_json(R"([[1, "DE", 250.0], [2, "FR", 80.0]])"));
+  const int64_t first = orders.current_snapshot()->id;
+  orders.append(orders_from_json(R"([[3, "DE", 120.5]])"));
+
+  const auto large = orders.scan({.filter = "amount > 100", .columns = {"id", "amount"}});
+  const auto reader = arrow::ImportRecordBatchReader(large.read().get()).ValueOrDie();
+  std::cout << reader->ToTable().ValueOrDie()->ToString();
+  std::cout << "rows at first: " << orders.scan({.snapshot_id = first}).count() << '\n';
+}
+
+}  // namespace
+
+int main() {
+  try {
+    run();
+  } catch (const serac::Error& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}
