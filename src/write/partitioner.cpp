@@ -111,7 +111,7 @@ std::vector<PartitionRows> Partitioner::split(const ShreddedRows& rows, ThreadPo
 
   std::vector<RowRef> order;
   const std::vector<std::span<const RowRef>> lists = list_groups(groups, order);
-  if (lists.size() <= 1) return {{partition_of(0), rows}};
+  if (lists.size() <= 1) return {PartitionRows{partition_of(0), rows}};
   std::vector<ShreddedRows> gathered = gather({&rows, 1}, lists, rows.columns.size(), pool);
   std::vector<PartitionRows> parts;
   for (size_t part = 0; part < lists.size(); ++part) {

@@ -208,7 +208,7 @@ Entries enter_items(const std::string& name, const Entries& lists) {
   levels.row_starts.push_back(next);
   return {.rows = lists.rows,
           .array = lists.array ? lists.array->child_data[0] : nullptr,
-          .positions = {next, 0, std::move(listed)},
+          .positions = Positions{next, 0, std::move(listed)},
           .levels = std::make_shared<Levels>(std::move(levels)),
           .definition = definition,
           .repetition = repetition};
@@ -255,7 +255,8 @@ std::vector<Entries> match_fields(std::span<const Field> fields, const std::stri
     matched[index].array = nullptr;
     if (field.write_default) {
       matched[index].array = repeat_default(field, &Field::write_default, 1)->data();
-      matched[index].positions = {parent.count(), 0, std::make_shared<int64_t[]>(parent.count())};
+      matched[index].positions =
+          Positions{parent.count(), 0, std::make_shared<int64_t[]>(parent.count())};
     } else if (field.required && parent.any_present()) {
       fail(ErrorKind::Invalid, "column '{}' is required, but was not given and has no default",
            name_within(name, field.name));
@@ -322,7 +323,7 @@ ShreddedRows shred(std::span<const Field> fields, const arrow::RecordBatch& batc
       .rows = rows,
       .array = arrow::ArrayData::Make(arrow::struct_(batch.schema()->fields()), batch.num_rows(),
                                       {nullptr}, batch.column_data(), 0),
-      .positions = {rows, first_row}};
+      .positions = Positions{rows, first_row}};
   const std::vector<Entries> matched = match_fields(fields, "", root);
   std::vector<std::vector<ShreddedColumn>> columns(fields.size());
   for_each_column(pool, fields.size(), rows, [&](size_t index) {

@@ -10,9 +10,9 @@ namespace serac {
 namespace {
 
 template <typename Word>
-char* put_number(const char* value, bool is_float, char* out) {
+char* put_number(std::string_view value, bool is_float, char* out) {
   constexpr Word kSign = Word{1} << (8 * sizeof(Word) - 1);
-  const auto bits = load_little_endian<Word>(value);
+  const auto bits = load_little_endian<Word>(value.data());
   const Word ordered = std::byteswap(is_float && (bits & kSign) ? ~bits : bits ^ kSign);
   std::memcpy(out, &ordered, sizeof ordered);
   return out + sizeof ordered;
@@ -30,11 +30,10 @@ char* put_string(std::string_view value, char* out) {
 char* put_value(const StoredColumn& column, std::string_view value, char* out) {
   switch (column.storage) {
     case Storage::Int32:
-    case Storage::Float:
-      return put_number<uint32_t>(value.data(), column.storage == Storage::Float, out);
+    case Storage::Float: return put_number<uint32_t>(value, column.storage == Storage::Float, out);
     case Storage::Int64:
     case Storage::Double:
-      return put_number<uint64_t>(value.data(), column.storage == Storage::Double, out);
+      return put_number<uint64_t>(value, column.storage == Storage::Double, out);
     case Storage::Bytes: return put_string(value, out);
     default:
       std::ranges::copy(value, out);

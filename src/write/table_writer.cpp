@@ -119,6 +119,11 @@ struct TableWriter::State {
     }
   }
 
+  void spoil(const std::exception_ptr& cause) {
+    const std::scoped_lock lock(mutex);
+    if (!failure) failure = cause;
+  }
+
   const TableState table;
   const std::stop_token stop;
   ThreadPool& pool;
@@ -155,7 +160,8 @@ void TableWriter::write(const std::shared_ptr<arrow::RecordBatch>& batch) {
       write(std::move(prepared));
     }
   } catch (...) {
-    state_->exclusively([] { throw; });
+    state_->spoil(std::current_exception());
+    throw;
   }
 }
 
@@ -166,7 +172,8 @@ PreparedRows TableWriter::prepare(const arrow::RecordBatch& batch) const {
 }
 
 void TableWriter::write(PreparedRows rows) {
-  state_->exclusively([&] { state_->add(std::move(*rows.parts_)); });
+  const auto parts = std::move(rows.parts_);
+  state_->exclusively([&] { state_->add(std::move(*parts)); });
 }
 
 std::vector<DataFile> TableWriter::finish() {

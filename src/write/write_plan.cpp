@@ -121,7 +121,7 @@ WritePlan plan_write(const TableMetadata& metadata) {
     fail(ErrorKind::Unsupported,
          "the table is encrypted (encryption.key-id), and cannot be written");
   }
-  WritePlan plan{.parquet = {fields, stored_columns(fields), {}}};
+  WritePlan plan{.parquet = ParquetPlan{fields, stored_columns(fields), {}}};
   read_sizes(properties, plan);
 
   std::map<int32_t, std::string> names;

@@ -109,7 +109,8 @@ TEST(Metrics, HoldOnlySizesInsideListsAndMaps) {
   const DataFile file = table.write({table.batch("[[[1], [[2, [3]]]]]")}).at(0);
   ASSERT_EQ(file.metrics.size(), 3);
   for (const ColumnMetrics& metrics : file.metrics) {
-    EXPECT_EQ(metrics, (ColumnMetrics{metrics.field_id, metrics.size.value()}));
+    EXPECT_GT(metrics.size, 0);
+    EXPECT_EQ(metrics, (ColumnMetrics{metrics.field_id, metrics.size}));
   }
 }
 

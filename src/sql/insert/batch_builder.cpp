@@ -45,7 +45,7 @@ class PaddedBytes {
   std::shared_ptr<arrow::Buffer> take() {
     extend(kValuePadding);
     last_length_ = length();
-    const std::shared_ptr<arrow::Buffer> buffer = unwrap(bytes_.Finish(false));
+    std::shared_ptr<arrow::Buffer> buffer = unwrap(bytes_.Finish(false));
     // The writer counts only the bytes in use, so it must not be left holding many more.
     if (buffer->capacity() <= last_length_ + last_length_ / 2) return buffer;
     return unwrap(buffer->CopySlice(0, last_length_));
