@@ -224,8 +224,8 @@ char* RowStream::end_row(char* out, size_t cells) const {
 }
 
 RowOrigin decode_origin(std::string_view cell) {
-  return {read_digits({cell.data(), kFileDigits}),
-          static_cast<int64_t>(read_digits({cell.data() + kFileDigits, kLineDigits}))};
+  return {read_digits(cell.substr(0, kFileDigits)),
+          static_cast<int64_t>(read_digits(cell.substr(kFileDigits)))};
 }
 
 std::string_view unescape_cell(std::string_view cell, std::string& scratch) {

@@ -147,7 +147,7 @@ TEST(Cells, TimesLoseNeitherZoneNorDigits) {
 }
 
 TEST(Cells, PrintedDoublesAndDatesComeBack) {
-  std::mt19937_64 random(7);
+  std::mt19937_64 random(7);  // NOLINT(bugprone-random-generator-seed)
   for (int round = 0; round < 5000; ++round) {
     Value value;
     const auto real = std::bit_cast<double>(random() & ~(uint64_t{1} << 62)) * 1e9;

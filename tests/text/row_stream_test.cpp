@@ -54,7 +54,7 @@ std::string as_csv_cell(const std::string& text, char delimiter) {
 TEST(RowStream, RandomTablesComeBackWithTheirLines) {
   const std::vector<std::string> pieces = {"\"", ",", ";",    "\t",   "\n",
                                            " ",  "é", "\x1B", "\x1F", {'\0'}};
-  std::mt19937 random(11);
+  std::mt19937 random(11);  // NOLINT(bugprone-random-generator-seed)
   for (const std::string line_end : {"\n", "\r\n", "\r"}) {
     for (const char delimiter : {',', ';', '\t'}) {
       std::string bytes = std::string{'a', delimiter, 'b', delimiter, 'c'} + line_end;
