@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <charconv>
 #include <set>
 
 #include "base/error.h"
@@ -54,6 +55,19 @@ class Members {
   std::set<std::string_view> used_ = {"format-version", "schema", "partition-spec"};
 };
 
+/// Some writers print an id's 64 bits as an unsigned number.
+int64_t snapshot_id_of(const Json& json) {
+  try {
+    return json.as_long();
+  } catch (const Error&) {
+    const std::string text = json.text();
+    uint64_t bits = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), bits);
+    if (error != std::errc() || end != text.data() + text.size()) throw;
+    return static_cast<int64_t>(bits);
+  }
+}
+
 std::optional<int64_t> optional_long(const Json& json, std::string_view key) {
   return json.find(key).transform(&Json::as_long);
 }
@@ -102,8 +116,8 @@ SortOrder sort_order_from_json(const Json& json) {
 }
 
 SnapshotPtr snapshot_from_json(const Json& json) {
-  Snapshot snapshot{.id = json["snapshot-id"].as_long(),
-                    .parent_id = optional_long(json, "parent-snapshot-id"),
+  Snapshot snapshot{.id = snapshot_id_of(json["snapshot-id"]),
+                    .parent_id = json.find("parent-snapshot-id").transform(snapshot_id_of),
                     .sequence_number = optional_long(json, "sequence-number").value_or(0),
                     .timestamp_ms = json["timestamp-ms"].as_long(),
                     .schema_id = optional_int(json, "schema-id"),
@@ -173,7 +187,7 @@ void read_refs(Members& members, TableMetadata& metadata) {
   if (const auto refs = members.optional("refs")) {
     for (const auto& [name, json] : refs->members()) {
       metadata.refs.emplace(
-          name, SnapshotRef{.snapshot_id = json["snapshot-id"].as_long(),
+          name, SnapshotRef{.snapshot_id = snapshot_id_of(json["snapshot-id"]),
                             .is_tag = json["type"].as_string() == "tag",
                             .min_snapshots_to_keep = optional_int(json, "min-snapshots-to-keep"),
                             .max_snapshot_age_ms = optional_long(json, "max-snapshot-age-ms"),
@@ -181,7 +195,7 @@ void read_refs(Members& members, TableMetadata& metadata) {
     }
   }
   const int64_t current =
-      members.optional("current-snapshot-id").transform(&Json::as_long).value_or(-1);
+      members.optional("current-snapshot-id").transform(snapshot_id_of).value_or(-1);
   if (current != -1) {
     const auto main = metadata.refs.emplace(kMainBranch, SnapshotRef{current}).first;
     if (main->second.snapshot_id != current) {
@@ -223,7 +237,7 @@ TableMetadata metadata_from_json(std::string_view text) {
   read_refs(members, metadata);
   for (const Json& entry : members.list("snapshot-log")) {
     metadata.snapshot_log.push_back(
-        {entry["timestamp-ms"].as_long(), entry["snapshot-id"].as_long()});
+        {entry["timestamp-ms"].as_long(), snapshot_id_of(entry["snapshot-id"])});
   }
   for (const Json& entry : members.list("metadata-log")) {
     metadata.metadata_log.push_back(
