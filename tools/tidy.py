@@ -51,7 +51,8 @@ def passes(file: Path, command: str) -> bool:
     if verdict.exists():
         return True
 
-    flags = [*standard_library_flags(shlex.split(command)[0]), "-w"]
+    # With a constexpr unique_ptr, clang wants types that DuckDB's headers complete only later.
+    flags = [*standard_library_flags(shlex.split(command)[0]), "-w", "-D_GLIBCXX23_CONSTEXPR="]
     options = ["--quiet", "--experimental-custom-checks", *(f"--extra-arg={x}" for x in flags)]
     run = subprocess.run(
         ["clang-tidy", *options, "-p", ROOT / "build", file], capture_output=True, text=True
