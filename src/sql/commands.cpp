@@ -83,7 +83,7 @@ class Changes {
                                                 ? lookup_.load_table_id(create.name)
                                                 : resolve_table_id(catalog_, id);
     if (existing) id = *existing;
-    const std::string left_alone = std::format("Table {} already exists", id.to_string());
+    std::string left_alone = std::format("Table {} already exists", id.to_string());
     if (existing && create.mode == Mode::CreateIfMissing) return left_alone;
     try {
       const std::optional<int64_t> rows = define_table(id, create, replaces);

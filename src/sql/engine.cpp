@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <duckdb/execution/executor.hpp>
 #include <duckdb/main/client_context.hpp>
 #include <duckdb/main/config.hpp>
 #include <duckdb/main/connection.hpp>
@@ -120,6 +121,22 @@ bool returns_rows(const duckdb::QueryResult& result) {
   return result.properties.return_type == duckdb::StatementReturnType::QUERY_RESULT && !only_acts;
 }
 
+/// When a task fails, DuckDB interrupts the others, and a stream's Fetch() may report only that and
+/// discard the cause. So the waiting is done here, where the cause can still be had.
+void wait_for_chunk(duckdb::ClientContext& context, duckdb::StreamQueryResult& stream) {
+  try {
+    for (;;) {
+      const duckdb::StreamExecutionResult state = stream.ExecuteTask();
+      if (duckdb::StreamQueryResult::IsChunkReady(state)) return;
+      if (state == duckdb::StreamExecutionResult::BLOCKED) stream.WaitForTask();
+    }
+  } catch (const duckdb::InterruptException& interrupt) {
+    duckdb::Executor& executor = context.GetExecutor();
+    stream.SetError(executor.HasError() ? executor.GetError() : duckdb::ErrorData(interrupt));
+    context.CancelTransaction();
+  }
+}
+
 /// Forgets a statement when it ends, and so removes any files that it wrote and did not commit.
 class StatementScope {
  public:
@@ -171,8 +188,19 @@ Columns Cursor::columns() const { return {result_->names, result_->types}; }
 std::unique_ptr<duckdb::DataChunk> Cursor::next() {
   if (is_finished_) return nullptr;
   if (kind_ != Kind::Done) throw_if_stopped(engine_->stop_token());
-  std::unique_ptr<duckdb::DataChunk> chunk = calling_duckdb([&] { return result_->Fetch(); });
-  if (result_->HasError()) throw_from_duckdb(result_->GetErrorObject());
+  std::unique_ptr<duckdb::DataChunk> chunk = calling_duckdb([&] {
+    if (result_->type == duckdb::QueryResultType::STREAM_RESULT && !result_->HasError()) {
+      wait_for_chunk(engine_->context(), result_->Cast<duckdb::StreamQueryResult>());
+    }
+    return result_->HasError() ? nullptr : result_->Fetch();
+  });
+  if (result_->HasError()) {
+    if (result_->GetErrorType() == duckdb::ExceptionType::INTERRUPT) {
+      throw_if_stopped(engine_->stop_token());
+      fail(ErrorKind::Io, "the query failed, and DuckDB lost the cause: run it again to see it");
+    }
+    throw_from_duckdb(result_->GetErrorObject());
+  }
   engine_->report_progress();
   is_finished_ = !chunk || chunk->size() == 0;
   return is_finished_ ? nullptr : std::move(chunk);

@@ -146,6 +146,13 @@ TEST_F(SessionTest, ATableWithDamagedMetadataCanBeDropped) {
   EXPECT_EQ(csv("DROP TABLE db.t; SHOW TABLES"), "namespace,tableName,isTemporary\n");
 }
 
+TEST_F(SessionTest, ReadsASnapshotIdThatWasPrintedUnsigned) {
+  const std::string id = std::to_string(catalog.load_table("db.t").current_snapshot()->id);
+  const std::filesystem::path file = files_ending(".metadata.json").at(0);
+  while (test::read_file(file).contains(":" + id)) edit_metadata(":" + id, ":18446744073709551614");
+  EXPECT_EQ(csv("FROM db.t VERSION AS OF -2"), "id\n1\n");
+}
+
 TEST_F(SessionTest, TheOtherColumnsOfATableWithAVariantRead) {
   csv("CREATE OR REPLACE TABLE db.t TBLPROPERTIES ('format-version' = '3') AS "
       "SELECT 1 AS id, {'a': 2, 'v': NULL::uuid} AS s");
