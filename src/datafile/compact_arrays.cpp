@@ -89,7 +89,10 @@ arrow::BufferVector concatenate_bytes(const ArrayData& array) {
   const BufferPtr heap = allocate_padded(total);
   char* out = bytes_of(heap);
   for (int64_t i = 0; i < array.length; ++i) {
-    std::memcpy(out + ends[i], values[i].data(), ends[i + 1] - ends[i]);
+    // One short move of fixed size, which the padding allows, beats a call.
+    const size_t size = ends[i + 1] - ends[i];
+    size <= 32 ? std::memcpy(out + ends[i], values[i].data(), 32)
+               : std::memcpy(out + ends[i], values[i].data(), size);
   }
   return {array.buffers[0], offsets, heap};
 }
@@ -109,7 +112,9 @@ SlotBytes::SlotBytes(const ArrayData& array) {
   if (array.dictionary) indices_ = array.GetValues<uint32_t>(1);
   slots_ = bytes_of(values.buffers[1]);
   width_ = slot_width(*values.type);
-  if (is_view(*values.type)) heap_ = values.buffers.data() + 2;
+  if (!is_view(*values.type)) return;
+  for (size_t i = 2; i < values.buffers.size(); ++i) heap_.push_back(bytes_of(values.buffers[i]));
+  if (heap_.empty()) heap_.push_back(nullptr);
 }
 
 std::shared_ptr<arrow::DataType> compact_type(const Type& type) {
@@ -171,6 +176,15 @@ void unpack_flags(const uint8_t* bits, size_t count, uint8_t* flags) {
   for (size_t i = count / 8 * 8; i < count; ++i) flags[i] = (bits[i / 8] >> (i % 8)) & 1;
 }
 
+std::shared_ptr<arrow::DataType> nested_type_of(const std::shared_ptr<arrow::DataType>& plain,
+                                                const std::vector<ArrayDataPtr>& children) {
+  const bool is_map = plain->id() == arrow::Type::MAP;
+  arrow::FieldVector fields = (is_map ? plain->field(0)->type() : plain)->fields();
+  for (size_t i = 0; i < fields.size(); ++i) fields[i] = fields[i]->WithType(children[i]->type);
+  if (is_map) return std::make_shared<arrow::MapType>(fields[0], fields[1]);
+  return plain->id() == arrow::Type::LIST ? arrow::list(fields[0]) : arrow::struct_(fields);
+}
+
 ArrayDataPtr compact_constant(const Type& type, const Value& value, size_t rows) {
   if (type.id == TypeId::Unknown) return ArrayData::Make(arrow::null(), rows, {nullptr}, rows);
   const size_t width = compact_width(type);
@@ -230,7 +244,13 @@ ArrayDataPtr to_plain(ArrayDataPtr array, const std::shared_ptr<arrow::DataType>
     case arrow::Type::DICTIONARY:
     case arrow::Type::STRING_VIEW:
     case arrow::Type::BINARY_VIEW: buffers = concatenate_bytes(*array); break;
-    default: return array;
+    default:
+      if (array->child_data.empty() || array->type == plain) return array;
+      array = array->Copy();
+      array->type = plain;
+      for (int i = 0; ArrayDataPtr& child : array->child_data)
+        child = to_plain(child, plain->field(i++)->type());
+      return array;
   }
   return ArrayData::Make(plain, array->length, std::move(buffers), array->null_count);
 }

@@ -8,11 +8,12 @@
 #include <memory>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "base/bytes.h"
 #include "spec/value.h"
 
-// Primitive columns in the forms that are cheapest to decode: strings and binary as views or as a
+// Columns in the forms that are cheapest to decode: strings and binary as views or as a
 // dictionary of views, decimals in the narrowest type that holds them, and all else as to_arrow()
 // has it. Their offset is always 0. Dictionaries have int32 indices and no NULL entries. The index
 // or view of a NULL is zero, and so safe to follow.
@@ -84,17 +85,18 @@ class SlotBytes {
 
   std::string_view operator[](size_t row) const {
     const char* slot = slots_ + (indices_ != nullptr ? indices_[row] : row) * width_;
-    if (heap_ == nullptr) return {slot, width_};
+    if (heap_.empty()) return {slot, width_};
     const auto& view = *reinterpret_cast<const BytesView*>(slot);
     if (view.size <= BytesView::kInlineBytes) return {slot + sizeof view.size, view.size};
-    return {bytes_of(heap_[view.buffer]) + view.offset, view.size};
+    return {heap_[view.buffer] + view.offset, view.size};
   }
 
  private:
   const char* slots_;
   size_t width_;
   const uint32_t* indices_ = nullptr;
-  const BufferPtr* heap_ = nullptr;
+  /// Empty unless the slots are views.
+  std::vector<const char*> heap_;
 };
 
 std::shared_ptr<arrow::DataType> compact_type(const Type& type);
@@ -120,9 +122,16 @@ void gather_slots(const char* slots, size_t width, const uint32_t* positions, si
 BufferPtr pack_flags(const uint8_t* flags, size_t count);
 void unpack_flags(const uint8_t* bits, size_t count, uint8_t* flags);
 
+/// A struct, list or map type like `plain`, with the types of these arrays for those of its fields,
+/// its element, or its key and value.
+std::shared_ptr<arrow::DataType> nested_type_of(const std::shared_ptr<arrow::DataType>& plain,
+                                                const std::vector<ArrayDataPtr>& children);
+
+/// These two are for primitives.
 ArrayDataPtr compact_constant(const Type& type, const Value& value, size_t rows);
 ArrayDataPtr take_rows(const ArrayDataPtr& array, RowSelection rows);
-/// Converts a compact array to `plain`, its to_arrow() type. Any other array is returned as it is.
+
+/// Converts a compact array to `plain`, its to_arrow() type.
 ArrayDataPtr to_plain(ArrayDataPtr array, const std::shared_ptr<arrow::DataType>& plain);
 
 }  // namespace serac

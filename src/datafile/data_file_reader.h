@@ -68,7 +68,7 @@ class RowCursor {
   /// Nothing at the end.
   virtual std::optional<RowWindow> next() = 0;
   /// Decodes some rows, at least one, of the current window, at most once for each of the
-  /// request's columns. A primitive comes as a compact array, a nested column as to_arrow() has it.
+  /// request's columns. The result is a compact array.
   virtual ArrayDataPtr read(size_t column, RowSelection rows) = 0;
 };
 

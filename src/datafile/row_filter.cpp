@@ -3,6 +3,7 @@
 #include <arrow/array/data.h>
 
 #include <algorithm>
+#include <bitset>
 #include <cmath>
 
 namespace serac {
@@ -51,15 +52,28 @@ Int128 integer_of(const Value& value) {
   return decimal != nullptr ? *decimal : std::get<int64_t>(value);
 }
 
+/// Only values that share a hash with a literal are searched for.
+template <typename Stored>
+void mark_among_many(const std::vector<Value>& literals, const Stored* values,
+                     std::span<uint8_t> out) {
+  constexpr int kHashBits = 15;
+  const auto hash_of = [](auto value) {
+    return (static_cast<uint64_t>(value) * 0x9e3779b97f4a7c15U) >> (64 - kHashBits);
+  };
+  std::bitset<size_t{1} << kHashBits> hashes;
+  std::vector<Int128> sorted;
+  for (const Value& literal : literals)
+    hashes.set(hash_of(sorted.emplace_back(integer_of(literal))));
+  for (size_t i = 0; i < out.size(); ++i) {
+    out[i] =
+        hashes[hash_of(values[i])] && std::binary_search(sorted.begin(), sorted.end(), values[i]);
+  }
+}
+
 template <typename Stored>
 void mark_integers(Test test, const std::vector<Value>& literals, const Stored* values,
                    std::span<uint8_t> out) {
-  if (literals.size() > kFewValues) {
-    for (size_t i = 0; i < out.size(); ++i) {
-      out[i] = std::ranges::binary_search(literals, Int128{values[i]}, std::less(), integer_of);
-    }
-    return;
-  }
+  if (literals.size() > kFewValues) return mark_among_many(literals, values, out);
   for (const Value& value : literals) {
     const Int128 literal = integer_of(value);
     if (literal == static_cast<Stored>(literal)) {

@@ -184,7 +184,7 @@ std::shared_ptr<arrow::RecordBatch> PartReader::make_batch(RowSelection rows) {
     const std::shared_ptr<arrow::Field>& field = schema_->field(place);
     if (!scan.options.keep_encodings) {
       array = to_plain(std::move(array), field->type());
-    } else if (array->type->id() != field->type()->id()) {
+    } else if (!array->type->Equals(*field->type())) {
       arrow::FieldVector fields = schema_->fields();
       fields[place] = field->WithType(array->type);
       schema_ = arrow::schema(std::move(fields));

@@ -30,7 +30,7 @@ Field with_default(Field field, std::string json) {
 
 Field group(int32_t id, TypeId kind, std::vector<Field> children) {
   return {.name = "f" + std::to_string(id),
-          .type = {.id = kind, .fields = std::move(children)},
+          .type = Type{.id = kind, .fields = std::move(children)},
           .id = id};
 }
 

@@ -40,6 +40,7 @@ class Assembler {
         ArrayDataPtr array = ArrayData::Make(source.type, length, {nullptr}, 0);
         add_validity(source, *array);
         array->child_data = build_children(source, length);
+        array->type = nested_type_of(source.type, array->child_data);
         return array;
       }
       default: return build_collection(source, length);
@@ -58,26 +59,19 @@ class Assembler {
 
   arrow::ArrayDataVector build_children(const Source& source, size_t length) {
     arrow::ArrayDataVector children;
-    for (const Source& child : source.children) {
-      children.push_back(to_plain(build(child, length), child.type));
-    }
+    for (const Source& child : source.children) children.push_back(build(child, length));
     return children;
   }
 
   void add_validity(const Source& source, ArrayData& array) {
     if (source.stored == nullptr) return;
-    const StoredField& stored = *source.stored;
-    const auto& [definitions, repetitions] = readers_[source.leaf].levels();
-    std::vector<uint8_t> is_valid(definitions.size());
-    size_t slots = 0;
-    for (size_t i = 0; i < definitions.size(); ++i) {
-      is_valid[slots] = definitions[i] >= stored.definition;
-      slots += definitions[i] >= stored.slot_level &&
-               (repetitions.empty() || repetitions[i] <= stored.repetition);
-    }
+    const Levels& levels = readers_[source.leaf].levels();
+    std::vector<uint8_t> is_valid(levels.definitions.size());
+    const size_t slots = flag_slots(*source.stored, levels, is_valid.data());
     if (std::cmp_not_equal(slots, array.length)) misshapen(source);
-    array.null_count = std::count(is_valid.data(), is_valid.data() + slots, 0);
-    if (array.null_count > 0) array.buffers[0] = pack_flags(is_valid.data(), slots);
+    if (slots == 0 || std::memchr(is_valid.data(), 0, slots) == nullptr) return;
+    array.buffers[0] = pack_flags(is_valid.data(), slots);
+    array.null_count = arrow::kUnknownNullCount;
   }
 
   ArrayDataPtr build_collection(const Source& source, size_t length) {
@@ -106,11 +100,12 @@ class Assembler {
     *starts = elements;
 
     array->child_data = build_children(source, elements);
+    array->type = nested_type_of(source.type, array->child_data);
     if (source.kind == Kind::Map) {
       if (array->child_data[0]->GetNullCount() > 0) {
         fail(ErrorKind::Corrupt, "map '{}' has a NULL key", source.field->name);
       }
-      array->child_data = {ArrayData::Make(source.type->field(0)->type(), elements, {nullptr},
+      array->child_data = {ArrayData::Make(array->type->field(0)->type(), elements, {nullptr},
                                            array->child_data, 0)};
     }
     return array;

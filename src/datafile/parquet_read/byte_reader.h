@@ -20,7 +20,7 @@ class ByteReader {
 
   std::string_view take(uint64_t count) {
     if (count > rest_.size()) corrupt("encoded data ends too soon");
-    const std::string_view taken(rest_.data(), count);
+    const std::string_view taken(rest_.begin(), rest_.begin() + count);
     rest_.remove_prefix(count);
     return taken;
   }

@@ -13,9 +13,9 @@ SERAC_WIDE_LOOP size_t count_equal(const uint8_t* levels, size_t count, uint8_t 
   return found;
 }
 
-SERAC_WIDE_LOOP void flag_equal(const uint8_t* levels, size_t count, uint8_t level,
-                                uint8_t* __restrict flags) {
-  for (size_t i = 0; i < count; ++i) flags[i] = levels[i] == level;
+SERAC_WIDE_LOOP void flag_at_least(const uint8_t* levels, size_t count, uint8_t level,
+                                   uint8_t* __restrict flags) {
+  for (size_t i = 0; i < count; ++i) flags[i] = levels[i] >= level;
 }
 
 SERAC_WIDE_LOOP void rebase(const uint32_t* offsets, size_t count, uint32_t* __restrict out) {
@@ -34,6 +34,27 @@ void decode_levels(std::string_view bytes, uint8_t highest, size_t count, bool m
 }
 
 }  // namespace
+
+size_t flag_slots(const StoredField& field, const Levels& levels, uint8_t* is_valid) {
+  const size_t entries = levels.definitions.size();
+  const uint8_t* definitions = levels.definitions.data();
+  if (levels.repetitions.empty()) {
+    flag_at_least(definitions, entries, field.definition, is_valid);
+    return entries;
+  }
+  // Copies, which the stores cannot alias, stay in registers.
+  const uint8_t* repetitions = levels.repetitions.data();
+  const uint8_t definition = field.definition;
+  const uint8_t slot_level = field.slot_level;
+  const uint8_t repetition = field.repetition;
+  size_t slots = 0;
+  for (size_t i = 0; i < entries; ++i) {
+    is_valid[slots] = definitions[i] >= definition;
+    slots += static_cast<size_t>(definitions[i] >= slot_level) &
+             static_cast<size_t>(repetitions[i] <= repetition);
+  }
+  return slots;
+}
 
 ColumnReader::ColumnReader(const InputFile& file, const Leaf& leaf, ChunkScan& scan,
                            ReadProgress& progress)
@@ -188,20 +209,9 @@ ArrayDataPtr ColumnReader::read(int64_t first_row, RowSelection rows) {
   field_.repetition == 0 ? read_flat(first_row, rows) : read_repeated(first_row, rows);
   if (!values_) return nullptr;
 
-  const std::vector<uint8_t>& levels = kept_.definitions;
-  if (values_->size() == levels.size()) return values_->finish({});
-  is_valid_.resize(levels.size());
-  size_t slots = 0;
-  if (field_.repetition == 0) {
-    slots = levels.size();
-    flag_equal(levels.data(), slots, field_.definition, is_valid_.data());
-  } else {
-    for (const uint8_t level : levels) {
-      is_valid_[slots] = level == field_.definition;
-      slots += level >= field_.slot_level;
-    }
-  }
-  return values_->finish({is_valid_.data(), slots});
+  if (values_->size() == kept_.definitions.size()) return values_->finish({});
+  is_valid_.resize(kept_.definitions.size());
+  return values_->finish({is_valid_.data(), flag_slots(field_, kept_, is_valid_.data())});
 }
 
 }  // namespace serac::parquet_read

@@ -19,6 +19,10 @@ struct Levels {
   std::vector<uint8_t> repetitions;
 };
 
+/// Sets a flag for each value or NULL of `field`, which is the levels' column or above it, and
+/// returns their number. There must be room for a flag for each entry.
+size_t flag_slots(const StoredField& field, const Levels& levels, uint8_t* is_valid);
+
 /// Reads chosen rows of one column chunk, forwards only. Pages without any are not touched.
 class ColumnReader {
  public:

@@ -18,8 +18,9 @@ SharedBytes allocate_page(size_t size) {
 
 /// Adds `count` packed deltas in turn to `last`. Overflow wraps, as the format demands.
 template <typename Integer>
-Integer add_deltas(const char* packed, int width, size_t count, Integer least, Integer last,
+Integer add_deltas(std::string_view bytes, int width, size_t count, Integer least, Integer last,
                    Integer* out) {
+  const char* packed = bytes.data();
   if (width > 32) {
     for (size_t i = 0, bit = 0; i < count; ++i, bit += width) {
       const auto window = load_little_endian<Int128>(packed + bit / 8) >> (bit % 8);
@@ -62,7 +63,7 @@ SharedBytes decode_deltas(ByteReader& in, size_t limit) {
       // Writers may leave out the padding of the last miniblock.
       const size_t padded = std::min(miniblock_size * width / 8, in.rest().size());
       const std::string_view packed = in.take(std::max(padded, (size * width + 7) / 8));
-      last = add_deltas(packed.data(), width, size, least, last, out + done);
+      last = add_deltas(packed, width, size, least, last, out + done);
       done += size;
     }
   }
@@ -86,7 +87,7 @@ SharedBytes join_affixes(std::span<const uint32_t> prefixes, ByteReader& in, siz
   for (const uint32_t size : suffixes) total += size;
   SharedBytes plain = allocate_page(total);
   char* out = bytes_of(plain.owner);
-  std::string_view previous(out, 0);
+  std::string_view previous;
   // One short move of fixed size, which the padding allows, beats a call.
   const auto copy = [](char* to, const char* from, size_t size) {
     size <= 32 ? std::memmove(to, from, 32) : std::memmove(to, from, size);
@@ -107,7 +108,8 @@ SharedBytes join_affixes(std::span<const uint32_t> prefixes, ByteReader& in, siz
 }
 
 template <size_t Width>
-SERAC_WIDE_LOOP void interleave(const char* streams, size_t count, char* __restrict out) {
+SERAC_WIDE_LOOP void interleave(std::string_view streams, char* __restrict out) {
+  const size_t count = streams.size() / Width;
   for (size_t i = 0; i < count; ++i) {
     for (size_t byte = 0; byte < Width; ++byte) out[i * Width + byte] = streams[byte * count + i];
   }
@@ -119,9 +121,9 @@ SharedBytes join_streams(std::string_view streams, size_t width) {
   SharedBytes plain = allocate_page(streams.size());
   char* out = bytes_of(plain.owner);
   if (width == 4) {
-    interleave<4>(streams.data(), count, out);
+    interleave<4>(streams, out);
   } else if (width == 8) {
-    interleave<8>(streams.data(), count, out);
+    interleave<8>(streams, out);
   } else {
     for (size_t i = 0; i < count; ++i) {
       for (size_t byte = 0; byte < width; ++byte) *out++ = streams[byte * count + i];

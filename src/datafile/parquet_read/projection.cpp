@@ -147,7 +147,7 @@ TestedField Projection::tested_field(int32_t field_id) const {
     return {.range = ColumnRange::constant({})};
   }
   if (depth == path.size()) {
-    return {.leaf = {stored, find_conversion(*stored, path.back()->type)},
+    return {.leaf = Leaf{stored, find_conversion(*stored, path.back()->type)},
             .range = {.may_have_null = stored->definition > 0,
                       .may_have_nan = !std::ranges::contains(request_.without_nan, field_id)}};
   }

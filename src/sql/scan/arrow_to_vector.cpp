@@ -85,6 +85,12 @@ void convert_views(const std::shared_ptr<ArrayData>& array, const BytesView* vie
   duckdb::StringVector::AddBuffer(out, duckdb::make_buffer<ArrayOwner>(array));
 }
 
+void look_up_views(const ArrayData& array, int64_t first, int64_t count, Vector& out) {
+  gather_slots(bytes_of(array.dictionary->buffers[1]), sizeof(BytesView),
+               array.GetValues<uint32_t>(1) + first, count, reinterpret_cast<char*>(out.GetData()));
+  convert_views(array.dictionary, reinterpret_cast<const BytesView*>(out.GetData()), count, out);
+}
+
 void convert_strings(const ArrayData& array, int64_t first, int64_t count, Vector& out) {
   if (array.type->id() == arrow::Type::FIXED_SIZE_BINARY) {
     const int width = array.type->byte_width();
@@ -174,6 +180,7 @@ void ArrowToVector::convert_flat(const std::shared_ptr<ArrayData>& array, int64_
     case TypeId::String:
     case TypeId::Binary:
     case TypeId::Fixed:
+      if (array->dictionary) return look_up_views(*array, first, count, out);
       if (arrow::is_binary_view_like(array->type->id())) {
         return convert_views(array, array->GetValues<BytesView>(1) + first, count, out);
       }
@@ -194,7 +201,6 @@ void ArrowToVector::convert_flat(const std::shared_ptr<ArrayData>& array, int64_
 void ArrowToVector::convert_dictionary(const ArrayData& array, int64_t first, int64_t count,
                                        Vector& out) {
   const int64_t entries = array.dictionary->length;
-  const auto* views = array.dictionary->GetValues<BytesView>(1);
   if (array.dictionary != dictionary_source_) {
     dictionary_source_ = array.dictionary;
     dictionary_ = nullptr;
@@ -203,17 +209,13 @@ void ArrowToVector::convert_dictionary(const ArrayData& array, int64_t first, in
   dictionary_rows_ += count;
   if (dictionary_rows_ < entries) {
     copy_validity(array, first, count, out);
-    gather_slots(reinterpret_cast<const char*>(views), sizeof(BytesView),
-                 array.GetValues<uint32_t>(1) + first, count,
-                 reinterpret_cast<char*>(out.GetData()));
-    convert_views(array.dictionary, reinterpret_cast<const BytesView*>(out.GetData()), count, out);
-    return;
+    return look_up_views(array, first, count, out);
   }
   if (!dictionary_) {
     // One more entry stands for NULL.
     static std::atomic<uint64_t> next_id = 0;
     Vector values(out.GetType(), entries + 1);
-    convert_views(array.dictionary, views, entries, values);
+    convert_views(array.dictionary, array.dictionary->GetValues<BytesView>(1), entries, values);
     FlatVector::GetDataUnsafe<string_t>(values)[entries] = string_t("", 0);
     FlatVector::SetNull(values, entries, true);
     dictionary_ = duckdb::make_buffer<duckdb::VectorChildBuffer>(std::move(values));
