@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "spec/metadata_json.h"
 #include "spec/schema_json.h"
 
@@ -76,6 +77,16 @@ std::optional<int32_t> optional_int(const Json& json, std::string_view key) {
   return json.find(key).transform(&Json::as_int);
 }
 
+/// Whether a member is `yes` rather than `no`. Java takes both in any letter case.
+bool is_choice(const Json& json, std::string_view key, std::string_view yes, std::string_view no) {
+  const std::string value = to_lower(json[key].as_string());
+  if (value != yes && value != no) {
+    fail(ErrorKind::Invalid, "'{}' must be {} or {}, not '{}'", key, yes, no,
+         first_code_points(value, 40));
+  }
+  return value == yes;
+}
+
 /// For partition and sort fields.
 void read_source(const Json& json, auto& field) {
   const std::string_view name = json["transform"].as_string();
@@ -107,8 +118,8 @@ PartitionSpec spec_from_json(int32_t id, const Json& fields) {
 SortOrder sort_order_from_json(const Json& json) {
   SortOrder order{.id = json["order-id"].as_int()};
   for (const Json& item : json["fields"].items()) {
-    SortField field{.descending = item["direction"].as_string() == "desc",
-                    .nulls_first = item["null-order"].as_string() == "nulls-first"};
+    SortField field{.descending = is_choice(item, "direction", "desc", "asc"),
+                    .nulls_first = is_choice(item, "null-order", "nulls-first", "nulls-last")};
     read_source(item, field);
     order.fields.push_back(std::move(field));
   }
@@ -160,11 +171,6 @@ void read_specs(const Json& json, Members& members, TableMetadata& metadata) {
   if (const auto last = members.required_since(2, "last-partition-id")) {
     metadata.last_partition_id = last->as_int();
   }
-  for (const PartitionSpec& spec : metadata.specs) {
-    for (const PartitionField& field : spec.fields) {
-      metadata.last_partition_id = std::max(metadata.last_partition_id, field.field_id);
-    }
-  }
   metadata.spec();
 }
 
@@ -183,12 +189,29 @@ void read_sort_orders(Members& members, TableMetadata& metadata) {
   metadata.sort_order();
 }
 
+/// A counter that lags would hand a number out twice: a new column would read an old one's values,
+/// and old deletes would remove new rows.
+void raise_counters(TableMetadata& metadata) {
+  for (const auto& schema : metadata.schemas) {
+    metadata.last_column_id = std::max(metadata.last_column_id, highest_field_id(*schema));
+  }
+  for (const PartitionSpec& spec : metadata.specs) {
+    for (const PartitionField& field : spec.fields) {
+      metadata.last_partition_id = std::max(metadata.last_partition_id, field.field_id);
+    }
+  }
+  for (const SnapshotPtr& snapshot : metadata.snapshots) {
+    metadata.last_sequence_number =
+        std::max(metadata.last_sequence_number, snapshot->sequence_number);
+  }
+}
+
 void read_refs(Members& members, TableMetadata& metadata) {
   if (const auto refs = members.optional("refs")) {
     for (const auto& [name, json] : refs->members()) {
       metadata.refs.emplace(
           name, SnapshotRef{.snapshot_id = snapshot_id_of(json["snapshot-id"]),
-                            .is_tag = json["type"].as_string() == "tag",
+                            .is_tag = is_choice(json, "type", "tag", "branch"),
                             .min_snapshots_to_keep = optional_int(json, "min-snapshots-to-keep"),
                             .max_snapshot_age_ms = optional_long(json, "max-snapshot-age-ms"),
                             .max_ref_age_ms = optional_long(json, "max-ref-age-ms")});
@@ -234,6 +257,7 @@ TableMetadata metadata_from_json(std::string_view text) {
   for (const Json& snapshot : members.list("snapshots")) {
     metadata.snapshots.push_back(snapshot_from_json(snapshot));
   }
+  raise_counters(metadata);
   read_refs(members, metadata);
   for (const Json& entry : members.list("snapshot-log")) {
     metadata.snapshot_log.push_back(

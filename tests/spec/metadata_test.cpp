@@ -56,6 +56,41 @@ TEST(Metadata, CarriesWhatItDoesNotUseThroughAChange) {
   }
 }
 
+TEST(Metadata, NeverHandsOutANumberTwice) {
+  std::string json = metadata_json(2, R"(, "snapshots": [
+    {"snapshot-id": 7, "sequence-number": 8, "timestamp-ms": 1, "manifest-list": "l"}])");
+  for (const std::string counter : {R"("last-column-id": )", R"("last-partition-id": )"}) {
+    const size_t number = json.find(counter) + counter.size();
+    json.replace(number, json.find(',', number) - number, "1");
+  }
+  const TableMetadata metadata = metadata_from_json(json);
+  EXPECT_EQ(metadata.last_column_id, 3);
+  EXPECT_EQ(metadata.last_partition_id, 1000);
+  EXPECT_EQ(metadata.last_sequence_number, 8);
+}
+
+TEST(Metadata, TakesChoicesInAnyLetterCaseAndGuessesNone) {
+  const auto read = [](const std::string& type, const std::string& direction,
+                       const std::string& nulls) {
+    std::string json = metadata_json(2, R"(,
+      "snapshots": [{"snapshot-id": 7, "timestamp-ms": 1, "manifest-list": "l"}],
+      "refs": {"old": {"snapshot-id": 7, "type": ")" +
+                                            type + R"("}})");
+    json.insert(
+        json.find(R"({"order-id")"),
+        R"({"order-id": 1, "fields": [{"source-id": 1, "transform": "identity", "direction": ")" +
+            direction + R"(", "null-order": ")" + nulls + R"("}]},)");
+    return metadata_from_json(json);
+  };
+  const TableMetadata metadata = read("TAG", "DESC", "NULLS-FIRST");
+  EXPECT_TRUE(metadata.refs.at("old").is_tag);
+  EXPECT_TRUE(metadata.sort_order(1).fields.at(0).descending);
+  EXPECT_TRUE(metadata.sort_order(1).fields.at(0).nulls_first);
+  EXPECT_FAILS(read("tug", "asc", "nulls-last"), Invalid, "'type' must be tag or branch");
+  EXPECT_FAILS(read("tag", "up", "nulls-last"), Invalid, "'direction'");
+  EXPECT_FAILS(read("tag", "asc", "last"), Invalid, "'null-order'");
+}
+
 TEST(Metadata, TimeTravelFollowsTheLogAndNotTheSnapshotsOwnTimes) {
   TableMetadata metadata = metadata_from_json(metadata_json(2, ""));
   const auto commit = [&](int64_t now_ms, const std::vector<TableUpdate>& updates) {
