@@ -1,5 +1,7 @@
 #include "manifest/manifest_list.h"
 
+#include <algorithm>
+
 #include "avro/container.h"
 #include "base/error.h"
 #include "base/properties.h"
@@ -70,6 +72,7 @@ ManifestFile read_manifest_file(Decoder& in, const Node& record) {
       default: in.skip(*value);
     }
   }
+  if (manifest.key_metadata == "") manifest.key_metadata.reset();
   return manifest;
 }
 
@@ -142,6 +145,17 @@ int64_t summary_files(const Snapshot& snapshot, std::string_view data_key,
   return count(data_key) + count(deletes_key);
 }
 
+void check_specs(const TableMetadata& metadata, const Snapshot& snapshot,
+                 const ManifestList& manifests) {
+  for (const ManifestFile& manifest : manifests) {
+    if (std::ranges::contains(metadata.specs, manifest.spec_id, &PartitionSpec::id)) continue;
+    const bool is_listed = !snapshot.manifest_list.empty();
+    fail(ErrorKind::Corrupt, "{} '{}': the table has no partition spec with id {}",
+         is_listed ? "manifest list" : "manifest",
+         is_listed ? snapshot.manifest_list : manifest.path, manifest.spec_id);
+  }
+}
+
 /// A list cut between two Avro blocks looks whole, so it is held against the snapshot's summary.
 /// Some writers' running totals drift, so a shortfall counts only if this commit's own figures
 /// confirm it.
@@ -171,6 +185,7 @@ std::shared_ptr<const ManifestList> read_manifest_list(const Context& context,
   if (auto cached = cache.find<ManifestList>(key)) return cached;
 
   auto manifests = std::make_shared<const ManifestList>(decode_list(*context.io, *snapshot));
+  check_specs(metadata, *snapshot, *manifests);
   check_complete(*context.io, metadata, *snapshot, *manifests);
   cache.put(key, manifests, manifests->size() * 2 * sizeof(ManifestFile));
   return manifests;

@@ -107,6 +107,26 @@ TEST(Manifest, HasLegalNamesFieldIdsAndDatesForDays) {
   expect_field_ids(avro::parse_schema(to_avro_schema(manifest_file_type(3), "manifest_file")));
 }
 
+TEST(ManifestList, TakesAnEmptyKeyAsNoneAndIsNamedForAnUnknownSpec) {
+  test::Warehouse warehouse;
+  TableState table = warehouse.create("t", "id long");
+  table = warehouse.append(table, {placeholder_file(table, "a", 7)});
+  const SnapshotPtr snapshot = table.metadata->current_snapshot();
+  ManifestList manifests = *read_manifest_list(table.context, *table.metadata, snapshot);
+  const auto rewrite = [&](const TableMetadata& metadata) {
+    table.context.io->remove(snapshot->manifest_list);
+    write_manifest_list(table.context, metadata, *snapshot, manifests);
+  };
+  manifests[0].key_metadata = "";
+  rewrite(*table.metadata);
+  EXPECT_EQ(test::live_entries(uncached(table)).at(0).file.record_count, 7);
+
+  TableMetadata other = *table.metadata;
+  other.specs[0].id = manifests[0].spec_id = 5;
+  rewrite(other);
+  EXPECT_FAILS(test::live_entries(uncached(table)), Corrupt, snapshot->manifest_list);
+}
+
 TEST(Manifest, ResolvesFieldsByIdAndTakesDaysAsPlainInts) {
   test::Warehouse warehouse;
   TableState table = warehouse.create("t", "ts timestamp", {.partition_by = "day(ts)"});
