@@ -33,6 +33,14 @@ std::optional<int> take_format_version(Properties& properties) {
   return static_cast<int>(std::min<int64_t>(version, INT32_MAX));
 }
 
+/// Only the oldest version 1 tables lack a UUID, and Java refuses a later version without one.
+void add_format_version(const TableState& table, int version, std::vector<TableUpdate>& updates) {
+  if (!table.metadata || (version > 1 && table.metadata->uuid.empty())) {
+    updates.emplace_back(update::AssignUuid{table.context.runtime->new_uuid()});
+  }
+  updates.emplace_back(update::UpgradeFormatVersion{version});
+}
+
 /// Looks only at those being set, so that another engine's settings never block a change.
 void validate_properties(TableMetadata metadata, const Properties& set) {
   for (const std::string_view key :
@@ -122,14 +130,13 @@ std::unique_ptr<Change> define_table(const TableState& table, const Schema& sche
     version == 1 ? keep_partition_positions(*old, fresh, spec) : reuse_partition_ids(*old, spec);
 
   std::vector<TableUpdate> updates;
-  if (!old) updates.emplace_back(update::AssignUuid{table.context.runtime->new_uuid()});
+  add_format_version(table, version, updates);
   if (old) updates.emplace_back(update::RemoveRef{std::string(kMainBranch)});
   if (!options.location.empty()) updates.emplace_back(update::SetLocation{options.location});
-  updates.insert(updates.end(),
-                 {update::UpgradeFormatVersion{version}, update::AddSchema{fresh},
-                  update::SetCurrentSchema{}, update::AddSpec{spec}, update::SetDefaultSpec{},
-                  update::AddSortOrder{parse_sort_order(options.sort_by, fresh)},
-                  update::SetDefaultSortOrder{}, update::SetProperties{properties}});
+  updates.insert(updates.end(), {update::AddSchema{fresh}, update::SetCurrentSchema{},
+                                 update::AddSpec{spec}, update::SetDefaultSpec{},
+                                 update::AddSortOrder{parse_sort_order(options.sort_by, fresh)},
+                                 update::SetDefaultSortOrder{}, update::SetProperties{properties}});
   validate_properties(apply_updates(old.get(), "", updates, 0), properties);
 
   return std::make_unique<MetadataChange>([old, updates](const TableState& now) {
@@ -152,7 +159,7 @@ std::unique_ptr<Change> change_properties(Properties set, std::vector<std::strin
       [version, set = std::move(set), unset = std::move(unset)](const TableState& table) {
         validate_properties(*table.metadata, set);
         std::vector<TableUpdate> updates;
-        if (version) updates.emplace_back(update::UpgradeFormatVersion{*version});
+        if (version) add_format_version(table, *version, updates);
         if (!set.empty()) updates.emplace_back(update::SetProperties{set});
         if (!unset.empty()) updates.emplace_back(update::RemoveProperties{unset});
         return updates;

@@ -12,6 +12,17 @@
 
 namespace serac {
 
+namespace {
+
+/// The oldest tables have no UUID until an upgrade gives them one, so their history has to tell.
+bool is_same_table(const TableMetadata& then, const TableMetadata& now) {
+  if (then.uuid == now.uuid) return true;
+  const SnapshotPtr snapshot = then.current_snapshot();
+  return then.uuid.empty() && snapshot && now.find_snapshot(snapshot->id);
+}
+
+}  // namespace
+
 struct TableTransaction::State {
   State(std::shared_ptr<CatalogBackend> owner, TableState table)
       : catalog(std::move(owner)), base(std::move(table)), staged(base) {}
@@ -48,7 +59,7 @@ struct TableTransaction::State {
   /// Moves the base to the catalog's version. Returns whether that holds the changes already.
   bool refresh() {
     std::optional<TableState> current = catalog->find_table(base.id);
-    if (base.metadata && (!current || current->metadata->uuid != base.metadata->uuid)) {
+    if (base.metadata && (!current || !is_same_table(*base.metadata, *current->metadata))) {
       fail(ErrorKind::Conflict, "another writer dropped {} meanwhile", base.id.to_string());
     }
     if (!current || current->metadata_location == base.metadata_location) return false;

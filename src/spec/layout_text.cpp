@@ -115,14 +115,15 @@ void check_can_add(const PartitionField& field, const PartitionSpec& spec, const
       fail(ErrorKind::Invalid, "two partition fields are named {}; rename one with AS", field.name);
     }
   }
-  const auto column = std::ranges::find(schema.fields, field.name, &Field::name);
-  if (column != schema.fields.end() &&
-      (field.transform.kind != Kind::Identity || column->id != field.source_id)) {
+  for_each_field(schema.fields, [&](std::span<const Field* const> path) {
+    const bool is_itself =
+        field.transform.kind == Kind::Identity && path.back()->id == field.source_id;
+    if (is_itself || full_name(path) != field.name) return;
     fail(ErrorKind::Invalid,
          "the partition field {} would share the name {} with a column; rename "
          "it with AS",
          term, field.name);
-  }
+  });
 }
 
 }  // namespace

@@ -211,6 +211,7 @@ Schema with_fresh_ids(const Schema& schema, int32_t& last_id, const Schema* prev
 void validate_schema(const Schema& schema, int format_version) {
   validate_names(schema.fields);
   std::set<int32_t> ids;
+  std::set<std::string> full_names;
   for_each_field(schema.fields, [&](std::span<const Field* const> path) {
     if (path.size() > kMaxTypeDepth) {
       fail(ErrorKind::Invalid, "column '{}' is nested more than {} deep", path[0]->name,
@@ -218,6 +219,10 @@ void validate_schema(const Schema& schema, int format_version) {
     }
     try {
       if (!ids.insert(path.back()->id).second) fail(ErrorKind::Invalid, "its id is used twice");
+      // Java cannot load a table that has both a column "a.b" and a struct a with a field b.
+      if (!full_names.insert(full_name(path)).second) {
+        fail(ErrorKind::Invalid, "another column has the same dotted name; rename one");
+      }
       validate_field(*path.back(), format_version);
     } catch (...) {
       rethrow_in("column", full_name(path), ErrorKind::Invalid);

@@ -260,6 +260,40 @@ TEST_P(Commit, FollowsAnUpgradeThatHappenedMeanwhile) {
   EXPECT_FAILS(set({{"format-version", "4"}}), Unsupported, "format version 4");
 }
 
+TEST_P(Commit, UpgradingGivesATableWithoutAUuidOne) {
+  for (const bool by_replacing : {false, true}) {
+    id =
+        rival.create(by_replacing ? "u" : "v", "id long", {.properties = {{"format-version", "1"}}})
+            .id;
+    catalog->commit({id, {}, {update::AssignUuid{""}}});
+    appending("old").commit();
+    TableTransaction late = appending("late");
+    const Properties upgrade{{"format-version", std::to_string(GetParam())}};
+    if (by_replacing) {
+      TableTransaction::create_or_replace(catalog, id, Schema::parse("id long"),
+                                          {.properties = upgrade})
+          .commit();
+    } else {
+      set(upgrade);
+    }
+    EXPECT_EQ(late.commit().metadata->uuid.size(), GetParam() == 1 ? 0 : 36);
+  }
+}
+
+TEST_P(Commit, RefusesNamesThatJavaCouldNotTellApart) {
+  for (const char* schema : {R"("a.b" int, a struct<b: int>)", R"(a list<int>, "a.element" int)",
+                             R"(s struct<m: map<int, int>>, "s.m.value" int)"}) {
+    EXPECT_FAILS(rival.create("u", schema), Invalid, "same dotted name");
+  }
+  const char* schema = R"(s struct<ts: date, ts_day: int>, id int, "s.other" int)";
+  for (const char* partitioning : {"day(s.ts)", R"(id AS "s.ts")", R"(s.ts AS id)"}) {
+    EXPECT_FAILS(rival.create("u", schema, {.partition_by = partitioning}), Invalid,
+                 "would share the name");
+  }
+  EXPECT_EQ(rival.create("u", schema, {.partition_by = "s.ts"}).metadata->spec().fields.at(0).name,
+            "s.ts");
+}
+
 TEST_P(Commit, RefusesRowsForATableThatIsNoLongerTheSame) {
   TableTransaction late = appending("a");
   TableTransaction::create_or_replace(catalog, id, Schema::parse("id long, more int not null"), {})
