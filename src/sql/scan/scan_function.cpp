@@ -127,12 +127,16 @@ duckdb::unique_ptr<duckdb::NodeStatistics> cardinality(ClientContext&, const Fun
   });
 }
 
-duckdb::unique_ptr<duckdb::BaseStatistics> statistics(ClientContext&, const FunctionData* data,
+duckdb::unique_ptr<duckdb::BaseStatistics> statistics(ClientContext& context,
+                                                      const FunctionData* data,
                                                       duckdb::column_t column) {
   const auto& scan = data->Cast<ScanData>();
   const std::vector<Field>& fields = scan.relation.schema().fields;
   if (!scan.summarized_fields || column >= fields.size()) return nullptr;
   const Field& field = fields[column];
+  // DuckDB carries a range through a cast from DATE to TIMESTAMPTZ as if the zone were UTC.
+  const bool is_temporal = field.type.id == TypeId::Date || is_timestamp(field.type.id);
+  if (is_temporal && zone_margin(context) != 0) return nullptr;
   const auto found = std::ranges::find(*scan.summarized_fields, field.id);
   if (found == scan.summarized_fields->end()) return nullptr;
   const ScanSummary* summary = called_by_duckdb([&] { return summary_of(scan); });
