@@ -5,10 +5,12 @@
 #include <duckdb/common/vector_operations/unary_executor.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <duckdb/function/cast/cast_function_set.hpp>
+#include <duckdb/main/client_context.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <format>
 
 #include "spec/value.h"
+#include "sql/errors.h"
 
 namespace serac::sql {
 namespace {
@@ -170,6 +172,19 @@ duckdb::BoundCastInfo bind_zoned(duckdb::BindCastInput& input, const LogicalType
           duckdb::make_uniq<ZonedCast>(input.GetCastFunction(LogicalType::TIMESTAMP_TZ, target))};
 }
 
+/// DuckDB's optimiser takes the two types for one, so a cast between them cannot shift values.
+duckdb::BoundCastInfo bind_nanos_to_zoned(duckdb::BindCastInput& input, const LogicalType&,
+                                          const LogicalType&) {
+  duckdb::Value zone("UTC");
+  if (input.context) input.context->TryGetCurrentSetting("TimeZone", zone);
+  if (zone.ToString() != "UTC") {
+    throw_into_duckdb(Error(ErrorKind::Unsupported,
+                            "TIMESTAMP_NS converts to TIMESTAMPTZ_NS only in the zone UTC: RESET "
+                            "TimeZone, or cast it to TIMESTAMP first"));
+  }
+  return duckdb::DefaultCasts::ReinterpretCast;
+}
+
 }  // namespace
 
 LogicalType timestamptz_ns_type() {
@@ -193,7 +208,7 @@ void register_timestamps(duckdb::DatabaseInstance& database) {
   const duckdb::cast_function_t relabel = duckdb::DefaultCasts::ReinterpretCast;
   loader.RegisterCastFunction(zoned, LogicalType::TIMESTAMP_NS, relabel, 1);
   loader.RegisterCastFunction(zoned, LogicalType::TIMESTAMP_TZ, nanos_to_micros, 2);
-  loader.RegisterCastFunction(LogicalType::TIMESTAMP_NS, zoned, relabel);
+  loader.RegisterCastFunction(LogicalType::TIMESTAMP_NS, zoned, bind_nanos_to_zoned);
   loader.RegisterCastFunction(LogicalType::TIMESTAMP_TZ, zoned, micros_to_nanos, 1);
   loader.RegisterCastFunction(zoned, LogicalType::VARCHAR, timestamptz_ns_to_text);
   loader.RegisterCastFunction(LogicalType::VARCHAR, zoned, bind_zoned);

@@ -95,12 +95,34 @@ void check_implicit_cast(const duckdb::Expression& value, const Field& field) {
   }
 }
 
+/// In VALUES a subquery has become a column with no place, so any cast of it may be DuckDB's.
+void check_subquery_cast(const duckdb::Expression& value, const Field& field) {
+  if (value.GetExpressionClass() != duckdb::ExpressionClass::BOUND_CAST) return;
+  const duckdb::Expression& source = *value.Cast<duckdb::BoundCastExpression>().child;
+  if (source.GetExpressionClass() == duckdb::ExpressionClass::BOUND_COLUMN_REF) {
+    check_conversion(source.return_type, field.type, field.name);
+  }
+}
+
+bool holds_timestamp_or_struct(const Field& field) {
+  return is_timestamp(field.type.id) || field.type.id == TypeId::Struct ||
+         std::ranges::any_of(field.type.fields, holds_timestamp_or_struct);
+}
+
 /// DuckDB casts to a column's type in the last projection, or else inside VALUES.
 void check_values(const LogicalOperator& rows, size_t index, const Field& field) {
   if (rows.type == LogicalOperatorType::LOGICAL_EXPRESSION_GET) {
     for (const auto& row : rows.Cast<duckdb::LogicalExpressionGet>().expressions) {
       check_implicit_cast(*row[index], field);
+      check_subquery_cast(*row[index], field);
     }
+  } else if (rows.type == LogicalOperatorType::LOGICAL_GET) {
+    // COPY's readers convert by themselves, out of the plan's sight.
+    if (!holds_timestamp_or_struct(field)) return;
+    fail(ErrorKind::Unsupported,
+         "COPY cannot fill column '{}', as it would drop time zones and fields of structs unseen: "
+         "use INSERT INTO ... FROM 'file', or serac load",
+         field.name);
   } else if (rows.type == LogicalOperatorType::LOGICAL_PROJECTION) {
     const duckdb::Expression& value = *rows.expressions[index];
     check_implicit_cast(value, field);
