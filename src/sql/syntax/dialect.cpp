@@ -92,6 +92,7 @@ class Rewriter {
   void step() {
     const Token& token = at(position_);
     const bool table_expected = std::exchange(table_expected_, false);
+    if (table_expected) last_table_ = position_;
     if (token.kind == Kind::Symbol) {
       follow_symbol(token, table_expected);
     } else if (table_expected && is_name(token) && at(position_ + 1).is(":")) {
@@ -123,6 +124,7 @@ class Rewriter {
   }
 
   void follow_keyword(const Token& token) {
+    if (before(1).is("AS") && is_any(at(position_ + 1), {",", "FROM"})) return;  // an alias
     Level& level = levels_.back();
     if (token.is("FROM")) {
       const bool compares = before(1).is("DISTINCT") && is_any(before(2), {"IS", "NOT"});
@@ -206,12 +208,33 @@ class Rewriter {
     return index;
   }
 
+  /// Whether the latest table is one that an earlier WITH has defined.
+  bool last_table_is_subquery() const {
+    if (at(last_table_ + 1).is(".")) return false;
+    for (size_t name = 1; name < last_table_; ++name) {
+      if (!is_any(at(name - 1), {"WITH", "RECURSIVE", ","}) || !is_name(at(name)) ||
+          !equals_ignoring_case(at(name).text, at(last_table_).text)) {
+        continue;
+      }
+      size_t body = skip_parentheses(name + 1);
+      if (!at(body++).is("AS")) continue;
+      while (is_any(at(body), {"NOT", "MATERIALIZED"})) ++body;
+      if (at(body).is("(") && skip_parentheses(body) < last_table_) return true;
+    }
+    return false;
+  }
+
   bool rewrite_time_travel() {
     const size_t unit = at(position_).is("FOR") ? position_ + 1 : position_;
     if (!at(unit + 1).is("AS") || !at(unit + 2).is("OF") || !is_name(before(1))) return false;
     const bool by_version = is_any(at(unit), {"VERSION", "SYSTEM_VERSION"});
     if (!by_version && !is_any(at(unit), {"TIMESTAMP", "SYSTEM_TIME"})) return false;
     if (!levels_.back().in_from_clause) return false;
+    // DuckDB would ignore the clause, and give today's rows.
+    if (last_table_is_subquery()) {
+      fail(ErrorKind::Invalid, "{} is a subquery of WITH: put AS OF after the table that it reads",
+           at(last_table_).text);
+    }
     const size_t begin = unit + 3;
     const size_t end = skip_expression(begin);
     const bool is_bare_ref = by_version && end == begin + 1 && is_name(at(begin));
@@ -229,6 +252,8 @@ class Rewriter {
   std::string out_;
   size_t copied_ = 0;
   size_t position_ = 0;
+  /// The first token of the latest table.
+  size_t last_table_ = 0;
   std::vector<Level> levels_{Level{}};
   bool table_expected_ = false;
 };
