@@ -88,6 +88,39 @@ def test_parquet_nanoseconds_are_kept_or_refused(serac, tmp_path, zone):
     assert ":00.000001001" in serac.tuples("FROM db.t")[0][0]
 
 
+def test_parquet_times_with_nanoseconds_are_refused(serac, tmp_path):
+    for name, value, unit in [("micros", 1, "us"), ("whole", 2_000, "ns"), ("finer", 2_001, "ns")]:
+        pq.write_table(pa.table({"t": pa.array([value], pa.time64(unit))}), tmp_path / name)
+    for files in (["finer"], ["micros", "finer"]):
+        refused = serac.run("load", *files, "--into", "db.t")
+        assert refused.returncode == 1
+        assert "'finer'" in refused.stderr
+    load(serac, "micros", "whole")
+    assert serac.tuples("FROM db.t ORDER BY t") == [("00:00:00.000001",), ("00:00:00.000002",)]
+
+
+@pytest.mark.parametrize("use_dictionary", [False, True])
+@pytest.mark.parametrize("data_page_version", ["1.0", "2.0"])
+def test_parquet_checksums_are_verified(serac, tmp_path, use_dictionary, data_page_version):
+    path = tmp_path / "in"
+    pq.write_table(
+        pa.table({"l": [[i, None] for i in range(5000)], "n": range(5000, 10000)}),
+        path,
+        row_group_size=3000,
+        data_page_size=1000,
+        compression="none",
+        write_page_checksum=True,
+        use_dictionary=use_dictionary,
+        data_page_version=data_page_version,
+    )
+    load(serac, "in")
+    path.write_bytes(path.read_bytes().replace((9900).to_bytes(8, "little"), bytes(8)))
+    refused = serac.run("load", "in", "--into", "db.t")
+    assert refused.returncode == 1
+    assert "'in': a page of column 'n' fails its checksum" in refused.stderr
+    assert serac.tuples("SELECT count(*), min(n) FROM db.t") == [(5000, 5000)]
+
+
 def test_processes_that_create_and_append_at_once_all_succeed(serac, tmp_path):
     writers, rounds = 6, 3
 

@@ -5,15 +5,18 @@
 #include <arrow/record_batch.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/metadata.h>
+#include <parquet/schema.h>
 
 #include <algorithm>
 #include <duckdb/common/types/data_chunk.hpp>
 
 #include "base/cancellation.h"
+#include "base/compression.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "datafile/arrow_status.h"
 #include "datafile/arrow_stream.h"
+#include "datafile/parquet_read/page_header.h"
 #include "spec/schema.h"
 #include "sql/load/lent_inputs.h"
 #include "sql/load/parquet_types.h"
@@ -66,6 +69,52 @@ void write_batch(TableWriter& writer, const std::shared_ptr<arrow::RecordBatch>&
   }
 }
 
+/// Stops at the first page without a checksum, so that a file with none costs one small read.
+void verify_checksums(const text::SourceFile& file, const std::stop_token& stop) {
+  const auto metadata = open_reader(file)->parquet_reader()->metadata();
+  const auto input = file.open();
+  std::string bytes;
+  const auto read = [&](int64_t offset, int64_t size) {
+    bytes.resize(std::max<size_t>(bytes.size(), size));
+    return std::string_view(bytes.data(), unwrap(input->ReadAt(offset, size, bytes.data())));
+  };
+  for (int group = 0; group < metadata->num_row_groups(); ++group) {
+    const auto chunks = metadata->RowGroup(group);
+    for (int column = 0; column < chunks->num_columns(); ++column) {
+      throw_if_stopped(stop);
+      const auto chunk = chunks->ColumnChunk(column);
+      int64_t at = chunk->data_page_offset();
+      if (chunk->dictionary_page_offset() > 0) at = std::min(at, chunk->dictionary_page_offset());
+      for (int64_t entries = 0; entries < chunk->num_values();) {
+        const parquet_read::PageHeader page = parquet_read::read_page_header(
+            file.size() - at, [&](int64_t size) { return read(at, size); });
+        if (!page.crc) return;
+        if (page.size() > file.size() - at ||
+            crc32(read(at + page.header_size, page.body_size)) != *page.crc) {
+          fail(ErrorKind::Corrupt, "a page of column '{}' fails its checksum",
+               chunk->path_in_schema()->ToDotString());
+        }
+        at += page.size();
+        if (page.is_data()) entries += page.entries;
+      }
+    }
+  }
+}
+
+/// Whether a column's Iceberg type is narrower than the file's, so that each value needs a check.
+bool has_narrowed_column(const parquet::SchemaDescriptor& schema) {
+  constexpr int kMaxPrecision = 38;
+  for (int column = 0; column < schema.num_columns(); ++column) {
+    const parquet::LogicalType& type = *schema.Column(column)->logical_type();
+    if (type.is_decimal() && schema.Column(column)->type_precision() > kMaxPrecision) return true;
+    if (type.is_time() && static_cast<const parquet::TimeLogicalType&>(type).time_unit() ==
+                              parquet::LogicalType::TimeUnit::NANOS) {
+      return true;
+    }
+  }
+  return false;
+}
+
 std::string select_from(std::span<const std::string> paths) {
   return std::format("SELECT * FROM read_parquet(['{}'], hive_partitioning = false)",
                      join(paths, "', '"));
@@ -101,7 +150,9 @@ ParquetFiles::ParquetFiles(Engine& engine, std::vector<text::SourceFile> files)
     decoding(kWhat, file.name(), [&] {
       const auto reader = open_reader(file);
       check(reader->GetSchema(&schema));
-      rows_ += reader->parquet_reader()->metadata()->num_rows();
+      const auto metadata = reader->parquet_reader()->metadata();
+      rows_ += metadata->num_rows();
+      narrows_ |= has_narrowed_column(*metadata->schema());
     });
     fields_.push_back(naming(file, [&] { return fields_of(*schema); }));
   }
@@ -128,6 +179,7 @@ void ParquetFiles::check_columns(const Schema& schema) const {
 /// DuckDB rounds when it casts, to the table's types or to the first file's, and reads some types
 /// as others: nanoseconds with a zone as microseconds, long decimals as doubles.
 bool ParquetFiles::engine_reads_exactly(const Schema& schema) const {
+  if (narrows_) return false;
   const std::vector<Field>& first = fields_.front();
   const std::vector<Field> sorted = by_name(first);
   if (!std::ranges::all_of(fields_, [&](auto& fields) { return by_name(fields) == sorted; })) {
@@ -154,6 +206,11 @@ bool ParquetFiles::engine_reads_exactly(const Schema& schema) const {
 }
 
 int64_t ParquetFiles::write_with_engine(TableTransaction& transaction) const {
+  // DuckDB does not look at them.
+  engine_.catalog()->context().runtime->pool.for_each(files_.size(), [&](size_t index) {
+    decoding(kWhat, files_[index].name(),
+             [&] { verify_checksums(files_[index], engine_.stop_token()); });
+  });
   const LentInputs lent(engine_, {.files = files_});
   std::vector<std::string> paths;
   for (size_t index = 0; index < files_.size(); ++index) paths.push_back(lent.file_path(index));

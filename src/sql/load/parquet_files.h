@@ -42,6 +42,8 @@ class ParquetFiles {
   /// One for each file.
   std::vector<std::vector<Field>> fields_;
   int64_t rows_ = 0;
+  /// Whether a file's type holds values that its type in `fields_` does not.
+  bool narrows_ = false;
 };
 
 }  // namespace serac::sql
