@@ -1,10 +1,12 @@
 #include "write/column_transform.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "spec/schema.h"
+#include "write/convert_values.h"
 
 namespace serac {
 namespace {
@@ -84,6 +86,30 @@ ShreddedColumn ColumnTransform::apply(const ShreddedRows& rows) const {
     case Kind::Bucket: return bucket(source);
     case Kind::Truncate: return truncate(source);
     default: return count_time(source);
+  }
+}
+
+void ColumnTransform::check_results_fit(const ShreddedRows& rows) const {
+  Int128 least = 0;
+  Int128 greatest = 0;
+  if (transform_.kind == Kind::Hour && !is_nanosecond(source_.type.id)) {
+    least = Int128{std::numeric_limits<int32_t>::min()} * kMicrosPerHour;
+    greatest = -least - 1;
+  } else if (transform_.kind == Kind::Truncate && source_.type.id == TypeId::Decimal) {
+    greatest = power_of_ten(source_.type.precision) - 1;
+    least = -truncate_integer(greatest, transform_.parameter);
+  } else {
+    return;
+  }
+  const ShreddedColumn& source = rows.columns[source_index_];
+  for (int32_t row = 0; row < source.rows; ++row) {
+    const Int128 value = source.width == 8   ? source.values_as<int64_t>()[row]
+                         : source.width == 4 ? source.values_as<int32_t>()[row]
+                                             : decimal_from_bytes(source.value(row));
+    if ((value < least || value > greatest) && source.is_present(row)) {
+      fail(ErrorKind::Invalid, "column '{}' was given a value whose {} is out of range for {}",
+           join(source_.path, "."), transform_.to_string(), result_.type.to_string());
+    }
   }
 }
 

@@ -22,6 +22,9 @@ class ColumnTransform {
   const StoredColumn& result() const { return result_; }
   /// One entry for each row, equal to what Transform::apply() gives.
   ShreddedColumn apply(const ShreddedRows& rows) const;
+  /// Throws if a row's hour, or its truncated decimal, is beyond the result's type. A manifest
+  /// would hold another partition in its place, and filters would miss the row.
+  void check_results_fit(const ShreddedRows& rows) const;
 
  private:
   ShreddedColumn bucket(const ShreddedColumn& source) const;

@@ -26,12 +26,6 @@ using ArrowId = arrow::Type;
 
 constexpr int kMaxDigits = 38;
 
-Int128 power_of_ten(int exponent) {
-  Int128 power = 1;
-  while (exponent-- > 0) power *= 10;
-  return power;
-}
-
 /// From the integers of an Arrow array to those that a type stores.
 struct Rescale {
   Int128 multiplier = 1;
@@ -353,6 +347,12 @@ class Converter {
 };
 
 }  // namespace
+
+Int128 power_of_ten(int exponent) {
+  Int128 power = 1;
+  while (exponent-- > 0) power *= 10;
+  return power;
+}
 
 void convert_values(const Type& type, std::string_view name, const arrow::ArrayData* array,
                     const Positions& positions, ShreddedColumn& column) {

@@ -8,6 +8,7 @@
 
 #include "datafile/parquet_write/shredded_column.h"
 #include "serac/schema.h"
+#include "spec/value.h"
 
 namespace serac {
 
@@ -20,6 +21,9 @@ struct Positions {
 
   int64_t operator[](int32_t entry) const { return shift + (listed ? listed[entry] : entry); }
 };
+
+/// 1 for a negative exponent.
+Int128 power_of_ten(int exponent);
 
 /// Sets the values of `column`, whose levels and width are set, from a flat array. Shares the
 /// array's memory where it can. Throws, naming the column, unless `type` holds each present value

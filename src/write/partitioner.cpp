@@ -95,6 +95,7 @@ std::vector<PartitionRows> Partitioner::split(const ShreddedRows& rows, ThreadPo
   Groups groups;
   for (size_t field = 0; field < fields_.size(); ++field) {
     if (!fields_[field]) continue;
+    fields_[field]->check_results_fit(rows);
     values[field] = fields_[field]->apply(rows);
     groups = intersect(std::move(groups),
                        group_equal_values(fields_[field]->result().storage, values[field]));

@@ -65,8 +65,39 @@ TEST(Partitioning, EqualsTransformApplyForEveryTypeAndTransform) {
     for (const std::string& transform : transforms_of(type)) {
       SCOPED_TRACE(type + " " + transform);
       const WriteTarget table("other int, c " + type, {.partition_by = transform});
-      expect_layout(table, random_rows(table.fields(), 60, 4), 25);
+      std::vector<Row> rows = random_rows(table.fields(), 60, 4);
+      for (Row& row : rows) {
+        // The hours of the most distant timestamps are refused.
+        if (transform == "hour(c)" && !is_null(row[1])) std::get<int64_t>(row[1]) /= 2;
+      }
+      expect_layout(table, rows, 25);
     }
+  }
+}
+
+TEST(Partitioning, RefusesHoursThatWouldWrapAround) {
+  constexpr int64_t kEnd = kMicrosPerHour << 31;
+  for (const std::string type : {"timestamp", "timestamptz"}) {
+    const WriteTarget table("c " + type, {.partition_by = "hour(c)"});
+    expect_layout(table, {{-kEnd}, {Value()}, {kEnd - 1}}, 3);
+    for (const int64_t at : {-kEnd - 1, kEnd}) {
+      EXPECT_FAILS(table.write({table.batch(std::vector<Row>{{int64_t{0}}, {at}})}), Invalid,
+                   "column 'c' was given a value whose hour is out of range for int");
+    }
+  }
+}
+
+TEST(Partitioning, RefusesDecimalsThatTruncationTakesBeyondTheirPrecision) {
+  Int128 limit = 1;
+  for (int precision = 1; precision <= 38; ++precision) {
+    SCOPED_TRACE(precision);
+    limit *= 10;
+    const WriteTarget table(std::format("c decimal({},0)", precision),
+                            {.partition_by = "truncate(1000, c)"});
+    const Int128 least = precision <= 3 ? 0 : 1000 - limit;
+    expect_layout(table, {{least}, {Value()}, {limit - 1}}, 3);
+    EXPECT_FAILS(table.write({table.batch(std::vector<Row>{{Int128{0}}, {least - 1}})}), Invalid,
+                 "whose truncate[1000] is out of range for decimal");
   }
 }
 
