@@ -23,6 +23,13 @@ constexpr int64_t kReadAheadBytes = 16 << 20;
 /// A scan that wants less than one row in so many is a look-up.
 constexpr int64_t kLookUpRatio = 8;
 
+/// Runs and dictionaries can leave a chunk far smaller than the slots that its entries fill.
+int64_t bytes_in_memory(const ColumnChunk& chunk, const Leaf& leaf) {
+  constexpr int64_t kMostBytes = int64_t{1} << 40;
+  const int64_t width = leaf.conversion ? static_cast<int64_t>(leaf.conversion->to) : 1;
+  return std::max(chunk.decoded_size, std::min(chunk.entries, kMostBytes / width) * width);
+}
+
 struct CachedDictionary {
   ArrayDataPtr entries;
 };
@@ -64,7 +71,7 @@ class RowGroupScan {
       entry->second.max_read_ahead =
           std::min<int64_t>(kMergedReadBytes, kReadAheadBytes / scan_->projection.leaves().size());
       is_indexed = is_indexed && chunk.offset_index.size > 0;
-      bytes += chunk.decoded_size;
+      bytes += bytes_in_memory(chunk, leaf);
     }
     window_rows_ = std::clamp<int64_t>(kWindowBytes / (bytes / group.rows + 1), 1, kWindowRows);
     if (is_indexed && !chunks_.empty()) {

@@ -35,6 +35,22 @@ int64_t plain_bytes(const ShreddedColumn& column, int32_t first_row, int32_t end
          (column.offsets ? int64_t{4} * (end - begin) : 0);
 }
 
+/// The entry of a NULL may take bytes too.
+int64_t bytes_of_present_values(std::span<const ShreddedColumn> rows) {
+  int64_t bytes = 0;
+  for (const ShreddedColumn& part : rows) {
+    const int32_t begin = part.first_entry(0);
+    const int32_t end = part.first_entry(part.rows);
+    bytes += part.offset(end) - part.offset(begin);
+    if (!part.definitions) continue;
+    for (int32_t entry = begin; entry < end; ++entry) {
+      bytes -= (part.offsets[entry + 1] - part.offsets[entry]) *
+               static_cast<int64_t>(part.definitions[entry] != part.max_definition);
+    }
+  }
+  return bytes;
+}
+
 /// Pages hold whole rows, and at least one.
 std::vector<PageRows> cut_into_pages(std::span<const ShreddedColumn> rows,
                                      const ChunkOptions& options, bool plain) {
@@ -91,6 +107,7 @@ class ChunkEncoder {
     }
     if (layout.dictionary_coded_pages > 0) add_dictionary_page();
 
+    if (column_.storage == Storage::Bytes) layout.value_bytes = bytes_of_present_values(rows);
     if (options_.statistics) layout.column_index = encode_column_index(column_, summaries);
     if (options_.bloom_filter && column_.storage != Storage::Boolean) {
       const int64_t most_distinct = use_dictionary_

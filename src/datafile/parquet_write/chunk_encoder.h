@@ -29,6 +29,8 @@ struct ChunkLayout {
   int32_t dictionary_coded_pages = 0;
   int64_t compressed_bytes = 0;
   int64_t uncompressed_bytes = 0;
+  /// Of all strings or binary values, as if there were no dictionary, and without their lengths.
+  int64_t value_bytes = 0;
   int64_t bloom_filter_bytes = 0;
   ValueSummary summary{};
   /// In Thrift. Empty where there is none.
