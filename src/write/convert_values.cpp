@@ -15,9 +15,10 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/utf8.h"
+#include "datafile/ascii.h"
 #include "spec/schema.h"
 #include "spec/value.h"
-#include "write/utf8.h"
 
 namespace serac {
 namespace {
@@ -74,6 +75,24 @@ std::optional<Rescale> rescale_for(const Type& type, const arrow::DataType& give
     rescale.min = -rescale.max;
   }
   return rescale;
+}
+
+/// Whether each present value among the first `entries` of a column of strings is valid UTF-8.
+bool holds_only_utf8(const ShreddedColumn& column, int32_t entries) {
+  const std::string_view all(column.values + column.offset(0),
+                             column.values + column.offset(entries));
+  if (is_ascii(all)) return true;
+  // In valid text, a value can only be invalid by starting or ending inside a code point.
+  const auto splits_code_point = [&](int32_t entry) {
+    return column.offset(entry) < column.offset(entries) &&
+           (column.values[column.offset(entry)] & 0xc0) == 0x80;
+  };
+  const bool all_valid = is_valid_utf8(all);
+  for (int32_t entry = 0; entry < entries; ++entry) {
+    if (all_valid && !splits_code_point(entry) && !splits_code_point(entry + 1)) continue;
+    if (column.is_present(entry) && !is_valid_utf8(column.value(entry))) return false;
+  }
+  return true;
 }
 
 class Converter {

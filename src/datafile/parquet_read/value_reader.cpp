@@ -5,11 +5,8 @@
 #include <arrow/type.h>
 
 #include "base/error.h"
-
-namespace simdjson {
-// Declared here because the library's only header takes seconds to compile.
-bool validate_utf8(const char* buf, size_t len) noexcept;
-}  // namespace simdjson
+#include "base/utf8.h"
+#include "datafile/ascii.h"
 
 namespace serac::parquet_read {
 namespace {
@@ -17,11 +14,7 @@ namespace {
 using arrow::ArrayData;
 using Kind = Conversion::Kind;
 
-SERAC_WIDE_LOOP bool is_ascii(const char* bytes, size_t size) {
-  uint8_t all = 0;
-  for (size_t i = 0; i < size; ++i) all |= static_cast<uint8_t>(bytes[i]);
-  return all < 0x80;
-}
+SERAC_WIDE_LOOP bool is_long_text_ascii(std::string_view text) { return is_ascii(text); }
 
 /// Moves the first `values` slots up to those that are valid, and clears the others.
 void spread(char* slots, size_t width, size_t values, std::span<const uint8_t> is_valid) {
@@ -173,12 +166,13 @@ void ValueReader::read_views(size_t count, RowSelection picks) {
   for (; passed < count; ++passed) next();
   const char* start = std::exchange(plain_, in).rest().data();
 
-  if (conversion_.type.id != TypeId::String || is_ascii(start, in.rest().data() - start)) return;
+  if (conversion_.type.id != TypeId::String || is_long_text_ascii({start, in.rest().data()}))
+    return;
   for (const BytesView& view : std::span(views, picks.count)) {
     const char* text = view.size <= BytesView::kInlineBytes
                            ? reinterpret_cast<const char*>(&view) + sizeof view.size
                            : base + view.offset;
-    if (!is_ascii(text, view.size) && !simdjson::validate_utf8(text, view.size)) {
+    if (!is_ascii({text, view.size}) && !is_valid_utf8({text, view.size})) {
       fail(ErrorKind::Corrupt, "column '{}' holds text that is not UTF-8", field_.name);
     }
   }
