@@ -10,9 +10,16 @@ void Decoder::skip_varints(int64_t count) {
   // Each byte without its top bit ends one number.
   constexpr uint64_t kLowBits = 0x0101'0101'0101'0101;
   const char* next = next_;
-  for (; count >= 8 && end_ - next >= 8; next += 8) {
-    const uint64_t ends = (~load_little_endian<uint64_t>(next) >> 7) & kLowBits;
-    count -= static_cast<int64_t>((ends * kLowBits) >> 56);
+  for (; count > 0 && end_ - next >= 8; next += 8) {
+    // Each byte of this holds how many numbers end at it or before it.
+    const uint64_t ended = ((~load_little_endian<uint64_t>(next) >> 7) & kLowBits) * kLowBits;
+    if (const auto in_word = static_cast<int64_t>(ended >> 56); in_word < count) {
+      count -= in_word;
+      continue;
+    }
+    const uint64_t reached = (ended + (0x80 - count) * kLowBits) & (kLowBits << 7);
+    next_ = next + std::countr_zero(reached) / 8 + 1;
+    return;
   }
   for (; count > 0; ++next) {
     if (next == end_) fail_malformed();

@@ -18,6 +18,10 @@ class Decoder {
   size_t remaining() const { return end_ - next_; }
 
   int64_t read_long() {
+    if (next_ != end_ && (*next_ & 0x80) == 0) [[likely]] {
+      const int64_t small = static_cast<uint8_t>(*next_++);
+      return (small >> 1) ^ -(small & 1);
+    }
     uint64_t bits = 0;
     for (int shift = 0;; shift += 7) {
       if (next_ == end_ || shift > 63) fail_malformed();
@@ -65,14 +69,15 @@ class Decoder {
   }
 
   void skip(const Node& node);
+  void skip_varints(int64_t count);
 
- private:
   struct BlockHeader {
     int64_t count;
     /// Negative if not given.
     int64_t bytes;
   };
 
+  /// Starts a block of an array's or map's items. The last block is empty.
   BlockHeader read_block_header() {
     const int64_t count = read_long();
     const uint64_t items = count < 0 ? -static_cast<uint64_t>(count) : count;
@@ -80,7 +85,7 @@ class Decoder {
     return {static_cast<int64_t>(items), count < 0 ? read_long() : -1};
   }
 
-  void skip_varints(int64_t count);
+ private:
   void skip_items(const Node& collection);
 
   const char* next_;

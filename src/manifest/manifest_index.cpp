@@ -14,6 +14,11 @@ std::optional<Number> unless_negative(Number number) {
   return number < 0 ? std::nullopt : std::optional(number);
 }
 
+bool is_same(const Partition& a, const Partition& b) {
+  return std::ranges::equal(
+      a, b, [](const Value& x, const Value& y) { return compare_total(x, y) == 0; });
+}
+
 }  // namespace
 
 std::shared_ptr<const ManifestIndex> ManifestIndex::load(const Context& context,
@@ -44,14 +49,18 @@ void ManifestIndex::read(FileIO& io, const TableMetadata& metadata, const Manife
   for (std::vector<Cell>& column : columns_) column.reserve(expected);
 
   std::unordered_map<std::string, uint32_t> partition_numbers;
+  uint32_t number = 0;
   read_manifest(io, metadata, manifest, field_ids_, [&](const ManifestEntry& entry) {
     if (!entry.is_live()) return;
     const DataFile& file = entry.file;
-    const auto [number, is_new] =
-        partition_numbers.try_emplace(partition_key(file.partition), partitions_.size());
-    if (is_new) partitions_.push_back(file.partition);
+    // Files of one partition mostly follow each other.
+    if (rows_.empty() || !is_same(file.partition, partitions_[number])) {
+      number = partition_numbers.try_emplace(partition_key(file.partition), partitions_.size())
+                   .first->second;
+      if (number == partitions_.size()) partitions_.push_back(file.partition);
+    }
     rows_.push_back({store(file.path), store(file.key_metadata), file.record_count, file.file_size,
-                     entry.sequence_number, file.first_row_id.value_or(-1), number->second,
+                     entry.sequence_number, file.first_row_id.value_or(-1), number,
                      file.sort_order_id.value_or(-1), file.format});
     for (size_t i = 0; i < columns_.size(); ++i) {
       const ColumnMetrics& metrics = file.metrics[i];

@@ -33,7 +33,7 @@ class MetricsSlots {
   }
 
   bool takes_all() const { return takes_all_; }
-  bool takes_none() const { return !takes_all_ && metrics_.empty(); }
+  size_t wanted() const { return takes_all_ ? SIZE_MAX : metrics_.size(); }
 
   /// Null for a column that is not wanted.
   ColumnMetrics* find(int32_t id) {
@@ -178,32 +178,48 @@ class EntryDecoder {
     });
   }
 
-  /// Works on a copy of the decoder, which the compiler can keep in registers.
-  void read_map(Decoder& shared, const Node& map, auto read_value) {
+  /// Reads a map by column id. `skip_pairs` passes over what follows the last wanted column. It
+  /// works on a copy of the decoder, which the compiler can keep in registers.
+  void read_map(Decoder& shared, const Node& map, auto read_value, auto skip_pairs) {
     Decoder in = shared;
     const Node& value = map.children[0].children[1];
     const bool is_optional = value.kind == avro::Kind::Union;
-    in.read_items([&] {
-      ColumnMetrics* column = slots_.find(in.read_int());
-      if (!is_optional || in.read_branch(value)) read_value(in, column);
-    });
+    size_t wanted = is_optional ? SIZE_MAX : slots_.wanted();
+    while (int64_t pairs = in.read_block_header().count) {
+      for (; pairs > 0 && wanted > 0; --pairs) {
+        ColumnMetrics* column = slots_.find(in.read_int());
+        if (column != nullptr) --wanted;
+        if (!is_optional || in.read_branch(value)) read_value(in, column);
+      }
+      in = skip_pairs(in, pairs);
+    }
     shared = in;
   }
 
   void read_counts(Decoder& shared, const Node& map,
                    std::optional<int64_t> ColumnMetrics::* member) {
-    if (slots_.takes_none()) return shared.skip(map);
-    read_map(shared, map, [member](Decoder& in, ColumnMetrics* column) {
+    const auto read_count = [member](Decoder& in, ColumnMetrics* column) {
       const int64_t count = in.read_long();
       if (column != nullptr && count >= 0) column->*member = count;
+    };
+    read_map(shared, map, read_count, [](Decoder in, int64_t pairs) {
+      in.skip_varints(2 * pairs);
+      return in;
     });
   }
 
   void read_bounds(Decoder& shared, const Node& map,
                    std::optional<std::string> ColumnMetrics::* member) {
-    read_map(shared, map, [member](Decoder& in, ColumnMetrics* column) {
+    const auto read_bound = [member](Decoder& in, ColumnMetrics* column) {
       const std::string_view bound = in.read_bytes();
       if (column != nullptr) column->*member = bound;
+    };
+    read_map(shared, map, read_bound, [](Decoder in, int64_t pairs) {
+      for (; pairs > 0; --pairs) {
+        in.read_long();
+        in.read_bytes();
+      }
+      return in;
     });
   }
 
