@@ -88,6 +88,10 @@ class EntryDecoder {
         slots_(selection, entry_.file.metrics),
         next_row_id_(manifest.first_row_id) {
     entry_.file.spec_id = manifest.spec_id;
+    for (const int32_t id : selection.value_or(std::vector<int32_t>())) {
+      const auto path = metadata.path_to_any_field(id);
+      if (!path.empty() && path.back()->type.id == TypeId::Uuid) uuid_columns_.push_back(id);
+    }
   }
 
   const ManifestEntry& read(Decoder& in) {
@@ -102,15 +106,19 @@ class EntryDecoder {
     snapshot_id_ = sequence_number_ = entry_.file_sequence_number = std::nullopt;
     file.path.clear();
     file.record_count = file.file_size = -1;
+    has_partition_ = false;
 
     for (const Node& field : schema_.children) {
       if (const Node* value = in.read_branch(field)) read_entry_field(in, field.field_id, *value);
     }
-    if (file.path.empty() || file.record_count < 0 || file.file_size < 0) avro::fail_malformed();
+    if (file.path.empty() || file.record_count < 0 || file.file_size < 0 || !has_partition_) {
+      avro::fail_malformed();
+    }
     if ((file.content != FileContent::Data) != manifest_.holds_deletes) {
       fail(ErrorKind::Corrupt, "it mixes data files and delete files");
     }
     inherit();
+    drop_doubtful_bounds();
     return entry_;
   }
 
@@ -140,12 +148,16 @@ class EntryDecoder {
 
   void read_file_field(Decoder& in, int32_t id, const Node& node) {
     DataFile& file = entry_.file;
-    const bool is_unwanted = !slots_.takes_all() && (id == kColumnSizes || id == kSplitOffsets);
+    const bool is_unwanted = !slots_.takes_all() &&
+                             (id == kColumnSizes || (id == kSplitOffsets && uuid_columns_.empty()));
     switch (is_unwanted ? -1 : id) {
       case kContent: file.content = read_enum(in, FileContent::EqualityDeletes); break;
       case kFilePath: file.path = in.read_bytes(); break;
       case kFileFormat: read_format(in); break;
-      case kPartition: partitions_.read(in, file.partition); break;
+      case kPartition:
+        partitions_.read(in, file.partition);
+        has_partition_ = true;
+        break;
       case kRecordCount: file.record_count = in.read_long(); break;
       case kFileSize: file.file_size = in.read_long(); break;
       case kColumnSizes: read_counts(in, node, &ColumnMetrics::size); break;
@@ -223,6 +235,15 @@ class EntryDecoder {
     });
   }
 
+  /// Java merges the UUID bounds of row groups as signed numbers, so they may leave values out.
+  void drop_doubtful_bounds() {
+    if (entry_.file.split_offsets.size() == 1) return;
+    for (const int32_t id : uuid_columns_) {
+      slots_.find(id)->lower.reset();
+      slots_.find(id)->upper.reset();
+    }
+  }
+
   void inherit() {
     entry_.snapshot_id = snapshot_id_.value_or(manifest_.added_snapshot_id.value_or(0));
     if (entry_.status == EntryStatus::Added || manifest_.sequence_number == 0) {
@@ -251,6 +272,9 @@ class EntryDecoder {
   ManifestEntry entry_;
   MetricsSlots slots_;
   std::optional<int64_t> next_row_id_;
+  /// Among the selected ones.
+  std::vector<int32_t> uuid_columns_;
+  bool has_partition_ = false;
   /// As written, before inheritance.
   std::optional<int64_t> snapshot_id_;
   std::optional<int64_t> sequence_number_;

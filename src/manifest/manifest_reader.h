@@ -14,7 +14,8 @@ namespace serac {
 using MetricsSelection = std::optional<std::vector<int32_t>>;
 
 /// Visits each entry, deleted ones too. The entry is reused, so copy what should last. With a
-/// selection, its metrics are exactly those columns', in that order.
+/// selection, its metrics are exactly those columns', in that order, without bounds that may be
+/// wrong.
 void read_manifest(FileIO& io, const TableMetadata& metadata, const ManifestFile& manifest,
                    const MetricsSelection& selection,
                    const std::function<void(const ManifestEntry&)>& visit);

@@ -79,6 +79,18 @@ TEST_F(Planning, SkipsManifestsByPartitionAndFilesByMetrics) {
   EXPECT_THAT(plan(source("p is null")), IsEmpty());
 }
 
+TEST_F(Planning, TrustsTheUuidBoundsOfOneRowGroupOnly) {
+  table = warehouse.create("uuids", "u uuid");
+  std::vector files{data("one", 0), data("two", 0)};
+  for (DataFile& file : files) {
+    file.metrics = {{.field_id = 1, .lower = std::string(16, 0), .upper = std::string(16, 0x70)}};
+  }
+  files[0].split_offsets = {4};
+  files[1].split_offsets = {4, 1000};
+  commit(files);
+  EXPECT_THAT(plan(source("u = 'f0000000-0000-0000-0000-000000000000'")), ElementsAre("two?"));
+}
+
 TEST_F(Planning, ReadsNoMoreManifestsThanItMust) {
   for (int i = 0; i < 20; ++i) commit({data(std::to_string(i), 1)});
   const ScanSource scan = source();
