@@ -45,7 +45,8 @@ def passes(file: Path, command: str) -> bool:
     # Outside headers are covered by the command, which names the pinned environment.
     digest = hashlib.sha256(command.replace(str(ROOT), "").encode())
     digest.update(sys.prefix.encode())
-    for path in [ROOT / ".clang-tidy", *sorted(with_own_headers(file))]:
+    settings = [folder / ".clang-tidy" for folder in file.parents if folder.is_relative_to(ROOT)]
+    for path in [*filter(Path.exists, settings), *sorted(with_own_headers(file))]:
         digest.update(path.read_bytes())
     verdict = PASSED / digest.hexdigest()
     if verdict.exists():
