@@ -39,6 +39,9 @@ class CatalogBackend {
   /// Forgets the table, and leaves its files.
   virtual void drop_table(const TableId& id) = 0;
 
+  /// Throws if the table's files seem to be another catalog's, and so must not be deleted.
+  virtual void check_owns_files(const TableState& /*table*/) {}
+
   /// Checks the requirements and applies the updates, atomically and durably. The files that the
   /// updates refer to must be durable already. ErrorKind::CommitUnknown means that it may have
   /// landed; any other error, that it has not.

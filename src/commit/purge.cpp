@@ -52,6 +52,7 @@ void purge_table(CatalogBackend& catalog, const TableId& id) {
          "cannot purge {}: gc.enabled is false, so other tables may share its files",
          id.to_string());
   }
+  catalog.check_owns_files(table);
   const ReachableFiles files = reachable_files(table);
   catalog.drop_table(id);
   try {

@@ -53,6 +53,21 @@ TEST(Catalog, KeepsAwkwardNamesInsideTheWarehouse) {
   EXPECT_FAILS(catalog.create_table("db.t", Schema::parse("\"\xff\" int")), Invalid, "not UTF-8");
 }
 
+TEST(Catalog, ACopyOfAWarehouseDoesNotPurgeTheOriginal) {
+  const test::TempFolder folder;
+  Catalog original = Catalog::open(folder / "original");
+  original.create_namespace("db");
+  const std::string location = original.create_table("db.t", kSchema).location();
+  std::filesystem::copy(folder / "original", folder / "copy",
+                        std::filesystem::copy_options::recursive);
+  EXPECT_FAILS(Catalog::open(folder / "copy").purge_table("db.t"), Invalid, "another warehouse");
+  EXPECT_EQ(test::files_under(location).size(), 1);
+
+  std::filesystem::create_directory_symlink(folder / "original", folder / "link");
+  Catalog::open(folder / "link").purge_table("db.t");
+  EXPECT_THAT(test::files_under(location), IsEmpty());
+}
+
 TEST(Catalog, WorksInJavasFirstLayoutAndPassesOverViews) {
   test::Warehouse warehouse;
   Sqlite database(warehouse.folder / "catalog.db");

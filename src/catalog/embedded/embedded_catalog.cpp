@@ -180,6 +180,21 @@ class EmbeddedCatalog final : public CatalogBackend {
     });
   }
 
+  /// Locations are absolute, so the tables of a copied warehouse still lie in the original.
+  void check_owns_files(const TableState& table) override {
+    std::filesystem::path folder = std::filesystem::absolute(local_path(table.metadata->location));
+    for (; folder.has_relative_path(); folder = folder.parent_path()) {
+      std::error_code missing;
+      if (std::filesystem::equivalent(folder / "catalog.db", path_, missing)) return;
+      if (std::filesystem::exists(folder / "catalog.db", missing)) {
+        fail(ErrorKind::Invalid,
+             "the files of {} lie in another warehouse, '{}', as they do after a warehouse is "
+             "copied; drop it without PURGE",
+             table.id.to_string(), folder.string());
+      }
+    }
+  }
+
   TableState commit(const TableCommit& commit) override {
     const std::optional<TableState> base = find_table(commit.id);
     if (!base) check_name(commit.id.name);
