@@ -179,8 +179,19 @@ std::string explain_misfit(const Type& type, std::string_view text) {
         "type {} cannot hold the {} of {}; mend it, or load into a column of a type that can", name,
         what_would_be_lost(type, *moment), value);
   }
-  return std::format("{} is not of type {}; mend it, or pass --null {} if it means no value", value,
-                     name, value);
+  return std::format("{} is not of type {}; {}", value, name, advice_on(value));
+}
+
+bool starts_with_total(std::string_view text) {
+  for (const std::string_view word : {"Total", "TOTAL", "Grand Total"}) {
+    if (text.starts_with(word)) return true;
+  }
+  return false;
+}
+
+std::string advice_on(std::string_view quoted) {
+  if (starts_with_total(quoted.substr(1))) return "remove that row if it is a row of totals";
+  return std::format("mend it, or pass --null {} if it means no value", quoted);
 }
 
 std::string_view flag_value(DateOrder order) {

@@ -40,6 +40,12 @@ std::string flag_that_reads(const Type& type, std::string_view text);
 /// Why the text does not fit, and what to do about it.
 std::string explain_misfit(const Type& type, std::string_view text);
 
+/// As a spreadsheet's row of sums does.
+bool starts_with_total(std::string_view text);
+
+/// What to do about an odd value, given as excerpt() shows it.
+std::string advice_on(std::string_view quoted);
+
 /// "dmy", as --date-order takes it.
 std::string_view flag_value(DateOrder order);
 

@@ -83,6 +83,8 @@ bool Evidence::add_if_number(std::string_view text, int64_t line) {
   const std::optional<Number> comma = marked ? scan_number(text, NumberStyle::Comma) : point;
   if (!point && !comma) return false;
   has_code |= point ? point->code : comma->code;
+  // Programs write 1.2E4 or 1E+04, so 12E3 is more likely a part's or a seat's number.
+  has_code |= text.contains('E') && text.find_first_not_of("0123456789E") == text.npos;
   if (point) under_point.add(*point);
   if (comma) under_comma.add(*comma);
   if (!comma) point_only.add(text, line);

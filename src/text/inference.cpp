@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "spec/schema.h"
+#include "text/cells.h"
 
 namespace serac::text {
 namespace {
@@ -76,10 +77,10 @@ bool is_mixed(std::span<const Sighting> column, Kind kind, int64_t fitting) {
   constexpr std::array<std::string_view, Evidence::kKinds> kNames = {
       "text", "true or false", "a number", "a date", "an object", "an array"};
   throw OpenQuestion(std::format(
-      "{0}: {1} is not {2}, unlike {3} of the column's values; mend it, or pass --null {1} if it "
-      "means no value, or {4} to keep the column as text",
+      "{0}: {1} is not {2}, unlike {3} of the column's values; {5}, or pass {4} to keep the column "
+      "as text",
       others.place(), others.first->excerpt, kNames[std::to_underlying(kind)], fitting,
-      type_flag(others.sighting->profile->path, "string")));
+      type_flag(others.sighting->profile->path, "string"), advice_on(others.first->excerpt)));
 }
 
 TypeId moment_type(std::span<const Sighting> column, bool nanosecond_types) {

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "text/cells.h"
 #include "text/csv_reader.h"
 #include "text/input_limits.h"
 #include "text/json_reader.h"
@@ -56,14 +57,6 @@ char* write_cell(char* out, std::optional<std::string_view> cell) {
     *out++ = is_control(byte) ? byte | kControlBit : byte;
   }
   return out;
-}
-
-/// As a spreadsheet's row of sums does.
-bool starts_with_total(std::string_view text) {
-  for (const std::string_view word : {"Total", "TOTAL", "Grand Total"}) {
-    if (text.starts_with(word)) return true;
-  }
-  return false;
 }
 
 size_t sum(Lanes lanes) {

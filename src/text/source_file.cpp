@@ -82,6 +82,14 @@ SourceFile::SourceFile(const std::string& path, const std::string& temp_folder,
   size_ = copy_stream(descriptor, *copy_, name_, stop);
 }
 
+std::vector<std::string> SourceFile::folder_columns() const {
+  std::vector<std::string> folders = split(name_, '/');
+  folders.pop_back();
+  std::erase_if(folders, [](const std::string& folder) { return !folder.contains('='); });
+  for (std::string& folder : folders) folder.resize(folder.find('='));
+  return folders;
+}
+
 std::string SourceFile::extension() const {
   std::filesystem::path path = to_lower(name_);
   if (path.extension() == ".gz" || path.extension() == ".zst") path = path.stem();

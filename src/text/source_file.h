@@ -7,6 +7,7 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace serac::text {
 
@@ -21,6 +22,8 @@ class SourceFile {
   int64_t size() const { return size_; }
   /// In lower case, without the dot, and without .gz or .zst.
   std::string extension() const;
+  /// The "country" of each folder on its path that is named like "country=DE".
+  std::vector<std::string> folder_columns() const;
   std::shared_ptr<arrow::io::RandomAccessFile> open() const;
 
  private:

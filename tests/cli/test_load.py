@@ -138,3 +138,27 @@ def test_processes_that_create_and_append_at_once_all_succeed(serac, tmp_path):
     assert serac.tuples("FROM db.t ORDER BY id") == [(row,) for row in range(total)]
     assert serac.tuples("SELECT count(*) FROM db.t.history WHERE is_current_ancestor") == [(total,)]
     assert len(list(serac.warehouse.rglob("*.parquet"))) == total
+
+
+def test_columns_in_folder_names_are_never_lost_silently(serac, tmp_path):
+    (tmp_path / "country=DE").mkdir()
+    pq.write_table(pa.table({"id": [1]}), tmp_path / "country=DE/a.parquet")
+    assert "Left out country" in load(serac, "country=DE/a.parquet")
+    serac.sql("CREATE TABLE db.whole (id long, country string)")
+    done = serac.run("load", "country=DE/a.parquet", "--into", "db.whole")
+    assert done.returncode == 1
+    assert "country is only in a folder's name" in done.stderr
+    serac.sql("INSERT INTO db.whole BY NAME FROM read_parquet('country=DE/a.parquet')")
+    assert serac.tuples("FROM db.whole") == [(1, "DE")]
+
+
+def test_codes_that_look_like_exponents_stay_text(serac):
+    load(serac, "-", input="seat,size\n12E3,1E+03\n1234,2.5E1\n")
+    assert serac.tuples("FROM db.t") == [("12E3", 1000.0), ("1234", 25.0)]
+
+
+def test_a_total_in_a_column_of_numbers_is_not_offered_as_null(serac):
+    done = serac.run("load", "-", "--into", "db.t", input="id,n\n1,1\n2,1\n3,1\nTotal,3\n")
+    assert done.returncode == 1
+    assert "row of totals" in done.stderr
+    assert "--null" not in done.stderr

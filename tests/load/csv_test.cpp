@@ -122,7 +122,7 @@ TEST_F(LoadCsv, ALateBadValueStopsUntilAFlagSettlesIt) {
   const std::string bytes = with_late_row("id,amount", "1,2.5", "2,oops");
   EXPECT_FAILS(load_text(bytes), Invalid, "in, line 30002, column amount: 'oops' is not a number");
   EXPECT_FAILS(load_text(bytes), Invalid,
-               "--null 'oops' if it means no value, or --type amount=string");
+               "--null 'oops' if it means no value, or pass --type amount=string");
   expect_nothing_left();
 
   load_text(bytes, {.into = "db.text", .types = {{"Amount", "string"}}});

@@ -2,6 +2,7 @@
 
 #include <duckdb/common/types/data_chunk.hpp>
 #include <functional>
+#include <set>
 
 #include "base/error.h"
 #include "base/properties.h"
@@ -86,13 +87,19 @@ int64_t write_all(Cursor cursor, std::span<const Field> columns, TableWriter& wr
 
 class Loader {
  public:
-  Loader(Engine& engine, const LoadOptions& options, std::vector<text::SourceFile> parquet,
-         std::vector<text::SourceFile> text)
+  Loader(Engine& engine, const LoadOptions& options, const std::vector<text::SourceFile>& parquet,
+         const std::vector<text::SourceFile>& text)
       : engine_(engine),
         options_(options),
         types_(parse_types(options.types)),
-        parquet_(engine, std::move(parquet)),
-        text_(std::move(text)) {}
+        parquet_(engine, parquet),
+        text_(text) {
+    for (const auto* files : {&parquet, &text}) {
+      for (const text::SourceFile& file : *files) {
+        for (std::string& name : file.folder_columns()) folder_columns_.insert(std::move(name));
+      }
+    }
+  }
 
   LoadResult append_to(const TableState& table) const {
     const std::vector<Field>& fields = table.metadata->schema().fields;
@@ -137,6 +144,11 @@ class Loader {
       if (!rows) continue;
       const TableState table = transaction.commit(engine_.stop_token());
       for (const std::string& notice : text.notices()) engine_.notify(notice);
+      for (const std::string& name : folder_columns_) {
+        if (find_field_named(table.metadata->schema().fields, name) != nullptr) continue;
+        engine_.notify(
+            std::format("Left out {0}, which is only in the names of folders ({0}=...)", name));
+      }
       engine_.notify(std::format("Loaded {} into {}{}", counted(*rows, "row"),
                                  creates ? "the new table " : "", table.id.to_string()));
       return {*rows, creates};
@@ -169,6 +181,7 @@ class Loader {
   GivenTypes types_;
   ParquetFiles parquet_;
   std::vector<text::SourceFile> text_;
+  std::set<std::string> folder_columns_;
 };
 
 LoadResult load_files(Engine& engine, const LoadOptions& options) {
@@ -181,7 +194,7 @@ LoadResult load_files(Engine& engine, const LoadOptions& options) {
     text::SourceFile file(path, catalog.context().runtime->temp_directory, engine.stop_token());
     (is_parquet(file) ? parquet : text).push_back(std::move(file));
   }
-  const Loader loader(engine, options, std::move(parquet), std::move(text));
+  const Loader loader(engine, options, parquet, text);
 
   for (int attempt = 1;; ++attempt) {
     if (const std::optional<TableState> table = resolve_table(catalog, id)) {

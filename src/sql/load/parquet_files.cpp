@@ -168,6 +168,15 @@ std::vector<Field> ParquetFiles::merged_fields() const {
 
 void ParquetFiles::check_columns(const Schema& schema) const {
   for (size_t index = 0; index < files_.size(); ++index) {
+    for (const std::string& name : files_[index].folder_columns()) {
+      if (find_field_named(schema.fields, name) != nullptr &&
+          find_field_named(fields_[index], name) == nullptr) {
+        fail(ErrorKind::Invalid,
+             "{}: the column {} is only in a folder's name; to load it from there, run INSERT INTO "
+             "... BY NAME FROM read_parquet(...)",
+             files_[index].name(), name);
+      }
+    }
     for (const Field& field : fields_[index]) {
       if (find_field_named(schema.fields, field.name) != nullptr) continue;
       fail(ErrorKind::Invalid, "{}: {}", files_[index].name(),
