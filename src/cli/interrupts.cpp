@@ -1,26 +1,37 @@
 #include "cli/interrupts.h"
 
+#include <poll.h>
+#include <sys/eventfd.h>
+
 #include <atomic>
-#include <chrono>
-#include <condition_variable>
+#include <cerrno>
 #include <csignal>
-#include <mutex>
 
 #include "serac/error.h"
 
 namespace serac::cli {
 namespace {
 
-constexpr std::chrono::milliseconds kWatchInterval{10};
+constexpr int kWatchIntervalMs = 10;
 
 std::atomic<bool> got_interrupt = false;
 std::atomic<bool> got_termination = false;
 
-void raise_flag(int signal) { (signal == SIGINT ? got_interrupt : got_termination) = true; }
+/// Wakes the watcher at once. Ctrl-C also ends a program that feeds this one, and its cut output
+/// must not be committed.
+int wake_up = -1;
+
+void raise_flag(int signal) {
+  const int saved = errno;
+  (signal == SIGINT ? got_interrupt : got_termination) = true;
+  eventfd_write(wake_up, 1);
+  errno = saved;
+}
 
 }  // namespace
 
 void catch_signals() {
+  wake_up = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   struct sigaction action = {};
   action.sa_handler = raise_flag;
   sigaction(SIGINT, &action, nullptr);
@@ -42,11 +53,12 @@ CancelOnInterrupt::CancelOnInterrupt(Session& session) {
   // A handler may not call cancel(). The watcher calls it again and again, since a session that
   // has not started its statement yet would not hear it.
   watcher_ = std::jthread([&session](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any stopped;
-    while (!stopped.wait_for(lock, stop, kWatchInterval, [&] { return stop.stop_requested(); })) {
-      if (interrupted()) session.cancel();
+    const std::stop_callback on_stop(stop, [] { eventfd_write(wake_up, 1); });
+    while (!stop.stop_requested()) {
+      pollfd event{.fd = wake_up, .events = POLLIN};
+      eventfd_t count = 0;
+      if (poll(&event, 1, kWatchIntervalMs) > 0) eventfd_read(wake_up, &count);
+      if (interrupted() && !stop.stop_requested()) session.cancel();
     }
   });
 }
