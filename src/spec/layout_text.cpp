@@ -62,7 +62,8 @@ Term parse_term(Tokens& tokens, const Schema& schema) {
     }
     column = tokens.dotted_name();
     if (!number && tokens.accept(",")) number = tokens.integer();
-    tokens.expect(")");
+    if (!tokens.accept(")"))
+      tokens.fail_expecting("')', or double quotes around a name with spaces,");
     transform = transform_named(function, number);
   } else {
     column = tokens.dotted_name();

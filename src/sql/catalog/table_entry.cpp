@@ -80,9 +80,10 @@ duckdb::TableStorageInfo TableEntry::GetStorageInfo(duckdb::ClientContext&) {
 duckdb::vector<duckdb::column_t> TableEntry::GetRowIdColumns() const { refuse_row_changes(); }
 
 void refuse_row_changes() {
-  throw_into_duckdb(Error(ErrorKind::Unsupported,
-                          "DELETE, UPDATE, MERGE and TRUNCATE are not supported yet on Iceberg "
-                          "tables: use CREATE OR REPLACE TABLE ... AS"));
+  throw_into_duckdb(Error(
+      ErrorKind::Unsupported,
+      "DELETE, UPDATE, MERGE and TRUNCATE are not supported yet on Iceberg "
+      "tables: use CREATE OR REPLACE TABLE ... AS, repeating the partitioning and sort order"));
 }
 
 }  // namespace serac::sql

@@ -4,6 +4,7 @@
 #include <duckdb/common/types/data_chunk.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <ostream>
+#include <set>
 #include <vector>
 
 #include "base/error.h"
@@ -161,8 +162,17 @@ class JsonValues {
 
 void print_jsonl(ClientContext& context, Cursor& cursor, std::ostream& out) {
   std::vector<std::string> keys;
-  for (const std::string& name : cursor.columns().names) {
-    keys.push_back((keys.empty() ? "{" : ",") + json_key(name));
+  // A parser would keep only one of two equal keys, so a repeated name gets a free number.
+  const auto& names = cursor.columns().names;
+  std::set<std::string> taken(names.begin(), names.end());
+  std::set<std::string> seen;
+  for (const std::string& name : names) {
+    std::string key = name;
+    if (!seen.insert(name).second) {
+      for (int number = 1; !taken.insert(key).second; ++number)
+        key = name + '_' + std::to_string(number);
+    }
+    keys.push_back((keys.empty() ? "{" : ",") + json_key(key));
   }
   std::string text;
   while (const auto chunk = cursor.next()) {

@@ -1,6 +1,7 @@
 #include "sql/scan/scan_function.h"
 
 #include <algorithm>
+#include <cmath>
 #include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/main/client_context.hpp>
@@ -39,6 +40,13 @@ TableVersion version_named(const TableMetadata& metadata, const duckdb::Value& v
 
 int64_t epoch_ms(ClientContext& context, const duckdb::Value& value) {
   if (value.type().IsNumeric()) {
+    constexpr double kSecondsUntilYear10000 = 253'402'300'800;
+    if (!(std::abs(value.GetValue<double>()) < kSecondsUntilYear10000)) {
+      fail(ErrorKind::Invalid,
+           "{} is not a time in seconds since 1970; use epoch_ms() for milliseconds, and VERSION "
+           "AS OF for a snapshot's id",
+           value.ToString());
+    }
     const auto millis = value.DefaultCastAs(LogicalType::DECIMAL(18, 3));
     return millis.GetValueUnsafe<int64_t>();
   }
