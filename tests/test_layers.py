@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-LAYERS = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
-WITH_ARROW = {"datafile", "scan", "write", "table", "sql"}
+SECTION = (ROOT / "docs/architecture.md").read_text().split("## Layers")[1].split("## ")[0]
+LAYERS = re.findall(r"^\| `(\w+)` \|", SECTION, re.MULTILINE)
+WITH_ARROW = {"datafile", "scan", "write", "table", "text", "sql"}
 
 
 def includes(folder):

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "commit/commit_settings.h"
@@ -29,16 +30,16 @@ bool can_rewrite(const TableMetadata& metadata, int32_t spec_id) {
 std::vector<Bin> pack(const ManifestList& manifests, int64_t target_bytes) {
   std::vector<Bin> bins;
   std::map<std::pair<int32_t, bool>, size_t> open_bins;
-  for (auto manifest = manifests.rbegin(); manifest != manifests.rend(); ++manifest) {
+  for (const ManifestFile& manifest : std::views::reverse(manifests)) {
     const auto [open, is_first] =
-        open_bins.try_emplace({manifest->spec_id, manifest->holds_deletes}, bins.size());
-    if (!is_first && bins[open->second].bytes + manifest->length > target_bytes) {
+        open_bins.try_emplace({manifest.spec_id, manifest.holds_deletes}, bins.size());
+    if (!is_first && bins[open->second].bytes + manifest.length > target_bytes) {
       bins[open->second].is_full = true;
       open->second = bins.size();
     }
     if (open->second == bins.size()) bins.emplace_back();
-    bins[open->second].manifests.push_back(&*manifest);
-    bins[open->second].bytes += manifest->length;
+    bins[open->second].manifests.push_back(&manifest);
+    bins[open->second].bytes += manifest.length;
   }
   return bins;
 }

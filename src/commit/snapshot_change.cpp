@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "base/error.h"
 #include "commit/commit_settings.h"
@@ -32,13 +33,13 @@ void complete_description(const TableState& table, int64_t parent_id, ManifestFi
 void assign_numbers(const TableMetadata& metadata, Snapshot& snapshot, ManifestList& manifests) {
   int64_t next_row_id = metadata.next_row_id;
   // Oldest first, so that row ids rise in the order in which rows were written.
-  for (auto manifest = manifests.rbegin(); manifest != manifests.rend(); ++manifest) {
-    for (int64_t* number : {&manifest->sequence_number, &manifest->min_sequence_number}) {
+  for (ManifestFile& manifest : std::views::reverse(manifests)) {
+    for (int64_t* number : {&manifest.sequence_number, &manifest.min_sequence_number}) {
       if (*number == kUnassignedSequence) *number = snapshot.sequence_number;
     }
-    if (metadata.format_version >= 3 && !manifest->holds_deletes && !manifest->first_row_id) {
-      manifest->first_row_id = next_row_id;
-      next_row_id += *manifest->rows.live();
+    if (metadata.format_version >= 3 && !manifest.holds_deletes && !manifest.first_row_id) {
+      manifest.first_row_id = next_row_id;
+      next_row_id += *manifest.rows.live();
     }
   }
   if (metadata.format_version >= 3) {

@@ -1,6 +1,7 @@
 #include "manifest/manifest_writer.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/properties.h"
@@ -24,8 +25,8 @@ const Schema& schema_for(const TableMetadata& metadata, const PartitionSpec& spe
     });
   };
   if (has_sources(metadata.schema())) return metadata.schema();
-  for (auto older = metadata.schemas.rbegin(); older != metadata.schemas.rend(); ++older) {
-    if (has_sources(**older)) return **older;
+  for (const auto& older : std::views::reverse(metadata.schemas)) {
+    if (has_sources(*older)) return *older;
   }
   return metadata.schema();
 }

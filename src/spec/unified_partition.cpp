@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 namespace serac {
@@ -26,9 +27,8 @@ Type unified_partition_type(const TableMetadata& metadata) {
   }
   std::vector<Field> fields;
   std::set<std::string> names;
-  for (auto entry = by_id.rbegin(); entry != by_id.rend(); ++entry) {
-    Field& field = entry->second;
-    while (!names.insert(field.name).second) field.name += '_' + std::to_string(field.id);
+  for (auto& [id, field] : std::views::reverse(by_id)) {
+    while (!names.insert(field.name).second) field.name += '_' + std::to_string(id);
     fields.insert(fields.begin(), std::move(field));
   }
   return struct_type(std::move(fields));

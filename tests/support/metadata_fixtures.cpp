@@ -1,5 +1,7 @@
 #include "support/metadata_fixtures.h"
 
+#include <ranges>
+
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
 
@@ -28,8 +30,8 @@ std::vector<ManifestEntry> live_entries(const TableState& table) {
   std::vector<ManifestEntry> entries;
   const auto manifests =
       read_manifest_list(table.context, *table.metadata, table.metadata->current_snapshot());
-  for (auto manifest = manifests->rbegin(); manifest != manifests->rend(); ++manifest) {
-    read_manifest(*table.context.io, *table.metadata, *manifest, std::nullopt,
+  for (const ManifestFile& manifest : std::views::reverse(*manifests)) {
+    read_manifest(*table.context.io, *table.metadata, manifest, std::nullopt,
                   [&](const ManifestEntry& entry) {
                     if (entry.is_live()) entries.push_back(entry);
                   });

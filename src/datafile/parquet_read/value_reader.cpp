@@ -164,9 +164,9 @@ void ValueReader::read_views(size_t count, RowSelection picks) {
     views[i] = BytesView::of(value.data(), value.size(), buffer, value.data() - base);
   }
   for (; passed < count; ++passed) next();
-  const char* start = std::exchange(plain_, in).rest().data();
+  const char* start = std::exchange(plain_, in).rest().begin();
 
-  if (conversion_.type.id != TypeId::String || is_long_text_ascii({start, in.rest().data()}))
+  if (conversion_.type.id != TypeId::String || is_long_text_ascii({start, in.rest().begin()}))
     return;
   for (const BytesView& view : std::span(views, picks.count)) {
     const char* text = view.size <= BytesView::kInlineBytes

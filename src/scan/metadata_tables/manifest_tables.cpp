@@ -1,3 +1,4 @@
+#include <ranges>
 #include <set>
 
 #include "base/cancellation.h"
@@ -61,10 +62,10 @@ std::vector<ManifestFile> choose_manifests(const MetadataSource& source, Manifes
     throw_if_stopped(source.stop);
     const auto manifests =
         read_manifest_list(source.table.context, *source.table.metadata, snapshot);
-    for (auto manifest = manifests->rbegin(); manifest != manifests->rend(); ++manifest) {
-      if ((manifest->holds_deletes ? choice.deletes : choice.data) &&
-          seen.insert(manifest->path).second) {
-        chosen.push_back(*manifest);
+    for (const ManifestFile& manifest : std::views::reverse(*manifests)) {
+      if ((manifest.holds_deletes ? choice.deletes : choice.data) &&
+          seen.insert(manifest.path).second) {
+        chosen.push_back(manifest);
       }
     }
   }
