@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "spec/metadata_json.h"
+#include "spec/view_metadata.h"
 
 namespace serac {
 namespace {
@@ -35,6 +36,14 @@ bool wants_gzip(const Properties& properties) {
     fail(ErrorKind::Invalid, "{} must be none or gzip, not '{}'", kKey, codec);
   }
   return codec == "gzip";
+}
+
+void refuse_if_view(std::string_view json) {
+  if (!JsonDocument(json).root().find("view-uuid")) return;
+  const ViewMetadata view = view_metadata_from_json(json);
+  const std::vector<ViewSql>& sql = view.version().sql;
+  fail(ErrorKind::Unsupported, "it is of a view, which Serac cannot query{}",
+       sql.empty() ? "" : std::format("; its {} SQL is: {}", sql[0].dialect, sql[0].text));
 }
 
 std::string latest_metadata_file(FileIO& io, const std::string& table_folder) {
@@ -74,8 +83,13 @@ MetadataPtr read_metadata_file(FileIO& io, std::string_view location) {
   return decoding("metadata file", location, [&] {
     std::string scratch;
     const bool is_gzip = bytes.starts_with("\x1f\x8b");
-    return std::make_shared<const TableMetadata>(
-        metadata_from_json(is_gzip ? decompress(Compression::Gzip, bytes, scratch) : bytes));
+    const std::string_view json = is_gzip ? decompress(Compression::Gzip, bytes, scratch) : bytes;
+    try {
+      return std::make_shared<const TableMetadata>(metadata_from_json(json));
+    } catch (const Error&) {
+      refuse_if_view(json);
+      throw;
+    }
   });
 }
 

@@ -8,8 +8,27 @@
 #include "base/bytes.h"
 #include "base/compression.h"
 #include "base/error.h"
+#include "base/properties.h"
+#include "manifest/puffin.h"
 
 namespace serac {
+namespace {
+
+/// The manifest's offset spares reading the footer.
+std::string read_blob(const InputFile& file, const DataFile& vector) {
+  if (vector.content_offset && vector.content_size) {
+    return file.read(*vector.content_offset, *vector.content_size);
+  }
+  for (const PuffinBlob& blob : read_puffin_footer(file).blobs) {
+    if (blob.type == "deletion-vector-v1" &&
+        find_property(blob.properties, "referenced-data-file") == vector.referenced_data_file) {
+      return read_puffin_blob(file, blob);
+    }
+  }
+  fail(ErrorKind::Corrupt, "it holds no vector for '{}'", *vector.referenced_data_file);
+}
+
+}  // namespace
 
 using namespace roaring::api;
 
@@ -76,14 +95,11 @@ PositionSet decode_deletion_vector(std::string_view blob) {
 
 PositionSet read_deletion_vector(FileIO& io, const DataFile& vector) {
   return decoding("deletion vector", vector.path, [&] {
-    if (!vector.content_offset || !vector.content_size || !vector.referenced_data_file) {
-      fail(ErrorKind::Corrupt, "its manifest lacks its offset, size or data file");
-    }
+    if (!vector.referenced_data_file) fail(ErrorKind::Corrupt, "its manifest lacks its data file");
     if (vector.key_metadata && !vector.key_metadata->empty()) {
       fail(ErrorKind::Unsupported, "it is encrypted, and this version cannot decrypt");
     }
-    PositionSet positions = decode_deletion_vector(
-        io.open(vector.path)->read(*vector.content_offset, *vector.content_size));
+    PositionSet positions = decode_deletion_vector(read_blob(*io.open(vector.path), vector));
     if (const int64_t size = positions.size(); size != vector.record_count) {
       fail(ErrorKind::Corrupt, "it deletes {} rows, but its manifest says {}", size,
            vector.record_count);

@@ -173,14 +173,13 @@ TEST_F(Planning, MatchesManyDeleteFilesByTheirRangesOfPaths) {
     const size_t first = i == 0 ? 0 : random() % 19'990;
     const size_t last = i == 0 ? 19'999 : first + random() % 10;
     for (size_t covered = first; covered <= last; ++covered) ++expected[covered];
-    files.push_back(
-        {{.content = FileContent::PositionDeletes,
-          .metrics = {
-              {.field_id = kDeleteFilePathId, .lower = path(first), .upper = path(last)}}}});
+    files.push_back({DataFile{
+        .content = FileContent::PositionDeletes,
+        .metrics = {{.field_id = kDeleteFilePathId, .lower = path(first), .upper = path(last)}}}});
   }
   const DeleteIndex index(*table.metadata, std::move(files));
   for (size_t number = 0; number < expected.size(); ++number) {
-    ScanTask task{.file = {.path = path(number)}};
+    ScanTask task{.file = DataFile{.path = path(number)}};
     index.match(task);
     ASSERT_EQ(task.position_deletes.size(), expected[number]) << number;
   }

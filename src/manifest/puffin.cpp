@@ -1,0 +1,57 @@
+#include "manifest/puffin.h"
+
+#include "base/bytes.h"
+#include "base/compression.h"
+#include "base/error.h"
+#include "base/json.h"
+
+namespace serac {
+namespace {
+
+constexpr std::string_view kMagic = "PFA1";
+/// The payload's size, flags and the magic bytes.
+constexpr int64_t kTailBytes = 12;
+
+PuffinBlob blob_from_json(const Json& json) {
+  PuffinBlob blob{.type = std::string(json["type"].as_string()),
+                  .snapshot_id = json["snapshot-id"].as_long(),
+                  .sequence_number = json["sequence-number"].as_long(),
+                  .offset = json["offset"].as_long(),
+                  .length = json["length"].as_long()};
+  for (const Json& id : json["fields"].items()) blob.fields.push_back(id.as_int());
+  if (const auto codec = json.find("compression-codec")) blob.codec = codec->as_string();
+  if (const auto properties = json.find("properties"))
+    blob.properties = properties->as_properties();
+  return blob;
+}
+
+}  // namespace
+
+PuffinFooter read_puffin_footer(const InputFile& file) {
+  const std::string tail = file.read(file.size() - kTailBytes, kTailBytes);
+  if (!tail.ends_with(kMagic)) fail(ErrorKind::Corrupt, "it does not end as a Puffin file does");
+  const int64_t size = std::ssize(kMagic) + load_little_endian<uint32_t>(tail.data());
+  const std::string bytes = file.read(file.size() - kTailBytes - size, size);
+  if (!bytes.starts_with(kMagic)) fail(ErrorKind::Corrupt, "its footer is not as long as it says");
+  if ((tail[4] & 1) != 0) fail(ErrorKind::Unsupported, "its footer is compressed with LZ4");
+
+  const JsonDocument document(std::string_view(bytes).substr(kMagic.size()));
+  PuffinFooter footer;
+  for (const Json& blob : document.root()["blobs"].items())
+    footer.blobs.push_back(blob_from_json(blob));
+  if (const auto properties = document.root().find("properties")) {
+    footer.properties = properties->as_properties();
+  }
+  return footer;
+}
+
+std::string read_puffin_blob(const InputFile& file, const PuffinBlob& blob) {
+  std::string bytes = file.read(blob.offset, blob.length);
+  if (blob.codec.empty()) return bytes;
+  if (blob.codec != "zstd")
+    fail(ErrorKind::Unsupported, "a blob is compressed with {}", blob.codec);
+  std::string scratch;
+  return std::string(decompress(Compression::Zstd, bytes, scratch));
+}
+
+}  // namespace serac

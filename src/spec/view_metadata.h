@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "serac/properties.h"
+#include "serac/schema.h"
+
+namespace serac {
+
+struct ViewSql {
+  std::string dialect;
+  std::string text;
+};
+
+struct ViewVersion {
+  int32_t id = 0;
+  int32_t schema_id = 0;
+  int64_t timestamp_ms = 0;
+  Properties summary{};
+  /// Representations that are not SQL are left out.
+  std::vector<ViewSql> sql{};
+  std::optional<std::string> default_catalog{};
+  std::vector<std::string> default_namespace{};
+};
+
+struct ViewLogEntry {
+  int64_t timestamp_ms = 0;
+  int32_t version_id = 0;
+};
+
+struct ViewMetadata {
+  std::string uuid;
+  std::string location;
+  int32_t current_version_id = 0;
+  std::vector<Schema> schemas{};
+  std::vector<ViewVersion> versions{};
+  std::vector<ViewLogEntry> version_log{};
+  Properties properties{};
+
+  /// Of the current version. Both throw if it is missing.
+  const ViewVersion& version() const;
+  const Schema& schema() const;
+};
+
+ViewMetadata view_metadata_from_json(std::string_view text);
+
+}  // namespace serac
