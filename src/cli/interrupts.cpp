@@ -36,6 +36,10 @@ void catch_signals() {
   action.sa_handler = raise_flag;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  // Only ends a blocked read.
+  struct sigaction nudge = {};
+  nudge.sa_handler = [](int) {};
+  sigaction(kNudgeSignal, &nudge, nullptr);
   // nohup ignores SIGHUP, and that must hold.
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
@@ -48,19 +52,23 @@ bool terminated() { return got_termination; }
 
 void clear_interrupt() { got_interrupt = false; }
 
-CancelOnInterrupt::CancelOnInterrupt(Session& session) {
-  if (interrupted()) throw Error(ErrorKind::Cancelled, "cancelled");
-  // A handler may not call cancel(). The watcher calls it again and again, since a session that
-  // has not started its statement yet would not hear it.
-  watcher_ = std::jthread([&session](const std::stop_token& stop) {
+std::jthread watch_interrupts(std::function<void()> action) {
+  return std::jthread([action = std::move(action)](const std::stop_token& stop) {
     const std::stop_callback on_stop(stop, [] { eventfd_write(wake_up, 1); });
     while (!stop.stop_requested()) {
       pollfd event{.fd = wake_up, .events = POLLIN};
       eventfd_t count = 0;
       if (poll(&event, 1, kWatchIntervalMs) > 0) eventfd_read(wake_up, &count);
-      if (interrupted() && !stop.stop_requested()) session.cancel();
+      if (interrupted() && !stop.stop_requested()) action();
     }
   });
+}
+
+CancelOnInterrupt::CancelOnInterrupt(Session& session) {
+  if (interrupted()) throw Error(ErrorKind::Cancelled, "cancelled");
+  // A handler may not call cancel(), and a session that has not started its statement yet would
+  // not hear a single call.
+  watcher_ = watch_interrupts([&session] { session.cancel(); });
 }
 
 }  // namespace serac::cli

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <csignal>
+#include <functional>
 #include <thread>
 
 #include "serac/session.h"
@@ -10,11 +12,18 @@ namespace serac::cli {
 /// and a closed pipe or a file size limit gives an error instead of a signal.
 void catch_signals();
 
+/// Interrupts the blocked read of the thread that it is sent to, and does nothing else.
+inline constexpr int kNudgeSignal = SIGURG;
+
 bool interrupted();
 /// Whether the signal asked the program to end, and not just the statement.
 bool terminated();
 /// Forgets a Ctrl-C.
 void clear_interrupt();
+
+/// Once a signal has come, calls `action` again and again until the thread is destroyed. Only one
+/// runs at a time.
+std::jthread watch_interrupts(std::function<void()> action);
 
 /// While it lives, a signal cancels what the session is running.
 class CancelOnInterrupt {

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "cli/interrupts.h"
 #include "serac/error.h"
 
 namespace serac::cli {
@@ -116,6 +117,9 @@ LineEditor& LineEditor::of(EditLine* editor) {
 
 std::optional<std::string> LineEditor::read_line(std::string_view prompt) {
   prompt_ = prompt;
+  // A signal that comes between two reads of the terminal would not end the next one.
+  const std::jthread watcher =
+      watch_interrupts([reader = pthread_self()] { pthread_kill(reader, kNudgeSignal); });
   int size = 0;
   const char* line = el_gets(editor_.get(), &size);
   if (line == nullptr || size <= 0) return std::nullopt;
