@@ -11,6 +11,10 @@ inline constexpr int kMaxTypeDepth = 100;
 
 inline constexpr int32_t kFileColumnId = 2147483646;
 inline constexpr int32_t kPositionColumnId = 2147483645;
+inline constexpr int32_t kSpecIdColumnId = 2147483643;
+inline constexpr int32_t kPartitionColumnId = 2147483642;
+inline constexpr int32_t kRowIdColumnId = 2147483540;
+inline constexpr int32_t kLastUpdatedColumnId = 2147483539;
 inline constexpr int32_t kDeleteFilePathId = 2147483546;
 inline constexpr int32_t kDeletePositionId = 2147483545;
 
