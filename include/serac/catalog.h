@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,7 @@
 namespace serac {
 
 class CatalogBackend;
+class MultiTableTransaction;
 
 struct TableOptions {
   /// As in PARTITIONED BY: "day(ts), bucket(16, id)".
@@ -24,8 +26,41 @@ struct TableOptions {
   std::string location{};
 };
 
-/// The namespaces and tables of a warehouse. Safe to share between threads, and copies share one
-/// connection. Names are dotted, "shop.orders"; a part that holds a dot goes in double quotes.
+/// A query that is kept under a name.
+struct View {
+  /// Of its rows.
+  Schema schema;
+  /// The query by dialect, such as "duckdb" or "spark".
+  Properties sql;
+  /// Where names without a namespace are looked up. The default is the view's own.
+  std::string default_namespace{};
+  Properties properties{};
+};
+
+/// Changes to any number of tables that commit together or not at all. Its tables show the catalog
+/// as it was when the transaction began, with its own changes. One that is destroyed before
+/// commit() changes nothing, and its tables can no longer be used. One thread uses it and them at a
+/// time.
+class Transaction {
+ public:
+  Transaction(Transaction&&) noexcept = default;
+  ~Transaction();
+
+  Table load_table(std::string_view name);
+  Table create_table(std::string_view name, const Schema& schema, const TableOptions& options = {});
+
+  /// Throws ErrorKind::Conflict, naming the snapshot, if another writer has changed what the
+  /// changes rely on. After a commit, its tables are ordinary ones.
+  void commit(const std::stop_token& stop = {});
+
+ private:
+  friend class Catalog;
+  explicit Transaction(std::shared_ptr<MultiTableTransaction> state) : state_(std::move(state)) {}
+  std::shared_ptr<MultiTableTransaction> state_;
+};
+
+/// The namespaces, tables and views of a warehouse. Safe to share between threads, and copies share
+/// one connection. Names are dotted, "shop.orders"; a part that holds a dot goes in double quotes.
 class Catalog {
  public:
   /// Opens the embedded catalog in a folder, which the first write creates.
@@ -42,10 +77,23 @@ class Catalog {
   bool has_table(std::string_view name) const;
   Table load_table(std::string_view name) const;
   std::vector<std::string> list_tables(std::string_view in_namespace) const;
+  /// Adds a table that exists already, by one of its metadata files.
+  Table register_table(std::string_view name, std::string_view metadata_file);
+  /// Its files stay where they are.
+  void rename_table(std::string_view name, std::string_view new_name);
   /// Forgets the table and leaves its files.
   void drop_table(std::string_view name);
   /// Forgets the table and deletes every file that its metadata reaches.
   void purge_table(std::string_view name);
+
+  void create_view(std::string_view name, const View& view);
+  /// Earlier versions stay in its history, and its properties are added to.
+  void replace_view(std::string_view name, const View& view);
+  View load_view(std::string_view name) const;
+  std::vector<std::string> list_views(std::string_view in_namespace) const;
+  void drop_view(std::string_view name);
+
+  Transaction begin();
 
  private:
   friend struct Internals;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -11,13 +13,25 @@
 
 namespace serac {
 
+struct ViewMetadata;
+
+/// With no updates, only the requirements are checked.
 struct TableCommit {
   TableId id;
   std::vector<TableRequirement> requirements;
   std::vector<TableUpdate> updates;
 };
 
-/// One kind of catalog. Thread-safe. Names are case-sensitive.
+struct ViewState {
+  TableId id;
+  /// Empty for a view that does not exist yet.
+  std::string metadata_location{};
+  std::shared_ptr<const ViewMetadata> metadata{};
+};
+
+using FindTable = std::function<std::optional<TableState>(const TableId&)>;
+
+/// One kind of catalog. Thread-safe. Names are case-sensitive, and tables and views share them.
 class CatalogBackend {
  public:
   virtual ~CatalogBackend() = default;
@@ -35,21 +49,33 @@ class CatalogBackend {
   /// Sorted.
   virtual std::vector<TableId> list_tables(const Namespace& space) = 0;
   virtual std::optional<TableState> find_table(const TableId& id) = 0;
+  /// Finds tables as they all are at this moment. The catalog must outlive the result.
+  virtual FindTable freeze() = 0;
   virtual std::string default_location(const TableId& id) = 0;
+  virtual TableState register_table(const TableId& id, const std::string& metadata_location) = 0;
+  virtual void rename_table(const TableId& id, const TableId& new_id) = 0;
   /// Forgets the table, and leaves its files.
   virtual void drop_table(const TableId& id) = 0;
 
   /// Throws if the table's files seem to be another catalog's, and so must not be deleted.
   virtual void check_owns_files(const TableState& /*table*/) {}
 
-  /// Checks the requirements and applies the updates, atomically and durably. The files that the
-  /// updates refer to must be durable already. ErrorKind::CommitUnknown means that it may have
-  /// landed; any other error, that it has not.
-  virtual TableState commit(const TableCommit& commit) = 0;
+  /// Checks the requirements and applies the updates, of all the tables atomically, and durably.
+  /// The files that the updates refer to must be durable already. ErrorKind::CommitUnknown means
+  /// that it may have landed; any other error, that it has not.
+  virtual std::vector<TableState> commit(std::span<const TableCommit> commits) = 0;
 
   /// Waits for this table's other writers on this machine, who then wait while the result is held.
   /// It only saves retries: commit() is safe without it.
   virtual std::shared_ptr<void> take_turn(const TableId& id, const std::stop_token& stop) = 0;
+
+  /// Sorted.
+  virtual std::vector<TableId> list_views(const Namespace& space) = 0;
+  virtual std::optional<ViewState> find_view(const TableId& id) = 0;
+  /// Throws ErrorKind::Conflict unless the view is still at `base`.
+  virtual void commit_view(const ViewState& base, const ViewMetadata& next) = 0;
+  virtual void rename_view(const TableId& id, const TableId& new_id) = 0;
+  virtual void drop_view(const TableId& id) = 0;
 
   /// As find_table(), but throws ErrorKind::NotFound.
   TableState load_table(const TableId& id);

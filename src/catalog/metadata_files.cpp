@@ -42,7 +42,7 @@ void refuse_if_view(std::string_view json) {
   if (!JsonDocument(json).root().find("view-uuid")) return;
   const ViewMetadata view = view_metadata_from_json(json);
   const std::vector<ViewSql>& sql = view.version().sql;
-  fail(ErrorKind::Unsupported, "it is of a view, which Serac cannot query{}",
+  fail(ErrorKind::Unsupported, "it is of a view, not of a table{}",
        sql.empty() ? "" : std::format("; its {} SQL is: {}", sql[0].dialect, sql[0].text));
 }
 
@@ -76,14 +76,32 @@ std::string latest_metadata_file(FileIO& io, const std::string& table_folder) {
   return latest;
 }
 
-}  // namespace
-
-MetadataPtr read_metadata_file(FileIO& io, std::string_view location) {
+template <typename Parse>
+auto read_json_file(FileIO& io, std::string_view location, Parse parse) {
   const std::string bytes = io.open(location)->read_all();
   return decoding("metadata file", location, [&] {
     std::string scratch;
     const bool is_gzip = bytes.starts_with("\x1f\x8b");
-    const std::string_view json = is_gzip ? decompress(Compression::Gzip, bytes, scratch) : bytes;
+    return parse(is_gzip ? decompress(Compression::Gzip, bytes, scratch) : std::string_view(bytes));
+  });
+}
+
+std::string write_json_file(const Context& context, std::string_view folder,
+                            const Properties& properties, const std::string& json,
+                            std::string_view previous_location) {
+  const bool gzip = wants_gzip(properties);
+  std::string location = std::format("{}/{:05}-{}{}.metadata.json", folder,
+                                     version_in(previous_location).value_or(-1) + 1,
+                                     context.runtime->new_uuid(), gzip ? ".gz" : "");
+  if (!is_valid_utf8(json)) fail(ErrorKind::Invalid, "a name, comment or property is not UTF-8");
+  context.io->write_file(location, gzip ? compress(Compression::Gzip, json, 4) : json);
+  return location;
+}
+
+}  // namespace
+
+MetadataPtr read_metadata_file(FileIO& io, std::string_view location) {
+  return read_json_file(io, location, [](std::string_view json) {
     try {
       return std::make_shared<const TableMetadata>(metadata_from_json(json));
     } catch (const Error&) {
@@ -95,14 +113,21 @@ MetadataPtr read_metadata_file(FileIO& io, std::string_view location) {
 
 std::string write_metadata_file(const Context& context, const TableMetadata& metadata,
                                 std::string_view previous_location) {
-  const bool gzip = wants_gzip(metadata.properties);
-  std::string location = std::format("{}/{:05}-{}{}.metadata.json", metadata.metadata_folder(),
-                                     version_in(previous_location).value_or(-1) + 1,
-                                     context.runtime->new_uuid(), gzip ? ".gz" : "");
-  const std::string json = metadata_to_json(metadata);
-  if (!is_valid_utf8(json)) fail(ErrorKind::Invalid, "a name, comment or property is not UTF-8");
-  context.io->write_file(location, gzip ? compress(Compression::Gzip, json, 4) : json);
-  return location;
+  return write_json_file(context, metadata.metadata_folder(), metadata.properties,
+                         metadata_to_json(metadata), previous_location);
+}
+
+std::shared_ptr<const ViewMetadata> read_view_file(FileIO& io, std::string_view location) {
+  return read_json_file(io, location, [](std::string_view json) {
+    return std::make_shared<const ViewMetadata>(view_metadata_from_json(json));
+  });
+}
+
+std::string write_view_file(const Context& context, const ViewMetadata& view,
+                            std::string_view previous_location) {
+  const auto chosen = find_property(view.properties, "write.metadata.path");
+  return write_json_file(context, chosen ? absolute_location(*chosen) : view.location + "/metadata",
+                         view.properties, view_metadata_to_json(view), previous_location);
 }
 
 TableState open_static_table(const Context& context, std::string_view location) {

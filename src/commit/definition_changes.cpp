@@ -12,18 +12,6 @@
 namespace serac {
 namespace {
 
-using Build = std::function<std::vector<TableUpdate>(const TableState&)>;
-
-/// A change that writes no files.
-class MetadataChange final : public Change {
- public:
-  explicit MetadataChange(Build build) : build_(std::move(build)) {}
-  std::vector<TableUpdate> build(const TableState& table) override { return build_(table); }
-
- private:
-  Build build_;
-};
-
 /// Takes out format-version, which is set like a property but is not stored as one.
 std::optional<int> take_format_version(Properties& properties) {
   constexpr std::string_view kKey = "format-version";
@@ -139,7 +127,7 @@ std::unique_ptr<Change> define_table(const TableState& table, const Schema& sche
                                  update::SetDefaultSortOrder{}, update::SetProperties{properties}});
   validate_properties(apply_updates(old.get(), "", updates, 0), properties);
 
-  return std::make_unique<MetadataChange>([old, updates](const TableState& now) {
+  return metadata_change([old, updates](const TableState& now) {
     if (!old && now.metadata) {
       fail(ErrorKind::AlreadyExists, "the table {} already exists", now.id.to_string());
     }
@@ -155,7 +143,7 @@ std::unique_ptr<Change> change_properties(Properties set, std::vector<std::strin
     if (set.contains(key)) fail(ErrorKind::Invalid, "the property {} is both set and unset", key);
   }
   const std::optional<int> version = take_format_version(set);
-  return std::make_unique<MetadataChange>(
+  return metadata_change(
       [version, set = std::move(set), unset = std::move(unset)](const TableState& table) {
         validate_properties(*table.metadata, set);
         std::vector<TableUpdate> updates;
@@ -167,7 +155,7 @@ std::unique_ptr<Change> change_properties(Properties set, std::vector<std::strin
 }
 
 std::unique_ptr<Change> change_sort_order(std::string order) {
-  return std::make_unique<MetadataChange>([order = std::move(order)](const TableState& table) {
+  return metadata_change([order = std::move(order)](const TableState& table) {
     return std::vector<TableUpdate>{
         update::AddSortOrder{parse_sort_order(order, table.metadata->schema())},
         update::SetDefaultSortOrder{}};

@@ -19,18 +19,12 @@ struct Bin {
   bool is_full = false;
 };
 
-/// Partition values can be written again only if their types are known.
-bool can_rewrite(const TableMetadata& metadata, int32_t spec_id) {
-  return std::ranges::none_of(metadata.spec(spec_id).fields, [&](const PartitionField& field) {
-    return field.transform.kind == Transform::Kind::Unknown ||
-           metadata.path_to_any_field(field.source_id).empty();
-  });
-}
-
-std::vector<Bin> pack(const ManifestList& manifests, int64_t target_bytes) {
+std::vector<Bin> pack(const ManifestList& manifests, int64_t snapshot_id, int64_t target_bytes) {
   std::vector<Bin> bins;
   std::map<std::pair<int32_t, bool>, size_t> open_bins;
   for (const ManifestFile& manifest : std::views::reverse(manifests)) {
+    // One that this snapshot rewrote lists what it removed, and has no row ids yet.
+    if (manifest.added_snapshot_id == snapshot_id) continue;
     const auto [open, is_first] =
         open_bins.try_emplace({manifest.spec_id, manifest.holds_deletes}, bins.size());
     if (!is_first && bins[open->second].bytes + manifest.length > target_bytes) {
@@ -60,17 +54,24 @@ ManifestFile join(const TableState& table, const Bin& bin, int64_t snapshot_id,
 
 }  // namespace
 
+bool can_rewrite_manifests(const TableMetadata& metadata, int32_t spec_id) {
+  return std::ranges::none_of(metadata.spec(spec_id).fields, [&](const PartitionField& field) {
+    return field.transform.kind == Transform::Kind::Unknown ||
+           metadata.path_to_any_field(field.source_id).empty();
+  });
+}
+
 ManifestList merge_manifests(const TableState& table, const ManifestList& manifests, size_t added,
                              int64_t snapshot_id, const std::function<std::string()>& new_path) {
   const CommitSettings settings(table.metadata->properties);
   if (!settings.merge_manifests) return manifests;
 
-  std::vector<Bin> bins = pack(manifests, settings.manifest_bytes);
+  std::vector<Bin> bins = pack(manifests, snapshot_id, settings.manifest_bytes);
   std::erase_if(bins, [&](const Bin& bin) {
     const bool is_due = bin.is_full || std::cmp_greater_equal(bin.manifests.size() + added,
                                                               settings.min_manifests_to_merge);
     return bin.manifests.size() < 2 || !is_due ||
-           !can_rewrite(*table.metadata, bin.manifests[0]->spec_id);
+           !can_rewrite_manifests(*table.metadata, bin.manifests[0]->spec_id);
   });
   std::vector<std::string> paths(bins.size());
   std::ranges::generate(paths, new_path);

@@ -7,6 +7,9 @@
 
 namespace serac {
 
+/// Partition values can be written again only if their types are known.
+bool can_rewrite_manifests(const TableMetadata& metadata, int32_t spec_id);
+
 /// Joins a parent's small manifests, as the commit.manifest.* properties ask, given that the commit
 /// adds `added` more. Files keep their order, sequence numbers and row ids. `new_path` names each
 /// file that is written, and is called from one thread.

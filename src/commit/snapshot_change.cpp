@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 #include "commit/commit_settings.h"
+#include "commit/conflicts.h"
+#include "commit/manifest_filter.h"
 #include "commit/manifest_merge.h"
 #include "commit/snapshot_summary.h"
 #include "manifest/manifest_reader.h"
@@ -50,11 +52,14 @@ void assign_numbers(const TableMetadata& metadata, Snapshot& snapshot, ManifestL
 
 class SnapshotChange final : public Change {
  public:
-  SnapshotChange(const TableState& table, std::vector<DataFile> files)
+  SnapshotChange(const TableState& table, SnapshotEdit edit)
       : context_(table.context),
         written_for_(table.metadata),
-        files_(std::move(files)),
+        edit_(std::move(edit)),
         commit_uuid_(context_.runtime->new_uuid()) {
+    for (const auto* files : {&edit_.added, &edit_.adopted}) {
+      for (const DataFile& file : *files) files_.push_back(&file);
+    }
     while (snapshot_id_ == 0 || written_for_->find_snapshot(snapshot_id_)) {
       snapshot_id_ = static_cast<int64_t>(context_.runtime->random() >> 1);
     }
@@ -62,21 +67,32 @@ class SnapshotChange final : public Change {
 
   std::vector<TableUpdate> build(const TableState& table) override {
     const TableMetadata& metadata = *table.metadata;
-    check_files_still_fit(table);
+    check_for_conflicts(edit_, *written_for_, table);
+    if (only_checks()) return {};
+    if (metadata.properties.contains("encryption.key-id")) {
+      fail(ErrorKind::Unsupported, "{} is encrypted, and Serac does not encrypt",
+           table.id.to_string());
+    }
     remove_all(attempt_files_);
     if (manifests_version_ != metadata.format_version) write_own_manifests(metadata);
 
-    const SnapshotPtr parent = metadata.current_snapshot();
+    const SnapshotPtr parent = version_to_change(metadata, edit_.target).snapshot;
+    const auto new_path = [&] { return new_manifest_path(metadata, attempt_files_); };
+    ManifestList inherited = inherited_manifests(table, parent);
+    const std::vector<DataFile> removed =
+        remove_from_manifests(table, edit_, snapshot_id_, inherited, new_path);
+    ManifestList manifests(own_manifests_.rbegin(), own_manifests_.rend());
+    std::ranges::move(
+        merge_manifests(table, inherited, own_manifests_.size(), snapshot_id_, new_path),
+        std::back_inserter(manifests));
+
     Snapshot snapshot{
         .id = snapshot_id_,
         .parent_id = parent ? std::optional(parent->id) : std::nullopt,
         .sequence_number = metadata.format_version == 1 ? 0 : metadata.last_sequence_number + 1,
-        .summary = summarize_additions(files_, parent.get()),
+        .summary = summary(removed, parent.get()),
         .schema_id = metadata.current_schema_id};
-    ManifestList manifests(own_manifests_.rbegin(), own_manifests_.rend());
-    std::ranges::move(inherited_manifests(table, parent), std::back_inserter(manifests));
     assign_numbers(metadata, snapshot, manifests);
-
     snapshot.manifest_list = std::format("{}/snap-{}-{}-{}.avro", metadata.metadata_folder(),
                                          snapshot_id_, ++attempts_, commit_uuid_);
     attempt_files_.push_back(snapshot.manifest_list);
@@ -85,17 +101,17 @@ class SnapshotChange final : public Change {
     // Later than the version before it, so that each snapshot has a time at which it was current.
     snapshot.timestamp_ms =
         std::max(context_.runtime->now_ms(), metadata.last_updated_ms + (parent ? 1 : 0));
-    const auto main = metadata.refs.find(kMainBranch);
-    SnapshotRef ref = main == metadata.refs.end() ? SnapshotRef{} : main->second;
-    ref.snapshot_id = snapshot_id_;
-    return {update::AddSnapshot{std::move(snapshot)},
-            update::SetRef{std::string(kMainBranch), ref}};
+    std::vector<TableUpdate> updates{update::AddSnapshot{std::move(snapshot)}};
+    if (edit_.target.wap_id.empty()) updates.emplace_back(move_branch(metadata));
+    return updates;
   }
+
+  bool only_checks() const override { return edit_.is_empty() && edit_.operation.empty(); }
 
   std::vector<std::string> new_files() const override {
     std::vector<std::string> paths = own_manifest_files_;
     paths.insert(paths.end(), attempt_files_.begin(), attempt_files_.end());
-    for (const DataFile& file : files_) paths.push_back(file.path);
+    for (const DataFile& file : edit_.added) paths.push_back(file.path);
     return paths;
   }
 
@@ -104,30 +120,19 @@ class SnapshotChange final : public Change {
   }
 
  private:
-  void check_files_still_fit(const TableState& table) const {
-    if (table.metadata->properties.contains("encryption.key-id")) {
-      fail(ErrorKind::Unsupported, "{} is encrypted, and Serac does not encrypt",
-           table.id.to_string());
-    }
-    const Schema& then = written_for_->schema();
-    const Schema& now = table.metadata->schema();
-    if (then.id == now.id) return;
-    bool shares_a_column = false;
-    for_each_field(now.fields, [&](std::span<const Field* const> path) {
-      const Field& field = *path.back();
-      const Field* old = find_field(then.fields, field.id);
-      shares_a_column |= old != nullptr;
-      const bool has_parent =
-          path.size() == 1 || find_field(then.fields, path[path.size() - 2]->id) != nullptr;
-      if (field.required && has_parent &&
-          (old != nullptr ? !old->required : !field.initial_default)) {
-        fail(ErrorKind::Conflict, "another writer made the column {} of {} required meanwhile",
-             full_name(path), table.id.to_string());
-      }
-    });
-    if (!shares_a_column) {
-      fail(ErrorKind::Conflict, "another writer replaced {} meanwhile", table.id.to_string());
-    }
+  Properties summary(std::span<const DataFile> removed, const Snapshot* parent) const {
+    Properties summary = summarize_snapshot(files_, removed, parent);
+    if (!edit_.operation.empty()) summary["operation"] = edit_.operation;
+    if (!edit_.target.wap_id.empty()) summary["wap.id"] = edit_.target.wap_id;
+    summary.insert(edit_.target.summary.begin(), edit_.target.summary.end());
+    return summary;
+  }
+
+  update::SetRef move_branch(const TableMetadata& metadata) const {
+    const auto known = metadata.refs.find(edit_.target.branch);
+    SnapshotRef ref = known == metadata.refs.end() ? SnapshotRef{} : known->second;
+    ref.snapshot_id = snapshot_id_;
+    return {edit_.target.branch, ref};
   }
 
   void remove_all(std::vector<std::string>& paths) const {
@@ -147,8 +152,8 @@ class SnapshotChange final : public Change {
     manifests_version_ = 0;
     const int64_t target_bytes = CommitSettings(metadata.properties).manifest_bytes;
     std::map<std::pair<int32_t, bool>, std::vector<const DataFile*>> groups;
-    for (const DataFile& file : files_) {
-      groups[{file.spec_id, file.content != FileContent::Data}].push_back(&file);
+    for (const DataFile* file : files_) {
+      groups[{file->spec_id, file->content != FileContent::Data}].push_back(file);
     }
     for (const auto& [kind, files] : groups) {
       for (auto next = files.begin(); next != files.end();) {
@@ -163,18 +168,19 @@ class SnapshotChange final : public Change {
     manifests_version_ = metadata.format_version;
   }
 
-  ManifestList inherited_manifests(const TableState& table, const SnapshotPtr& parent) {
+  ManifestList inherited_manifests(const TableState& table, const SnapshotPtr& parent) const {
     ManifestList manifests = *read_manifest_list(context_, *table.metadata, parent);
     for (ManifestFile& manifest : manifests) complete_description(table, parent->id, manifest);
     std::erase_if(manifests,
                   [](const ManifestFile& manifest) { return manifest.files.live() == 0; });
-    return merge_manifests(table, manifests, own_manifests_.size(), snapshot_id_,
-                           [&] { return new_manifest_path(*table.metadata, attempt_files_); });
+    return manifests;
   }
 
   const Context context_;
   const MetadataPtr written_for_;
-  const std::vector<DataFile> files_;
+  const SnapshotEdit edit_;
+  /// Those that it adds.
+  std::vector<const DataFile*> files_;
   const std::string commit_uuid_;
   int64_t snapshot_id_ = 0;
   int attempts_ = 0;
@@ -184,14 +190,15 @@ class SnapshotChange final : public Change {
   std::vector<ManifestFile> own_manifests_;
   std::vector<std::string> own_manifest_files_;
   int manifests_version_ = 0;
-  /// The manifest list and merged manifests of the last attempt.
+  /// The manifest list and rewritten manifests of the last attempt.
   std::vector<std::string> attempt_files_;
 };
 
 }  // namespace
 
-std::unique_ptr<Change> add_files(const TableState& table, std::vector<DataFile> files) {
-  return std::make_unique<SnapshotChange>(table, std::move(files));
+std::unique_ptr<Change> snapshot_change(const TableState& table, SnapshotEdit edit) {
+  version_to_change(*table.metadata, edit.target);
+  return std::make_unique<SnapshotChange>(table, std::move(edit));
 }
 
 }  // namespace serac

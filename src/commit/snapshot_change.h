@@ -3,11 +3,12 @@
 #include <memory>
 
 #include "commit/change.h"
-#include "spec/data_file.h"
+#include "commit/snapshot_edit.h"
 
 namespace serac {
 
-/// A snapshot on the main branch that adds data files or delete files, written for `table`.
-std::unique_ptr<Change> add_files(const TableState& table, std::vector<DataFile> files);
+/// A snapshot that makes an edit, which was worked out on `table`. An edit with no files and no
+/// operation adds none, and only checks what it read.
+std::unique_ptr<Change> snapshot_change(const TableState& table, SnapshotEdit edit);
 
 }  // namespace serac

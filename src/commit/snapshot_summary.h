@@ -7,7 +7,8 @@
 
 namespace serac {
 
-/// The summary of a snapshot that adds these files to `parent`, which may be null.
-Properties summarize_additions(std::span<const DataFile> files, const Snapshot* parent);
+/// The summary of a snapshot that adds and removes these files. `parent` may be null.
+Properties summarize_snapshot(std::span<const DataFile* const> added,
+                              std::span<const DataFile> removed, const Snapshot* parent);
 
 }  // namespace serac

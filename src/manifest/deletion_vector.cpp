@@ -60,6 +60,10 @@ void PositionSet::add(const PositionSet& other) {
   roaring64_bitmap_or_inplace(bitmap_.get(), other.bitmap_.get());
 }
 
+void PositionSet::remove(const PositionSet& other) {
+  roaring64_bitmap_andnot_inplace(bitmap_.get(), other.bitmap_.get());
+}
+
 int64_t PositionSet::size() const { return roaring64_bitmap_get_cardinality(bitmap_.get()); }
 
 size_t PositionSet::memory_bytes() const {

@@ -24,6 +24,7 @@ class PositionSet {
 
   void add(std::span<const int64_t> positions);
   void add(const PositionSet& other);
+  void remove(const PositionSet& other);
 
   int64_t size() const;
   size_t memory_bytes() const;

@@ -24,6 +24,9 @@ class ManifestIndex {
   size_t size() const { return rows_.size(); }
   const std::vector<Partition>& partitions() const { return partitions_; }
 
+  std::string_view path(size_t row) const {
+    return std::string_view(text_).substr(rows_[row].path.offset, rows_[row].path.size);
+  }
   uint32_t partition_number(size_t row) const { return rows_[row].partition; }
   int64_t record_count(size_t row) const { return rows_[row].record_count; }
   int64_t file_size(size_t row) const { return rows_[row].file_size; }

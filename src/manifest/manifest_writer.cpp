@@ -125,6 +125,11 @@ void ManifestWriter::add_existing(const ManifestEntry& entry) {
         entry.file);
 }
 
+void ManifestWriter::add_deleted(const ManifestEntry& entry) {
+  write(EntryStatus::Deleted, *manifest_.added_snapshot_id, entry.sequence_number,
+        entry.file_sequence_number, entry.file);
+}
+
 void ManifestWriter::write(EntryStatus status, int64_t snapshot_id,
                            std::optional<int64_t> sequence_number,
                            std::optional<int64_t> file_sequence_number, const DataFile& file) {

@@ -23,6 +23,8 @@ class ManifestWriter {
   void add_new(const DataFile& file);
   /// A live entry of an older manifest, which keeps all that it had inherited.
   void add_existing(const ManifestEntry& entry);
+  /// The same, for a file that this snapshot removes.
+  void add_deleted(const ManifestEntry& entry);
 
   /// Roughly the size of the file so far.
   int64_t size() const { return static_cast<int64_t>(container_.size()); }

@@ -10,25 +10,6 @@ namespace {
 
 constexpr size_t kManifestsPerThread = 16;
 
-/// A column's range in a file of so many rows.
-ColumnRange range_of(const ColumnMetrics& metrics, const Type& type, int64_t rows) {
-  ColumnRange range = ColumnRange::of(metrics, type);
-  // Some writers count no value, and no NULL either, where a struct above the column is NULL.
-  if (metrics.values && metrics.values != rows) range.may_have_null = true;
-  return range;
-}
-
-/// Only key columns count: a deleted row's other values need not be the data file's.
-bool may_delete_a_match(const Expr& filter, const DataFile& deletes) {
-  return deletes.content != FileContent::EqualityDeletes ||
-         evaluate(filter, [&](const Expr& test) {
-           const ColumnMetrics* metrics = deletes.find_metrics(test.field_id);
-           const bool is_key = std::ranges::contains(deletes.equality_ids, test.field_id);
-           return is_key && metrics != nullptr ? range_of(*metrics, test.type, deletes.record_count)
-                                               : ColumnRange{};
-         }) != Match::None;
-}
-
 }  // namespace
 
 FileSelector::FileSelector(ScanSource source, std::span<const int32_t> more_field_ids)
@@ -106,7 +87,7 @@ void FileSelector::select_rows(const ManifestFile& manifest, Selection& selectio
 ColumnRange FileSelector::range_in(const Selection& selection, uint32_t row, int32_t field_id,
                                    const Type& type) const {
   const ManifestIndex& index = *selection.index;
-  ColumnRange range = range_of(index.metrics(row, field_id), type, index.record_count(row));
+  ColumnRange range = range_in_file(index.metrics(row, field_id), type, index.record_count(row));
   if (range.may_have_null && never_null_.contains(field_id)) range.may_have_null = false;
   return range;
 }
@@ -140,7 +121,7 @@ std::vector<DeleteFile> FileSelector::read_delete_manifest(const ManifestFile& m
   read_manifest(*source_.table.context.io, *source_.table.metadata, manifest, field_ids,
                 [&](const ManifestEntry& entry) {
                   if (entry.is_live() && filter.may_match(entry.file.partition) &&
-                      may_delete_a_match(source_.filter, entry.file)) {
+                      may_match_metrics(source_.filter, entry.file)) {
                     files.push_back({entry.file, entry.sequence_number});
                   }
                 });

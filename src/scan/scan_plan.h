@@ -27,12 +27,17 @@ struct ScanCounters {
   std::atomic<int64_t> delete_files = 0;
 };
 
+class PositionSet;
+struct ScanTask;
+
 /// Which rows of which snapshot.
 struct ScanSource {
   TableState table;
   TableVersion version;
   Expr filter{};
   std::stop_token stop{};
+  /// If given, a reader takes these in place of the snapshot's plan, and applies their residuals.
+  std::shared_ptr<const std::vector<ScanTask>> tasks{};
   std::shared_ptr<ScanCounters> counters = std::make_shared<ScanCounters>();
 };
 
@@ -58,8 +63,13 @@ struct ScanTask {
   std::vector<DeleteFilePtr> position_deletes{};
   /// Only lists that hold a file newer than this one. Their older files do not apply.
   std::vector<std::shared_ptr<const EqualityDeletes>> equality_deletes{};
+  /// For tasks that no plan made: rows to leave out as well, and the only rows to read.
+  std::shared_ptr<const PositionSet> except{};
+  std::shared_ptr<const PositionSet> only{};
 
-  bool has_deletes() const { return !position_deletes.empty() || !equality_deletes.empty(); }
+  bool has_deletes() const {
+    return !position_deletes.empty() || !equality_deletes.empty() || except || only;
+  }
 };
 
 /// Finds a scan's files lazily, in the order they were committed. It reads one manifest at first

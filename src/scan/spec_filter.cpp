@@ -22,6 +22,26 @@ ColumnRange range_of(const FieldSummary& summary, const Type& type) {
 
 }  // namespace
 
+ColumnRange range_in_file(const ColumnMetrics& metrics, const Type& type, int64_t rows) {
+  ColumnRange range = ColumnRange::of(metrics, type);
+  // Some writers count no value, and no NULL either, where a struct above the column is NULL.
+  if (metrics.values && metrics.values != rows) range.may_have_null = true;
+  return range;
+}
+
+bool may_match_metrics(const Expr& filter, const DataFile& file) {
+  if (file.content == FileContent::PositionDeletes) return true;
+  return evaluate(filter, [&](const Expr& test) {
+           const ColumnMetrics* metrics = file.find_metrics(test.field_id);
+           // A deleted row's values, but for its key, need not be the data file's.
+           const bool counts = file.content == FileContent::Data ||
+                               std::ranges::contains(file.equality_ids, test.field_id);
+           return counts && metrics != nullptr
+                      ? range_in_file(*metrics, test.type, file.record_count)
+                      : ColumnRange{};
+         }) != Match::None;
+}
+
 SpecFilter::SpecFilter(const Expr& filter, const TableMetadata& metadata, int32_t spec_id)
     : spec_(metadata.spec(spec_id)), inclusive_(project_inclusive(filter, spec_)) {
   if (!spec_.fields.empty()) project_predicates(filter);

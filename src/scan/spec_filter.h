@@ -8,6 +8,12 @@
 
 namespace serac {
 
+/// A column's range in a file of so many rows.
+ColumnRange range_in_file(const ColumnMetrics& metrics, const Type& type, int64_t rows);
+
+/// Whether, by its metrics, a file may hold or delete a row that passes the filter.
+bool may_match_metrics(const Expr& filter, const DataFile& file);
+
 /// A filter on rows, as it bears on the manifests and partitions of one spec.
 class SpecFilter {
  public:

@@ -62,6 +62,11 @@ struct TableReader::State {
       : scan(std::move(source), std::move(options)), plan(scan.source, {}) {}
 
   std::optional<ReadTask> next_task() {
+    if (const auto& given = scan.source.tasks) {
+      if (tasks_taken == given->size()) return {};
+      ++scan.source.counters->files.read;
+      return ReadTask{(*given)[tasks_taken++]};
+    }
     std::optional<ScanTask> planned = plan.next();
     if (!planned) return {};
     ReadTask task{std::move(*planned)};
@@ -118,6 +123,7 @@ struct TableReader::State {
   ScanReading scan;
   std::mutex mutex;
   FileSelector plan;
+  size_t tasks_taken = 0;
   std::shared_ptr<const Expr> hint = std::make_shared<Expr>();
   /// The hint as a condition on partitions, by spec id.
   std::map<int32_t, Expr> partition_hints;

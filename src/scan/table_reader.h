@@ -14,7 +14,7 @@ namespace serac {
 
 struct ReadOptions {
   /// The fields to read, by id, from the version's schema. A struct may list only some of its own.
-  /// kFileColumnId and kPositionColumnId may be among them. With none, batches have only a length.
+  /// Those of metadata_columns() may be among them. With none, batches have only a length.
   std::vector<Field> columns{};
   /// Lets a column of a batch come in the form that is cheapest to decode, whatever its
   /// other batches do: see datafile/compact_arrays.h. Otherwise each column has the type that

@@ -7,6 +7,7 @@
 #include "base/cancellation.h"
 #include "base/error.h"
 #include "datafile/arrow_types.h"
+#include "scan/metadata_columns.h"
 
 namespace serac {
 namespace {
@@ -27,7 +28,8 @@ std::shared_ptr<arrow::Schema> plain_schema_of(std::span<const Field> columns) {
 }
 
 std::map<int32_t, Value> constants_of(const TableMetadata& metadata, const DataFile& file) {
-  std::map<int32_t, Value> constants{{kFileColumnId, file.path}};
+  std::map<int32_t, Value> constants{{kFileColumnId, file.path},
+                                     {kSpecIdColumnId, int64_t{file.spec_id}}};
   const std::vector<PartitionField>& fields = metadata.spec(file.spec_id).fields;
   for (size_t i = 0; i < std::min(fields.size(), file.partition.size()); ++i) {
     if (fields[i].transform.kind == Transform::Kind::Identity) {
@@ -52,11 +54,12 @@ void count(ScanReading& scan, const ReadProgress& progress) {
   add(scan.rows_covered, progress.rows);
 }
 
-ArrayDataPtr positions_of(const RowWindow& window, RowSelection rows) {
-  const BufferPtr buffer = allocate_padded(rows.count * sizeof(int64_t));
-  auto* positions = reinterpret_cast<int64_t*>(bytes_of(buffer));
-  for (size_t i = 0; i < rows.count; ++i) positions[i] = window.position + rows[i];
-  return arrow::ArrayData::Make(arrow::int64(), rows.count, {nullptr, buffer}, 0);
+void set_flags(const PositionSet& positions, const RowWindow& window, uint8_t value,
+               std::vector<uint8_t>& flags) {
+  const int64_t first = window.position;
+  positions.for_each(first, first + window.rows, [&, out = flags.data()](auto some) {
+    for (const int64_t position : some) out[position - first] = value;
+  });
 }
 
 }  // namespace
@@ -78,8 +81,8 @@ OpenTask::OpenTask(ScanReading& scan, ReadTask task) : scan_(scan), task_(std::m
                       .report = [&scan](const ReadProgress& progress) { count(scan, progress); }};
   primitive_columns_[kPositionColumnId] = kPositions;
   for (const Field& field : scan.options.columns) {
-    if (field.id == kPositionColumnId) {
-      output_columns_.push_back(kPositions);
+    if (field.id == kPositionColumnId || field.id == kPartitionColumnId) {
+      output_columns_.push_back(field.id == kPositionColumnId ? kPositions : kPartition);
       continue;
     }
     output_columns_.push_back(request.columns.size());
@@ -116,6 +119,7 @@ void OpenTask::load_deletes() {
   const std::lock_guard lock(mutex_);
   if (has_loaded_deletes_) return;
   deleted_positions_ = scan_.deletes.load_positions(task_);
+  if (task_.except) deleted_positions_.add(*task_.except);
   for (EqualityCheck& check : equality_checks_)
     check.keys = scan_.deletes.load_keys(*check.deletes);
   has_loaded_deletes_ = true;
@@ -134,7 +138,7 @@ std::shared_ptr<arrow::RecordBatch> PartReader::next() {
 }
 
 ArrayDataPtr PartReader::decode(size_t column, RowSelection rows) {
-  if (column == OpenTask::kPositions) return positions_of(window_, rows);
+  if (column == OpenTask::kPositions) return position_column(window_.position, rows);
   return decoding("data file", task_->task_.file.path, [&] { return cursor_->read(column, rows); });
 }
 
@@ -147,7 +151,12 @@ const ArrayDataPtr& PartReader::whole_column(size_t column) {
 RowSelection PartReader::select_rows() {
   const bool has_deletes = task_->task_.has_deletes();
   if (window_.filter->op == Op::True && !has_deletes) return {window_.rows};
-  flags_.assign(window_.rows, 1);
+  const std::shared_ptr<const PositionSet>& only = task_->task_.only;
+  flags_.assign(window_.rows, only ? 0 : 1);
+  if (only) {
+    set_flags(*only, window_, 1, flags_);
+    if (!any_flag_set(flags_)) return {};
+  }
   const auto column_of = [&](int32_t field_id) -> const arrow::ArrayData& {
     return *whole_column(task_->primitive_columns_.at(field_id));
   };
@@ -159,10 +168,7 @@ RowSelection PartReader::select_rows() {
 
 void PartReader::apply_deletes() {
   task_->load_deletes();
-  const int64_t first = window_.position;
-  task_->deleted_positions_.for_each(first, first + window_.rows, [&](auto positions) {
-    for (const int64_t position : positions) flags_[position - first] = 0;
-  });
+  set_flags(task_->deleted_positions_, window_, 0, flags_);
   for (const OpenTask::EqualityCheck& check : task_->equality_checks_) {
     if (!any_flag_set(flags_)) return;
     std::vector<ArrayDataPtr> key;
@@ -171,16 +177,27 @@ void PartReader::apply_deletes() {
   }
 }
 
+ArrayDataPtr PartReader::output_column(size_t place, RowSelection rows) {
+  const ScanReading& scan = task_->scan_;
+  const Field& field = scan.options.columns[place];
+  const size_t column = task_->output_columns_[place];
+  if (column == OpenTask::kPartition) {
+    return partition_column(*scan.source.table.metadata, field.type, task_->task_.file, rows.count);
+  }
+  const auto tested = tested_.find(column);
+  ArrayDataPtr array =
+      tested != tested_.end() ? take_rows(tested->second, rows) : decode(column, rows);
+  if (field.id != kRowIdColumnId && field.id != kLastUpdatedColumnId) return array;
+  return inherit_lineage(field, std::move(array), task_->task_, window_.position, rows);
+}
+
 std::shared_ptr<arrow::RecordBatch> PartReader::make_batch(RowSelection rows) {
   const ScanReading& scan = task_->scan_;
   if (!schema_) schema_ = scan.plain_schema;
   arrow::ArrayDataVector columns;
   columns.reserve(task_->output_columns_.size());
-  for (const size_t column : task_->output_columns_) {
-    const int place = static_cast<int>(columns.size());
-    const auto tested = tested_.find(column);
-    ArrayDataPtr array =
-        tested != tested_.end() ? take_rows(tested->second, rows) : decode(column, rows);
+  for (int place = 0; place < schema_->num_fields(); ++place) {
+    ArrayDataPtr array = output_column(place, rows);
     const std::shared_ptr<arrow::Field>& field = schema_->field(place);
     if (!scan.options.keep_encodings) {
       array = to_plain(std::move(array), field->type());

@@ -43,8 +43,9 @@ class OpenTask {
  private:
   friend class PartReader;
 
-  /// Stands for _pos among the indexes of the file reader's columns.
+  /// These stand for _pos and _partition among the indexes of the file reader's columns.
   static constexpr size_t kPositions = -1;
+  static constexpr size_t kPartition = -2;
 
   struct EqualityCheck {
     const KeyedDeletes* deletes = nullptr;
@@ -84,6 +85,7 @@ class PartReader {
   void apply_deletes();
   ArrayDataPtr decode(size_t column, RowSelection rows);
   const ArrayDataPtr& whole_column(size_t column);
+  ArrayDataPtr output_column(size_t place, RowSelection rows);
   std::shared_ptr<arrow::RecordBatch> make_batch(RowSelection rows);
 
   std::shared_ptr<OpenTask> task_;

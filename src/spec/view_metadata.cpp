@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/properties.h"
 #include "spec/schema_json.h"
 
 namespace serac {
@@ -23,7 +24,51 @@ ViewVersion version_from_json(const Json& json) {
   for (const Json& level : json["default-namespace"].items()) {
     version.default_namespace.emplace_back(level.as_string());
   }
+  version.json = json.text();
   return version;
+}
+
+void write_version(JsonWriter& out, const ViewVersion& version) {
+  if (!version.json.empty()) {
+    out.raw(version.json);
+    return;
+  }
+  out.begin_object().key("version-id").number(version.id);
+  out.key("timestamp-ms").number(version.timestamp_ms).key("schema-id").number(version.schema_id);
+  out.key("summary").properties(version.summary);
+  if (version.default_catalog) out.key("default-catalog").string(*version.default_catalog);
+  out.key("default-namespace").begin_array();
+  for (const std::string& level : version.default_namespace) out.string(level);
+  out.end_array().key("representations").begin_array();
+  for (const ViewSql& sql : version.sql) {
+    out.begin_object().key("type").string("sql").key("sql").string(sql.text);
+    out.key("dialect").string(sql.dialect).end_object();
+  }
+  out.end_array().end_object();
+}
+
+/// The id of the item that `is_same` accepts. If there is none, `item` is added under a new one.
+template <typename Item, typename IsSame>
+int32_t find_or_add(std::vector<Item>& items, Item item, int32_t first_id, IsSame is_same) {
+  item.id = first_id;
+  for (const Item& other : items) {
+    if (is_same(other, item)) return other.id;
+    item.id = std::max(item.id, other.id + 1);
+  }
+  return items.emplace_back(std::move(item)).id;
+}
+
+/// The log keeps no entry from before a gap, which would misstate when a version was current.
+void forget_old_versions(ViewMetadata& view) {
+  const int64_t keep = integer_property(view.properties, "version.history.num-entries", 10, 1);
+  std::ranges::sort(view.versions, {}, &ViewVersion::id);
+  for (auto oldest = view.versions.begin(); std::ssize(view.versions) > keep;) {
+    oldest = oldest->id == view.current_version_id ? oldest + 1 : view.versions.erase(oldest);
+  }
+  const auto last_gap = std::ranges::find_last_if(view.version_log, [&](const ViewLogEntry& entry) {
+    return !std::ranges::contains(view.versions, entry.version_id, &ViewVersion::id);
+  });
+  if (!last_gap.empty()) view.version_log.erase(view.version_log.begin(), last_gap.begin() + 1);
 }
 
 }  // namespace
@@ -62,6 +107,38 @@ ViewMetadata view_metadata_from_json(std::string_view text) {
     view.properties = properties->as_properties();
   view.schema();
   return view;
+}
+
+std::string view_metadata_to_json(const ViewMetadata& view) {
+  JsonWriter out;
+  out.begin_object().key("view-uuid").string(view.uuid).key("format-version").number(1);
+  out.key("location").string(view.location).key("properties").properties(view.properties);
+  out.key("schemas").begin_array();
+  for (const Schema& schema : view.schemas) write_schema(out, schema);
+  out.end_array().key("current-version-id").number(view.current_version_id);
+  out.key("versions").begin_array();
+  for (const ViewVersion& version : view.versions) write_version(out, version);
+  out.end_array().key("version-log").begin_array();
+  for (const ViewLogEntry& entry : view.version_log) {
+    out.begin_object().key("timestamp-ms").number(entry.timestamp_ms);
+    out.key("version-id").number(entry.version_id).end_object();
+  }
+  return out.end_array().end_object().take();
+}
+
+void set_current_version(ViewMetadata& view, ViewVersion version, Schema schema) {
+  const int64_t timestamp_ms = version.timestamp_ms;
+  version.schema_id = find_or_add(view.schemas, std::move(schema), 0,
+                                  [](auto& a, auto& b) { return a.fields == b.fields; });
+  const int32_t id = find_or_add(view.versions, std::move(version), 1, [](auto& a, auto& b) {
+    return a.schema_id == b.schema_id && a.sql == b.sql && a.summary == b.summary &&
+           a.default_catalog == b.default_catalog && a.default_namespace == b.default_namespace;
+  });
+  if (view.version_log.empty() || id != view.current_version_id) {
+    view.version_log.push_back({timestamp_ms, id});
+  }
+  view.current_version_id = id;
+  forget_old_versions(view);
 }
 
 }  // namespace serac

@@ -14,6 +14,8 @@ namespace serac {
 struct ViewSql {
   std::string dialect;
   std::string text;
+
+  bool operator==(const ViewSql&) const = default;
 };
 
 struct ViewVersion {
@@ -25,6 +27,8 @@ struct ViewVersion {
   std::vector<ViewSql> sql{};
   std::optional<std::string> default_catalog{};
   std::vector<std::string> default_namespace{};
+  /// As it was read, with all that Serac does not know. Empty for a new one.
+  std::string json{};
 };
 
 struct ViewLogEntry {
@@ -47,5 +51,10 @@ struct ViewMetadata {
 };
 
 ViewMetadata view_metadata_from_json(std::string_view text);
+std::string view_metadata_to_json(const ViewMetadata& view);
+
+/// Makes `version` current, with this schema. It assigns their ids, or reuses those of equal ones,
+/// and forgets the versions beyond version.history.num-entries.
+void set_current_version(ViewMetadata& view, ViewVersion version, Schema schema);
 
 }  // namespace serac

@@ -4,10 +4,11 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "commit/multi_table_transaction.h"
 #include "commit/purge.h"
-#include "commit/table_transaction.h"
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/errors.h"
+#include "sql/history/call.h"
 #include "sql/lookup.h"
 #include "sql/messages.h"
 #include "sql/names.h"
@@ -146,11 +147,13 @@ class Changes {
       schema = to_iceberg(columns.names, columns.types);
     }
     refuse_names_alike(schema.fields);
-    const auto stage = replaces ? TableTransaction::create_or_replace : TableTransaction::create;
-    TableTransaction transaction = stage(engine_.catalog(), id, schema, create.options);
     std::optional<int64_t> rows;
-    if (!select.empty()) rows = engine_.write(select, transaction);
-    transaction.commit(engine_.stop_token());
+    engine_.transact([&](MultiTableTransaction& tables) {
+      TableTransaction& table = tables.of(id);
+      replaces ? table.create_or_replace(schema, create.options)
+               : table.create(schema, create.options);
+      if (!select.empty()) rows = engine_.write(select, table);
+    });
     return rows;
   }
 
@@ -167,6 +170,7 @@ std::optional<Cursor> run_statement(Engine& engine, const StatementText& stateme
     fail(ErrorKind::Invalid, "the statement is not valid UTF-8");
   }
   return calling_duckdb([&]() -> std::optional<Cursor> {
+    if (std::optional<Cursor> result = run_call(engine, statement)) return result;
     const Lookup lookup(engine);
     const std::optional<Statement> parsed = parse_statement(
         statement,

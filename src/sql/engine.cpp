@@ -20,8 +20,10 @@
 #include "base/cancellation.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "commit/multi_table_transaction.h"
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/errors.h"
+#include "sql/history/table_changes.h"
 #include "sql/insert/insert.h"
 #include "sql/messages.h"
 #include "sql/scan/scan_function.h"
@@ -75,6 +77,7 @@ std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& 
   duckdb::DatabaseInstance& instance = *database->instance;
   for (const auto& [name, value] : kFixedDefaults) instance.config.SetOption(name, value);
   duckdb::ExtensionLoader(instance, kDatabaseName).RegisterFunction(scan_function());
+  register_table_changes(instance);
   register_timestamps(instance);
   return database;
 }
@@ -238,6 +241,11 @@ void Engine::cancel() {
   const std::lock_guard lock(stop_mutex_);
   stop_.request_stop();
   connection_->Interrupt();
+}
+
+void Engine::transact(const std::function<void(MultiTableTransaction&)>& change) {
+  check_outside_transaction();
+  run_and_commit(catalog(), change, stop_token());
 }
 
 void Engine::notify(std::string_view message) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <duckdb/common/types.hpp>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <stop_token>
@@ -21,8 +22,9 @@ class SQLStatement;
 }  // namespace duckdb
 
 namespace serac {
+class MultiTableTransaction;
 class TableTransaction;
-}
+}  // namespace serac
 
 namespace serac::sql {
 
@@ -91,6 +93,10 @@ class Engine {
   /// Appends the rows of a SELECT to the transaction's table, matching columns by name as INSERT
   /// does, and returns their number. The caller commits.
   int64_t write(const std::string& select, TableTransaction& transaction);
+
+  /// Makes changes in the session's transaction. Outside BEGIN it makes them in one of their own
+  /// and commits, and may call `change` again after a conflict.
+  void transact(const std::function<void(MultiTableTransaction&)>& change);
 
   void notify(std::string_view message) const;
   /// Throws inside BEGIN, where a change would commit before COMMIT.

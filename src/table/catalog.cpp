@@ -1,8 +1,8 @@
 #include "serac/catalog.h"
 
 #include "base/lexer.h"
+#include "commit/multi_table_transaction.h"
 #include "commit/purge.h"
-#include "commit/table_transaction.h"
 #include "table/internals.h"
 
 namespace serac {
@@ -54,10 +54,40 @@ std::vector<std::string> Catalog::list_tables(std::string_view in_namespace) con
   return names;
 }
 
+Table Catalog::register_table(std::string_view name, std::string_view metadata_file) {
+  return Internals::table(
+      backend_, backend_->register_table(TableId::parse(name), std::string(metadata_file)));
+}
+
+void Catalog::rename_table(std::string_view name, std::string_view new_name) {
+  backend_->rename_table(TableId::parse(name), TableId::parse(new_name));
+}
+
 void Catalog::drop_table(std::string_view name) { backend_->drop_table(TableId::parse(name)); }
 
 void Catalog::purge_table(std::string_view name) {
   serac::purge_table(*backend_, TableId::parse(name));
 }
+
+Transaction Catalog::begin() {
+  return Transaction(std::make_shared<MultiTableTransaction>(backend_));
+}
+
+Transaction::~Transaction() {
+  if (state_) state_->roll_back();
+}
+
+Table Transaction::load_table(std::string_view name) {
+  return Internals::table(state_, TableId::parse(name));
+}
+
+Table Transaction::create_table(std::string_view name, const Schema& schema,
+                                const TableOptions& options) {
+  state_->check_is_open();
+  state_->of(TableId::parse(name)).create(schema, options);
+  return load_table(name);
+}
+
+void Transaction::commit(const std::stop_token& stop) { state_->commit(stop); }
 
 }  // namespace serac

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "catalog/catalog_backend.h"
+#include "commit/table_transaction.h"
 #include "scan/scan_plan.h"
 #include "serac/catalog.h"
 
@@ -19,7 +21,13 @@ struct Internals {
 
   /// A null catalog makes it read-only.
   static Table table(std::shared_ptr<CatalogBackend> catalog, TableState state);
-  static const TableState& state(const Table& table);
+  static Table table(std::shared_ptr<MultiTableTransaction> transaction, const TableId& id);
+  static TableState state(const Table& table);
+
+  /// Makes a change in the table's Transaction. Without one, it makes it on the catalog's current
+  /// version and commits, and may call `change` again after a conflict.
+  static void change(Table& table, const std::function<void(TableTransaction&)>& change,
+                     const std::stop_token& stop = {});
 
   static Scan scan(const TableState& table, const ScanOptions& options);
 
@@ -29,5 +37,8 @@ struct Internals {
     return *session.state_;
   }
 };
+
+SnapshotInfo info_of(const Snapshot& snapshot);
+WriteTarget target_of(const WriteOptions& options);
 
 }  // namespace serac

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/metadata_files.h"
-#include "commit/table_transaction.h"
+#include "commit/multi_table_transaction.h"
 #include "datafile/arrow_stream.h"
 #include "scan/metadata_tables.h"
 #include "spec/layout_text.h"
@@ -17,14 +17,28 @@ namespace serac {
 
 struct Table::State {
   std::shared_ptr<CatalogBackend> catalog;
-  TableState table;
+  /// With a transaction, only its id counts.
+  TableState loaded;
+  std::shared_ptr<MultiTableTransaction> transaction{};
 
-  TableTransaction begin() const {
+  const TableState& table() const {
+    return transaction ? transaction->of(loaded.id).table() : loaded;
+  }
+  const TableMetadata& metadata() const { return *table().metadata; }
+  bool stages_changes() const { return transaction && !transaction->is_committed(); }
+
+  void check_is_writable() const {
     if (!catalog) {
       fail(ErrorKind::Invalid, "'{}' was opened without a catalog, so it is read-only",
-           table.id.name);
+           loaded.id.name);
     }
-    return {catalog, table};
+  }
+
+  void check_is_same(const TableState& other) const {
+    if (!metadata().uuid.empty() && other.metadata->uuid != metadata().uuid) {
+      fail(ErrorKind::NotFound, "{} was dropped, and another table has its name",
+           loaded.id.to_string());
+    }
   }
 
   std::shared_ptr<const State> at(TableState version) const {
@@ -32,98 +46,130 @@ struct Table::State {
   }
 };
 
-namespace {
-
 SnapshotInfo info_of(const Snapshot& snapshot) {
   return {snapshot.id, snapshot.parent_id, snapshot.timestamp_ms, snapshot.summary};
 }
 
-}  // namespace
+WriteTarget target_of(const WriteOptions& options) {
+  WriteTarget target{.wap_id = options.wap_id, .summary = options.summary};
+  if (!options.branch.empty()) target.branch = options.branch;
+  return target;
+}
 
 Table Internals::table(std::shared_ptr<CatalogBackend> catalog, TableState state) {
   return Table(std::make_shared<const Table::State>(std::move(catalog), std::move(state)));
 }
 
-const TableState& Internals::state(const Table& table) { return table.state_->table; }
+Table Internals::table(std::shared_ptr<MultiTableTransaction> transaction, const TableId& id) {
+  const TableState& state = transaction->of_existing(id).table();
+  return Table(
+      std::make_shared<const Table::State>(transaction->catalog(), state, std::move(transaction)));
+}
+
+TableState Internals::state(const Table& table) { return table.state_->table(); }
+
+void Internals::change(Table& table, const std::function<void(TableTransaction&)>& change,
+                       const std::stop_token& stop) {
+  const Table::State& state = *table.state_;
+  const TableId& id = state.loaded.id;
+  state.check_is_writable();
+  if (state.stages_changes()) {
+    TableTransaction& transaction = state.transaction->of(id);
+    return transaction.all_or_none([&] { change(transaction); });
+  }
+  const auto statement = [&](MultiTableTransaction& all) {
+    TableTransaction& transaction = all.of_existing(id);
+    state.check_is_same(transaction.table());
+    change(transaction);
+  };
+  table.state_ = state.at(run_and_commit(state.catalog, statement, stop)->of(id).table());
+}
 
 Table Table::open(std::string_view location, const Properties& conf) {
   return Internals::table(nullptr, open_static_table(local_context(conf), location));
 }
 
-std::string Table::name() const { return state_->table.id.to_string(); }
-std::string Table::location() const { return state_->table.metadata->location; }
-std::string Table::metadata_location() const { return state_->table.metadata_location; }
-int Table::format_version() const { return state_->table.metadata->format_version; }
-Schema Table::schema() const { return state_->table.metadata->schema(); }
-Properties Table::properties() const { return state_->table.metadata->properties; }
+std::string Table::name() const { return state_->loaded.id.to_string(); }
+std::string Table::location() const { return state_->metadata().location; }
+std::string Table::metadata_location() const { return state_->table().metadata_location; }
+int Table::format_version() const { return state_->metadata().format_version; }
+Schema Table::schema() const { return state_->metadata().schema(); }
+Properties Table::properties() const { return state_->metadata().properties; }
 
 std::string Table::partitioned_by() const {
-  const TableMetadata& metadata = *state_->table.metadata;
+  const TableMetadata& metadata = state_->metadata();
   return format_partition_spec(metadata.spec(), metadata.schema());
 }
 
 std::string Table::sorted_by() const {
-  const TableMetadata& metadata = *state_->table.metadata;
+  const TableMetadata& metadata = state_->metadata();
   return format_sort_order(metadata.sort_order(), metadata.schema());
 }
 
 std::optional<SnapshotInfo> Table::current_snapshot() const {
-  const SnapshotPtr snapshot = state_->table.metadata->current_snapshot();
+  const SnapshotPtr snapshot = state_->metadata().current_snapshot();
   return snapshot ? std::optional(info_of(*snapshot)) : std::nullopt;
 }
 
 std::vector<SnapshotInfo> Table::snapshots() const {
   std::vector<SnapshotInfo> infos;
-  for (const SnapshotPtr& snapshot : state_->table.metadata->snapshots)
+  for (const SnapshotPtr& snapshot : state_->metadata().snapshots)
     infos.push_back(info_of(*snapshot));
   return infos;
 }
 
 Scan Table::scan(const ScanOptions& options) const {
-  return Internals::scan(state_->table, options);
+  return Internals::scan(state_->table(), options);
 }
 
 Rows Table::inspect(std::string_view metadata_table) const {
-  const TableState& table = state_->table;
+  const TableState& table = state_->table();
   return export_rows(
       read_metadata_table(table, current_version(*table.metadata), to_lower(metadata_table)));
 }
 
 void Table::refresh() {
-  const TableState& old = state_->table;
+  if (state_->stages_changes()) return;
+  const TableState& old = state_->loaded;
   TableState table = state_->catalog ? state_->catalog->load_table(old.id)
                                      : open_static_table(old.context, old.id.name);
-  if (!old.metadata->uuid.empty() && table.metadata->uuid != old.metadata->uuid) {
-    fail(ErrorKind::NotFound, "{} was dropped, and another table has its name", name());
-  }
+  state_->check_is_same(table);
   state_ = state_->at(std::move(table));
 }
 
-int64_t Table::append(Rows rows, std::stop_token stop) {
-  TableTransaction transaction = state_->begin();
-  const auto reader = import_rows(std::move(rows));
-  TableWriter writer(transaction.table(), stop);
+int64_t Table::append(Rows rows, const WriteOptions& options) {
+  state_->check_is_writable();
   int64_t count = 0;
-  while (const auto batch = next_batch(*reader)) {
-    throw_if_stopped(stop);
-    writer.write(batch);
-    count += batch->num_rows();
+  const auto write = [&](TableTransaction& transaction) {
+    SnapshotEdit edit{.target = target_of(options)};
+    version_to_change(*transaction.table().metadata, edit.target);
+    const auto reader = import_rows(std::move(rows));
+    TableWriter writer(transaction.table(), options.stop);
+    while (const auto batch = next_batch(*reader)) {
+      throw_if_stopped(options.stop);
+      writer.write(batch);
+      count += batch->num_rows();
+    }
+    edit.added = writer.finish();
+    transaction.edit(std::move(edit));
+  };
+  if (state_->stages_changes()) {
+    Internals::change(*this, write);
+    return count;
   }
-  transaction.append(writer.finish());
-  state_ = state_->at(transaction.commit(stop));
+  // The rows can be read only once, and are for the columns that this handle shows.
+  TableTransaction transaction(state_->catalog, state_->table());
+  write(transaction);
+  state_ = state_->at(transaction.commit(options.stop));
   return count;
 }
 
 void Table::update_properties(const Properties& set, const std::vector<std::string>& unset) {
-  TableTransaction transaction = state_->begin();
-  transaction.update_properties(set, unset);
-  state_ = state_->at(transaction.commit());
+  Internals::change(*this, [&](TableTransaction& table) { table.update_properties(set, unset); });
 }
 
 void Table::sort_by(std::string_view order) {
-  TableTransaction transaction = state_->begin();
-  transaction.sort_by(order);
-  state_ = state_->at(transaction.commit());
+  Internals::change(*this, [&](TableTransaction& table) { table.sort_by(order); });
 }
 
 }  // namespace serac

@@ -96,7 +96,8 @@ TEST(Catalog, OfWritersThatSwapOnePointerExactlyOneWins) {
             update::SetRef{"main", {id}}};
         try {
           open_embedded_catalog(warehouse.folder.path(), local_context())
-              ->commit({table.id, requirements_for(base.metadata.get(), updates), updates});
+              ->commit(std::vector{
+                  TableCommit{table.id, requirements_for(base.metadata.get(), updates), updates}});
           ++winners;
         } catch (const Error& error) {
           EXPECT_EQ(error.kind(), ErrorKind::Conflict) << error.what();

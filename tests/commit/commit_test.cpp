@@ -5,6 +5,7 @@
 #include "commit/table_transaction.h"
 #include "manifest/manifest_list.h"
 #include "support/errors.h"
+#include "support/forwarding_catalog.h"
 #include "support/metadata_fixtures.h"
 #include "support/tables.h"
 
@@ -53,45 +54,23 @@ class WatchedIO final : public FileIO {
 };
 
 /// The embedded catalog, with a hook around its commits and no queue.
-class HookedCatalog final : public CatalogBackend {
+class HookedCatalog final : public test::ForwardingCatalog {
  public:
-  explicit HookedCatalog(std::shared_ptr<CatalogBackend> inner) : inner_(std::move(inner)) {}
+  using ForwardingCatalog::ForwardingCatalog;
 
-  const Context& context() const override { return inner_->context(); }
-  void create_namespace(const Namespace& space, const Properties& properties) override {
-    inner_->create_namespace(space, properties);
-  }
-  std::optional<Properties> find_namespace(const Namespace& space) override {
-    return inner_->find_namespace(space);
-  }
-  std::vector<Namespace> list_namespaces(const Namespace& parent) override {
-    return inner_->list_namespaces(parent);
-  }
-  void drop_namespace(const Namespace& space) override { inner_->drop_namespace(space); }
-  std::vector<TableId> list_tables(const Namespace& space) override {
-    return inner_->list_tables(space);
-  }
-  std::optional<TableState> find_table(const TableId& id) override {
-    return inner_->find_table(id);
-  }
-  std::string default_location(const TableId& id) override { return inner_->default_location(id); }
-  void drop_table(const TableId& id) override { inner_->drop_table(id); }
   std::shared_ptr<void> take_turn(const TableId&, const std::stop_token&) override {
     return nullptr;
   }
 
-  TableState commit(const TableCommit& commit) override {
+  std::vector<TableState> commit(std::span<const TableCommit> commits) override {
     before();
-    TableState table = inner_->commit(commit);
+    std::vector<TableState> tables = ForwardingCatalog::commit(commits);
     after();
-    return table;
+    return tables;
   }
 
   std::function<void()> before = [] {};
   std::function<void()> after = [] {};
-
- private:
-  std::shared_ptr<CatalogBackend> inner_;
 };
 
 class Commit : public testing::TestWithParam<int> {
@@ -111,6 +90,12 @@ class Commit : public testing::TestWithParam<int> {
   TableTransaction appending(const std::string& name, int64_t rows = 10) const {
     TableTransaction transaction(catalog, current());
     transaction.append({placeholder_file(transaction.table(), name, rows)});
+    return transaction;
+  }
+
+  TableTransaction replacing(const Schema& schema, const TableOptions& options = {}) const {
+    TableTransaction transaction(catalog, current());
+    transaction.create_or_replace(schema, options);
     return transaction;
   }
 
@@ -265,14 +250,12 @@ TEST_P(Commit, UpgradingGivesATableWithoutAUuidOne) {
     id =
         rival.create(by_replacing ? "u" : "v", "id long", {.properties = {{"format-version", "1"}}})
             .id;
-    catalog->commit({id, {}, {update::AssignUuid{""}}});
+    catalog->commit(std::vector{TableCommit{id, {}, {update::AssignUuid{""}}}});
     appending("old").commit();
     TableTransaction late = appending("late");
     const Properties upgrade{{"format-version", std::to_string(GetParam())}};
     if (by_replacing) {
-      TableTransaction::create_or_replace(catalog, id, Schema::parse("id long"),
-                                          {.properties = upgrade})
-          .commit();
+      replacing(Schema::parse("id long"), {.properties = upgrade}).commit();
     } else {
       set(upgrade);
     }
@@ -296,8 +279,7 @@ TEST_P(Commit, RefusesNamesThatJavaCouldNotTellApart) {
 
 TEST_P(Commit, RefusesRowsForATableThatIsNoLongerTheSame) {
   TableTransaction late = appending("a");
-  TableTransaction::create_or_replace(catalog, id, Schema::parse("id long, more int not null"), {})
-      .commit();
+  replacing(Schema::parse("id long, more int not null"), {}).commit();
   EXPECT_FAILS(late.commit(), Conflict, "made the column more");
 
   TableTransaction later = appending("b");
@@ -309,9 +291,7 @@ TEST_P(Commit, RefusesRowsForATableThatIsNoLongerTheSame) {
 TEST_P(Commit, ReplacingKeepsHistoryAndPartitionIds) {
   const int64_t old_snapshot = appending("old").commit().metadata->current_snapshot()->id;
   for (const char* partitioning : {"bucket(4, id)", "s"}) {
-    TableTransaction::create_or_replace(catalog, id, Schema::parse("s string, id long"),
-                                        {.partition_by = partitioning})
-        .commit();
+    replacing(Schema::parse("s string, id long"), {.partition_by = partitioning}).commit();
   }
   const MetadataPtr metadata = current().metadata;
   EXPECT_EQ(metadata->current_snapshot(), nullptr);

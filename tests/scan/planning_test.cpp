@@ -34,7 +34,7 @@ class Planning : public testing::Test {
   void commit(std::vector<DataFile> files) { table = warehouse.append(table, std::move(files)); }
 
   void update(const std::vector<TableUpdate>& updates) {
-    table = warehouse.catalog->commit({table.id, {}, updates});
+    table = warehouse.catalog->commit(std::vector{TableCommit{table.id, {}, updates}}).at(0);
   }
 
   ScanSource source(std::string_view filter = "") const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -7,8 +8,12 @@
 
 namespace serac {
 
-/// Locks one byte of the file at `path`, chosen by `key`, until the result is destroyed or the
-/// process ends. Returns null, having locked nothing, where locks do not work or the holder hangs.
+/// A writer that is stuck, or suspended, holds up the others for no longer than this.
+inline constexpr std::chrono::minutes kLongestTurn{5};
+
+/// Waits behind all who asked for this key earlier, in any process, by locking bytes of the file at
+/// `path`. The turn lasts while the result is held, and ends if its process dies. Null if the file
+/// cannot be locked or the queue has stopped moving.
 std::shared_ptr<void> wait_for_turn(const std::string& path, std::string_view key,
                                     const std::stop_token& stop);
 

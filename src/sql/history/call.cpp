@@ -1,0 +1,7 @@
+#include "sql/history/call.h"
+
+namespace serac::sql {
+
+std::optional<Cursor> run_call(Engine&, const StatementText&) { return std::nullopt; }
+
+}  // namespace serac::sql
