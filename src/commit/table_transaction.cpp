@@ -1,5 +1,6 @@
 #include "commit/table_transaction.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.h"
@@ -46,7 +47,9 @@ void TableTransaction::create_or_replace(const Schema& schema, const TableOption
     if (!catalog.find_namespace(id.space)) {
       fail(ErrorKind::NotFound, "there is no namespace {}", dotted_name(id.space));
     }
-    if (catalog.find_view(id)) fail(ErrorKind::AlreadyExists, "{} is a view", id.to_string());
+    if (std::ranges::contains(catalog.list_views(id.space), id)) {
+      fail(ErrorKind::AlreadyExists, "the view {} already exists", id.to_string());
+    }
     if (options.location.empty()) placed.location = catalog.default_location(id);
   }
   add(define_table(table(), schema, placed));

@@ -3,9 +3,20 @@
 #include "base/lexer.h"
 #include "commit/multi_table_transaction.h"
 #include "commit/purge.h"
+#include "commit/view_changes.h"
+#include "spec/view_metadata.h"
 #include "table/internals.h"
 
 namespace serac {
+namespace {
+
+std::vector<std::string> names_of(const std::vector<TableId>& ids) {
+  std::vector<std::string> names;
+  for (const TableId& id : ids) names.push_back(id.to_string());
+  return names;
+}
+
+}  // namespace
 
 Catalog Catalog::open(std::string_view warehouse, const Properties& conf) {
   return Catalog(open_embedded_catalog(warehouse, local_context(conf)));
@@ -47,11 +58,7 @@ Table Catalog::load_table(std::string_view name) const {
 }
 
 std::vector<std::string> Catalog::list_tables(std::string_view in_namespace) const {
-  std::vector<std::string> names;
-  for (const TableId& id : backend_->list_tables(parse_namespace(in_namespace))) {
-    names.push_back(id.to_string());
-  }
-  return names;
+  return names_of(backend_->list_tables(parse_namespace(in_namespace)));
 }
 
 Table Catalog::register_table(std::string_view name, std::string_view metadata_file) {
@@ -68,6 +75,28 @@ void Catalog::drop_table(std::string_view name) { backend_->drop_table(TableId::
 void Catalog::purge_table(std::string_view name) {
   serac::purge_table(*backend_, TableId::parse(name));
 }
+
+void Catalog::create_view(std::string_view name, const View& view) {
+  define_view(*backend_, TableId::parse(name), view, ViewMode::Create);
+}
+
+void Catalog::replace_view(std::string_view name, const View& view) {
+  define_view(*backend_, TableId::parse(name), view, ViewMode::Replace);
+}
+
+View Catalog::load_view(std::string_view name) const {
+  const auto stored = serac::load_view(*backend_, TableId::parse(name)).metadata;
+  View view{stored->schema(), Properties(), dotted_name(stored->version().default_namespace),
+            stored->properties};
+  for (const ViewSql& sql : stored->version().sql) view.sql.emplace(sql.dialect, sql.text);
+  return view;
+}
+
+std::vector<std::string> Catalog::list_views(std::string_view in_namespace) const {
+  return names_of(backend_->list_views(parse_namespace(in_namespace)));
+}
+
+void Catalog::drop_view(std::string_view name) { backend_->drop_view(TableId::parse(name)); }
 
 Transaction Catalog::begin() {
   return Transaction(std::make_shared<MultiTableTransaction>(backend_));
