@@ -9,10 +9,14 @@
 #include "base/compression.h"
 #include "base/error.h"
 #include "base/properties.h"
-#include "manifest/puffin.h"
+#include "spec/schema.h"
 
 namespace serac {
 namespace {
+
+constexpr std::string_view kMagic = "\xd1\xd3\x39\x64";
+constexpr std::string_view kBlobType = "deletion-vector-v1";
+constexpr std::string_view kDataFileProperty = "referenced-data-file";
 
 /// The manifest's offset spares reading the footer.
 std::string read_blob(const InputFile& file, const DataFile& vector) {
@@ -20,8 +24,8 @@ std::string read_blob(const InputFile& file, const DataFile& vector) {
     return file.read(*vector.content_offset, *vector.content_size);
   }
   for (const PuffinBlob& blob : read_puffin_footer(file).blobs) {
-    if (blob.type == "deletion-vector-v1" &&
-        find_property(blob.properties, "referenced-data-file") == vector.referenced_data_file) {
+    if (blob.type == kBlobType &&
+        find_property(blob.properties, kDataFileProperty) == vector.referenced_data_file) {
       return read_puffin_blob(file, blob);
     }
   }
@@ -51,6 +55,14 @@ PositionSet PositionSet::deserialize(std::string_view bytes) {
   return set;
 }
 
+std::string PositionSet::serialize() const {
+  const std::unique_ptr<roaring64_bitmap_t, Free> packed(roaring64_bitmap_copy(bitmap_.get()));
+  roaring64_bitmap_run_optimize(packed.get());
+  std::string bytes(roaring64_bitmap_portable_size_in_bytes(packed.get()), '\0');
+  roaring64_bitmap_portable_serialize(packed.get(), bytes.data());
+  return bytes;
+}
+
 void PositionSet::add(std::span<const int64_t> positions) {
   roaring64_bitmap_add_many(bitmap_.get(), positions.size(),
                             reinterpret_cast<const uint64_t*>(positions.data()));
@@ -65,6 +77,10 @@ void PositionSet::remove(const PositionSet& other) {
 }
 
 int64_t PositionSet::size() const { return roaring64_bitmap_get_cardinality(bitmap_.get()); }
+
+int64_t PositionSet::count_below(int64_t end) const {
+  return roaring64_bitmap_range_cardinality(bitmap_.get(), 0, end);
+}
 
 size_t PositionSet::memory_bytes() const {
   return roaring64_bitmap_portable_size_in_bytes(bitmap_.get());
@@ -85,7 +101,6 @@ void PositionSet::for_each(int64_t begin, int64_t end,
 }
 
 PositionSet decode_deletion_vector(std::string_view blob) {
-  constexpr std::string_view kMagic = "\xd1\xd3\x39\x64";
   if (blob.size() < 12 || load_big_endian<uint32_t>(blob.data()) != blob.size() - 8) {
     fail(ErrorKind::Corrupt, "it is not as long as it says");
   }
@@ -95,6 +110,28 @@ PositionSet decode_deletion_vector(std::string_view blob) {
     fail(ErrorKind::Corrupt, "it fails its checksum");
   }
   return PositionSet::deserialize(body.substr(kMagic.size()));
+}
+
+DataFile add_deletion_vector(PuffinWriter& puffin, const DataFile& data_file,
+                             const PositionSet& positions) {
+  const std::string body = std::string(kMagic) + positions.serialize();
+  std::string bytes;
+  append_little_endian(bytes, std::byteswap(static_cast<uint32_t>(body.size())));
+  bytes += body;
+  append_little_endian(bytes, std::byteswap(crc32(body)));
+
+  PuffinBlob blob{.type = std::string(kBlobType), .snapshot_id = -1, .sequence_number = -1};
+  blob.fields = {kPositionColumnId};
+  blob.properties.emplace(kDataFileProperty, data_file.path);
+  blob.properties.emplace("cardinality", std::to_string(positions.size()));
+  return {.content = FileContent::PositionDeletes,
+          .format = FileFormat::Puffin,
+          .spec_id = data_file.spec_id,
+          .partition = data_file.partition,
+          .record_count = positions.size(),
+          .referenced_data_file = data_file.path,
+          .content_offset = puffin.add(std::move(blob), bytes),
+          .content_size = std::ssize(bytes)};
 }
 
 PositionSet read_deletion_vector(FileIO& io, const DataFile& vector) {

@@ -4,8 +4,10 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
+#include "manifest/puffin.h"
 #include "spec/data_file.h"
 #include "storage/file_io.h"
 
@@ -21,12 +23,14 @@ class PositionSet {
   PositionSet();
   /// From Roaring's portable 64-bit format.
   static PositionSet deserialize(std::string_view bytes);
+  std::string serialize() const;
 
   void add(std::span<const int64_t> positions);
   void add(const PositionSet& other);
   void remove(const PositionSet& other);
 
   int64_t size() const;
+  int64_t count_below(int64_t end) const;
   size_t memory_bytes() const;
   /// Visits the positions from `begin` to before `end`, rising, in pieces of bounded size.
   void for_each(int64_t begin, int64_t end,
@@ -41,6 +45,10 @@ class PositionSet {
 
 /// Decodes a deletion-vector-v1 blob, checking its length, magic bytes and checksum.
 PositionSet decode_deletion_vector(std::string_view blob);
+
+/// Adds a vector to a Puffin file. Its entry lacks only that file's path and size.
+DataFile add_deletion_vector(PuffinWriter& puffin, const DataFile& data_file,
+                             const PositionSet& positions);
 
 /// Checks the cardinality against the manifest's, too. Errors name the file.
 PositionSet read_deletion_vector(FileIO& io, const DataFile& vector);

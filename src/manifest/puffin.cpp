@@ -1,9 +1,13 @@
 #include "manifest/puffin.h"
 
+#include <format>
+#include <utility>
+
 #include "base/bytes.h"
 #include "base/compression.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "serac/version.h"
 
 namespace serac {
 namespace {
@@ -23,6 +27,16 @@ PuffinBlob blob_from_json(const Json& json) {
   if (const auto properties = json.find("properties"))
     blob.properties = properties->as_properties();
   return blob;
+}
+
+void write_json(const PuffinBlob& blob, JsonWriter& json) {
+  json.begin_object().key("type").string(blob.type).key("fields").begin_array();
+  for (const int32_t id : blob.fields) json.number(id);
+  json.end_array();
+  json.key("snapshot-id").number(blob.snapshot_id);
+  json.key("sequence-number").number(blob.sequence_number);
+  json.key("offset").number(blob.offset).key("length").number(blob.length);
+  json.key("properties").properties(blob.properties).end_object();
 }
 
 }  // namespace
@@ -52,6 +66,28 @@ std::string read_puffin_blob(const InputFile& file, const PuffinBlob& blob) {
     fail(ErrorKind::Unsupported, "a blob is compressed with {}", blob.codec);
   std::string scratch;
   return std::string(decompress(Compression::Zstd, bytes, scratch));
+}
+
+PuffinWriter::PuffinWriter() : bytes_(kMagic) {}
+
+int64_t PuffinWriter::add(PuffinBlob blob, std::string_view bytes) {
+  blob.offset = size();
+  blob.length = std::ssize(bytes);
+  bytes_ += bytes;
+  return blobs_.emplace_back(std::move(blob)).offset;
+}
+
+std::string PuffinWriter::finish() && {
+  JsonWriter json;
+  json.begin_object().key("blobs").begin_array();
+  for (const PuffinBlob& blob : blobs_) write_json(blob, json);
+  json.end_array().key("properties");
+  json.properties({{"created-by", std::format("Serac {}", version())}}).end_object();
+  const std::string footer = json.take();
+  bytes_.append(kMagic).append(footer);
+  append_little_endian(bytes_, static_cast<uint32_t>(footer.size()));
+  append_little_endian(bytes_, uint32_t{0});
+  return std::move(bytes_.append(kMagic));
 }
 
 }  // namespace serac

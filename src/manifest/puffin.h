@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "serac/properties.h"
@@ -32,5 +33,21 @@ struct PuffinFooter {
 /// Like Java, these refuse LZ4.
 PuffinFooter read_puffin_footer(const InputFile& file);
 std::string read_puffin_blob(const InputFile& file, const PuffinBlob& blob);
+
+/// Builds a file in memory, without compression.
+class PuffinWriter {
+ public:
+  PuffinWriter();
+
+  /// Returns the blob's offset.
+  int64_t add(PuffinBlob blob, std::string_view bytes);
+  int64_t size() const { return std::ssize(bytes_); }
+  /// The whole file.
+  std::string finish() &&;
+
+ private:
+  std::string bytes_;
+  std::vector<PuffinBlob> blobs_;
+};
 
 }  // namespace serac

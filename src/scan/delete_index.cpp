@@ -40,6 +40,10 @@ void DeleteIndex::add(const TableMetadata& metadata, DeleteFile file) {
   const ColumnMetrics* found = file.file.find_metrics(kDeleteFilePathId);
   const ColumnMetrics paths = found != nullptr ? *found : ColumnMetrics{};
   file.file.metrics = std::vector<ColumnMetrics>();
+  if (file.file.content == FileContent::PositionDeletes && paths.lower == paths.upper &&
+      !file.file.referenced_data_file) {
+    file.file.referenced_data_file = paths.lower;
+  }
   const auto shared = std::make_shared<const DeleteFile>(std::move(file));
   const DataFile& entry = shared->file;
 
@@ -55,8 +59,6 @@ void DeleteIndex::add(const TableMetadata& metadata, DeleteFile file) {
     by_path_[*entry.referenced_data_file].push_back(shared);
   } else if (entry.is_deletion_vector()) {
     fail(ErrorKind::Corrupt, "a deletion vector in '{}' names no data file", entry.path);
-  } else if (paths.lower && paths.lower == paths.upper) {
-    by_path_[*paths.lower].push_back(shared);
   } else {
     by_partition_[key_of(entry)].positions.push_back(
         {paths.lower.value_or(""), paths.upper.value_or(std::string(kNoUpperBound)), "", shared});

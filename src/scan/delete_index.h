@@ -15,7 +15,7 @@ class DeleteIndex {
  public:
   DeleteIndex(const TableMetadata& metadata, std::vector<DeleteFile> files);
 
-  /// Fills in the task's deletes.
+  /// Fills in the task's deletes. Those that name only its file have a referenced_data_file.
   void match(ScanTask& task) const;
 
  private:

@@ -115,6 +115,7 @@ std::shared_ptr<const KeyTable> DeleteLoader::load_keys(const KeyedDeletes& dele
       read_keys(*file, deletes.key, into.keys);
       into.memory.resize(into.keys.memory_bytes());
     }
+    into.keys.seal();
   });
   return {loaded, &loaded->keys};
 }

@@ -121,7 +121,7 @@ std::vector<DeleteFile> FileSelector::read_delete_manifest(const ManifestFile& m
   read_manifest(*source_.table.context.io, *source_.table.metadata, manifest, field_ids,
                 [&](const ManifestEntry& entry) {
                   if (entry.is_live() && filter.may_match(entry.file.partition) &&
-                      may_match_metrics(source_.filter, entry.file)) {
+                      (keeps_all_deletes_ || may_match_metrics(source_.filter, entry.file))) {
                     files.push_back({entry.file, entry.sequence_number});
                   }
                 });

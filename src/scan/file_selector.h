@@ -20,6 +20,10 @@ class FileSelector {
   FileSelector(ScanSource source, std::span<const int32_t> more_field_ids);
   FileSelector(const FileSelector&) = delete;
 
+  /// Gives tasks even those deletes that bear on no row that passes the filter, as is needed for
+  /// reading their other rows. Call before next().
+  void keep_all_deletes() { keeps_all_deletes_ = true; }
+
   std::optional<ScanTask> next();
 
   /// Of the file that next() last gave.
@@ -50,6 +54,7 @@ class FileSelector {
   std::shared_ptr<const ManifestList> manifests_;
   std::map<int32_t, SpecFilter> filters_;
   std::optional<DeleteIndex> deletes_;
+  bool keeps_all_deletes_ = false;
 
   size_t unread_manifests_ = 0;
   size_t manifests_at_once_ = 1;

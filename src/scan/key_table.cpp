@@ -4,7 +4,9 @@
 #include <arrow/type.h>
 #include <arrow/util/bit_util.h>
 
-#include <optional>
+#include <algorithm>
+#include <string>
+#include <utility>
 
 namespace serac {
 namespace {
@@ -53,87 +55,75 @@ class KeyEncoder {
   std::vector<Column> columns_;
 };
 
-uint64_t hash_of(std::string_view key) { return std::hash<std::string_view>()(key); }
+/// 0 unless the key is one column of 4 or 8 bytes.
+size_t integer_width(std::span<const ArrayDataPtr> columns) {
+  if (columns.size() > 1 || columns[0]->dictionary) return 0;
+  const int width = columns[0]->type->byte_width();
+  return width == 4 || width == 8 ? width : 0;
+}
+
+bool is_null_at(const uint8_t* validity, size_t row) {
+  return validity != nullptr && !arrow::bit_util::GetBit(validity, row);
+}
 
 }  // namespace
 
-size_t KeyTable::find(uint64_t hash, std::string_view key) const {
-  const size_t mask = slots_.size() - 1;
-  for (size_t i = hash & mask;; i = (i + 1) & mask) {
-    const Slot& slot = slots_[i];
-    if (slot.entry == 0) return i;
-    if (slot.hash == hash && entries_.compare(slot.entry + sizeof(int64_t), key.size(), key) == 0) {
-      return i;
-    }
-  }
-}
-
-void KeyTable::grow() {
-  const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(slots_.size() * 2));
-  const size_t mask = slots_.size() - 1;
-  for (const Slot& slot : old) {
-    if (slot.entry == 0) continue;
-    size_t i = slot.hash & mask;
-    while (slots_[i].entry != 0) i = (i + 1) & mask;
-    slots_[i] = slot;
-  }
-}
-
 void KeyTable::add(std::span<const ArrayDataPtr> columns, int64_t sequence_number) {
+  const arrow::ArrayData& first = *columns[0];
+  if (const size_t width = integer_width(columns)) {
+    const auto* validity = first.GetValues<uint8_t>(0);
+    const auto* narrow = first.GetValues<int32_t>(1);
+    const auto* wide = first.GetValues<int64_t>(1);
+    for (int64_t row = 0; row < first.length; ++row) {
+      if (is_null_at(validity, row)) {
+        null_deleted_at_ = std::max(null_deleted_at_.value_or(0), sequence_number);
+      } else {
+        unsealed_.push_back({width == 4 ? narrow[row] : wide[row], sequence_number});
+      }
+    }
+    return;
+  }
   const KeyEncoder encoder(columns);
   std::string key;
-  for (int64_t row = 0; row < columns.front()->length; ++row) {
+  for (int64_t row = 0; row < first.length; ++row) {
     key.clear();
     encoder.append(row, key);
-    const uint64_t hash = hash_of(key);
-    Slot& slot = slots_[find(hash, key)];
-    if (slot.entry != 0) {
-      char* newest = entries_.data() + slot.entry;
-      if (sequence_number > load_little_endian<int64_t>(newest)) {
-        std::memcpy(newest, &sequence_number, sizeof sequence_number);
-      }
-      continue;
-    }
-    slot = {hash, entries_.size()};
-    append_little_endian(entries_, sequence_number);
-    entries_ += key;
-    if (++size_ * 2 > slots_.size()) grow();
+    others_.put(key, sequence_number);
   }
 }
+
+void KeyTable::seal() { integers_ = IntegerMap(std::exchange(unsealed_, {})); }
 
 void KeyTable::clear_deleted(std::span<const ArrayDataPtr> columns, int64_t sequence_number,
                              std::span<uint8_t> flags) const {
-  struct Probe {
-    size_t row;
-    size_t key_end;
-    uint64_t hash;
-  };
-  // Hashing a block of rows first lets their slots be fetched from memory side by side.
-  constexpr size_t kBlockRows = 64;
-  const KeyEncoder encoder(columns);
-  std::string keys;
-  std::vector<Probe> probes;
-  for (size_t row = 0; row < flags.size();) {
-    keys.clear();
-    probes.clear();
-    for (; row < flags.size() && probes.size() < kBlockRows; ++row) {
-      if (flags[row] == 0) continue;
-      const size_t start = keys.size();
-      encoder.append(row, keys);
-      const uint64_t hash = hash_of(std::string_view(keys).substr(start));
-      __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]);
-      probes.push_back({row, keys.size(), hash});
+  if (const size_t width = integer_width(columns)) {
+    const auto* validity = columns[0]->GetValues<uint8_t>(0);
+    for (const KeyHit& hit : integers_.find(columns[0]->GetValues<char>(1), width, flags.size())) {
+      if (hit.number > sequence_number && !is_null_at(validity, hit.row)) flags[hit.row] = 0;
     }
-    size_t start = 0;
-    for (const Probe& probe : probes) {
-      const Slot& slot = slots_[find(probe.hash, {keys.data() + start, probe.key_end - start})];
-      if (slot.entry != 0 &&
-          load_little_endian<int64_t>(entries_.data() + slot.entry) > sequence_number) {
-        flags[probe.row] = 0;
-      }
-      start = probe.key_end;
+    if (validity == nullptr || null_deleted_at_ <= sequence_number) return;
+    for (size_t row = 0; row < flags.size(); ++row) {
+      if (is_null_at(validity, row)) flags[row] = 0;
     }
+    return;
   }
+  const KeyEncoder encoder(columns);
+  EncodedKeys keys;
+  std::vector<size_t> rows;
+  for (size_t row = 0; row < flags.size(); ++row) {
+    if (flags[row] == 0) continue;
+    encoder.append(row, keys.bytes);
+    keys.end_key();
+    rows.push_back(row);
+  }
+  for (const KeyHit& hit : others_.find(keys)) {
+    if (hit.number > sequence_number) flags[rows[hit.row]] = 0;
+  }
+}
+
+size_t KeyTable::memory_bytes() const {
+  return unsealed_.capacity() * sizeof(IntegerMap::Entry) + integers_.memory_bytes() +
+         others_.memory_bytes();
 }
 
 }  // namespace serac

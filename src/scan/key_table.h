@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "datafile/compact_arrays.h"
+#include "scan/key_maps.h"
 
 namespace serac {
 
@@ -14,28 +15,22 @@ namespace serac {
 class KeyTable {
  public:
   void add(std::span<const ArrayDataPtr> columns, int64_t sequence_number);
+  /// Call once, after all keys were added.
+  void seal();
 
   /// Clears the flags of the rows whose key was deleted after `sequence_number`.
   void clear_deleted(std::span<const ArrayDataPtr> columns, int64_t sequence_number,
                      std::span<uint8_t> flags) const;
 
-  size_t memory_bytes() const { return slots_.capacity() * sizeof(Slot) + entries_.capacity(); }
+  size_t memory_bytes() const;
 
  private:
-  struct Slot {
-    uint64_t hash = 0;
-    /// Into `entries_`, or 0 in an empty slot.
-    size_t entry = 0;
-  };
+  /// For a key of one column of 4 or 8 bytes.
+  std::vector<IntegerMap::Entry> unsealed_;
+  IntegerMap integers_;
+  std::optional<int64_t> null_deleted_at_;
 
-  size_t find(uint64_t hash, std::string_view key) const;
-  void grow();
-
-  /// Open addressing: a power of two, at most half full.
-  std::vector<Slot> slots_ = std::vector<Slot>(16);
-  size_t size_ = 0;
-  /// After one unused byte: a sequence number and a key, for each key.
-  std::string entries_ = " ";
+  BytesMap others_;
 };
 
 }  // namespace serac

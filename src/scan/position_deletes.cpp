@@ -33,6 +33,15 @@ void visit_runs(std::span<const ArrayDataPtr> columns, const PositionsVisitor& v
 
 }  // namespace
 
+std::vector<Field> position_delete_fields() {
+  return {
+      Field{.name = "file_path",
+            .type = Type{TypeId::String},
+            .required = true,
+            .id = kDeleteFilePathId},
+      Field{.name = "pos", .type = Type{TypeId::Long}, .required = true, .id = kDeletePositionId}};
+}
+
 void read_position_deletes(const Context& context, const DataFile& delete_file,
                            const PositionsVisitor& visit, const std::stop_token& stop) {
   if (delete_file.is_deletion_vector()) {
@@ -43,10 +52,9 @@ void read_position_deletes(const Context& context, const DataFile& delete_file,
         });
     return;
   }
-  const Field path{
-      .name = "file_path", .type = {TypeId::String}, .required = true, .id = kDeleteFilePathId};
-  const Field position{
-      .name = "pos", .type = {TypeId::Long}, .required = true, .id = kDeletePositionId};
+  const std::vector<Field> fields = position_delete_fields();
+  const Field& path = fields[0];
+  const Field& position = fields[1];
   const NameMapping names{{{path.name}, path.id}, {{position.name}, position.id}};
   decoding("delete file", delete_file.path, [&] {
     for_each_window(context, delete_file,

@@ -5,11 +5,15 @@
 #include <span>
 #include <stop_token>
 #include <string_view>
+#include <vector>
 
 #include "spec/data_file.h"
 #include "storage/context.h"
 
 namespace serac {
+
+/// file_path and pos.
+std::vector<Field> position_delete_fields();
 
 using PositionsVisitor =
     std::function<void(std::string_view data_file, std::span<const int64_t> positions)>;

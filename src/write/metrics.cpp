@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::string_view kDefaultMode = "write.metadata.metrics.default";
 constexpr std::string_view kColumnMode = "write.metadata.metrics.column.";
+constexpr MetricsMode kFullMetrics{true, std::numeric_limits<size_t>::max()};
 
 std::optional<MetricsMode> find_mode(const Properties& properties, std::string_view key) {
   const auto value = find_property(properties, key);
@@ -18,7 +19,7 @@ std::optional<MetricsMode> find_mode(const Properties& properties, std::string_v
   const std::string text = to_lower(trim(*value));
   if (text == "none") return MetricsMode{false, 0};
   if (text == "counts") return MetricsMode{true, 0};
-  if (text == "full") return MetricsMode{true, std::numeric_limits<size_t>::max()};
+  if (text == "full") return kFullMetrics;
   constexpr std::string_view kTruncate = "truncate(";
   if (text.starts_with(kTruncate) && text.ends_with(')')) {
     const auto length =
@@ -55,6 +56,10 @@ MetricsModes::MetricsModes(const TableMetadata& metadata)
 }
 
 MetricsMode MetricsModes::of_column(int32_t field_id, std::string_view full_name) const {
+  // Readers match position deletes to data files by these bounds.
+  if (field_id == kDeleteFilePathId || field_id == kDeletePositionId) return kFullMetrics;
+  // A NULL in these stands for an inherited value, which bounds would leave out.
+  if (field_id == kRowIdColumnId || field_id == kLastUpdatedColumnId) return {false, 0};
   if (const auto own = find_mode(properties_, std::string(kColumnMode).append(full_name))) {
     return *own;
   }

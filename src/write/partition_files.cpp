@@ -16,7 +16,7 @@ NewFiles::NewFiles(const TableState& table, const WritePlan& plan, SpillFile& sp
       plan_(plan),
       spill_(spill),
       folder_(table.metadata->data_folder()),
-      partition_type_(table.metadata->partition_type(table.metadata->spec())),
+      partition_type_(table.metadata->partition_type(table.metadata->spec(plan.layout.spec_id))),
       write_id_(table.context.runtime->new_uuid()) {}
 
 NewFiles::~NewFiles() {
@@ -24,10 +24,11 @@ NewFiles::~NewFiles() {
 }
 
 std::string NewFiles::new_location(const Partition& partition) {
-  const PartitionSpec& spec = table_.metadata->spec();
+  const PartitionSpec& spec = table_.metadata->spec(plan_.layout.spec_id);
   std::string location = folder_ + "/";
   if (!spec.is_unpartitioned()) location += partition_path(spec, partition_type_, partition) + "/";
-  return location + std::format("{:05}-{}.parquet", named_++, write_id_);
+  return location + std::format("{:05}-{}{}.parquet", named_++, write_id_,
+                                plan_.layout.content == FileContent::Data ? "" : "-deletes");
 }
 
 std::unique_ptr<OutputFile> NewFiles::create(const std::string& location) {
@@ -39,17 +40,21 @@ std::unique_ptr<OutputFile> NewFiles::create(const std::string& location) {
 
 DataFile NewFiles::describe(std::string location, const Partition& partition,
                             ParquetContents contents) const {
-  DataFile file{.path = std::move(location),
-                .spec_id = table_.metadata->default_spec_id,
+  DataFile file{.content = plan_.layout.content,
+                .path = std::move(location),
+                .spec_id = plan_.layout.spec_id,
                 .partition = partition,
                 .record_count = contents.rows,
                 .file_size = contents.bytes,
                 .split_offsets = std::move(contents.row_group_offsets),
-                .sort_order_id = table_.metadata->default_sort_order_id};
+                .sort_order_id = plan_.layout.sort_order_id};
   for (size_t column = 0; column < contents.columns.size(); ++column) {
     auto metrics = column_metrics(plan_.parquet.columns[column], plan_.metrics[column],
                                   contents.columns[column]);
     if (metrics) file.metrics.push_back(std::move(*metrics));
+    if (file.content == FileContent::EqualityDeletes) {
+      file.equality_ids.push_back(plan_.parquet.columns[column].field_id);
+    }
   }
   return file;
 }

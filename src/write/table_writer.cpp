@@ -23,6 +23,13 @@ namespace {
 constexpr int64_t kSliceRows = 128 << 10;
 constexpr int64_t kSliceBytes = 16 << 20;
 constexpr size_t kMostStagedBatches = 1024;
+/// Rows that need no partitioning are only joined if they are fewer than this.
+constexpr int64_t kLeastPieceRows = 1024;
+
+SortOrder order_to_make(const TableMetadata& metadata, const FileLayout& layout) {
+  if (!layout.sort_order_id || layout.is_sorted) return {};
+  return metadata.sort_order(*layout.sort_order_id);
+}
 
 }  // namespace
 
@@ -44,18 +51,22 @@ int64_t PreparedRows::bytes() const {
 }
 
 struct TableWriter::State {
-  State(TableState given, std::stop_token given_stop)
+  State(TableState given, FileLayout layout, std::stop_token given_stop)
       : table(std::move(given)),
         stop(std::move(given_stop)),
         pool(table.context.runtime->pool),
         slice_bytes(std::min(kSliceBytes, table.context.runtime->memory.limit() / 8)),
-        plan(plan_write(*table.metadata)),
-        partitioner(table.metadata->spec(), table.metadata->schema(), plan.parquet.columns),
-        sort_keys(table.metadata->sort_order(), table.metadata->schema(), plan.parquet.columns),
+        plan(plan_write(*table.metadata, std::move(layout))),
+        partitioner(
+            plan.layout.partition ? PartitionSpec() : table.metadata->spec(plan.layout.spec_id),
+            table.metadata->schema(), plan.parquet.columns),
+        sort_keys(order_to_make(*table.metadata, plan.layout), table.metadata->schema(),
+                  plan.parquet.columns),
         buffers(table, plan, !sort_keys.empty(), stop) {}
 
   bool is_enough(int64_t rows, int64_t bytes) const {
-    return rows >= kSliceRows / 4 || bytes >= slice_bytes / 4;
+    return rows >= (plan.layout.partition ? kLeastPieceRows : kSliceRows / 4) ||
+           bytes >= slice_bytes / 4;
   }
 
   /// Dictionaries and defaults make rows larger than their batch, so a few are also tried.
@@ -70,6 +81,7 @@ struct TableWriter::State {
 
   std::vector<PartitionRows> arrange(ShreddedRows rows) const {
     if (!sort_keys.empty()) rows.columns.push_back(sort_keys.encode(rows));
+    if (plan.layout.partition) return {PartitionRows{*plan.layout.partition, std::move(rows)}};
     return partitioner.split(rows, pool);
   }
 
@@ -141,8 +153,11 @@ struct TableWriter::State {
   PartitionBuffers buffers;
 };
 
-TableWriter::TableWriter(TableState table, std::stop_token stop)
-    : state_(std::make_unique<State>(std::move(table), std::move(stop))) {}
+TableWriter::TableWriter(const TableState& table, std::stop_token stop)
+    : TableWriter(table, data_layout(*table.metadata), std::move(stop)) {}
+
+TableWriter::TableWriter(TableState table, FileLayout layout, std::stop_token stop)
+    : state_(std::make_unique<State>(std::move(table), std::move(layout), std::move(stop))) {}
 
 TableWriter::~TableWriter() = default;
 
@@ -169,6 +184,10 @@ PreparedRows TableWriter::prepare(const arrow::RecordBatch& batch) const {
   PreparedRows prepared;
   if (batch.num_rows() > 0) state_->prepare(batch, 0, batch.num_rows(), *prepared.parts_);
   return prepared;
+}
+
+bool TableWriter::can_prepare(const arrow::RecordBatch& batch) const {
+  return batch.num_rows() <= kSliceRows && state_->estimate_bytes(batch) <= state_->slice_bytes;
 }
 
 void TableWriter::write(PreparedRows rows) {

@@ -9,6 +9,7 @@
 
 #include "catalog/table_state.h"
 #include "spec/data_file.h"
+#include "write/file_layout.h"
 
 namespace serac {
 
@@ -29,12 +30,14 @@ class PreparedRows {
   std::unique_ptr<Parts> parts_;
 };
 
-/// The one write path: partitions, sorts and rolls rows into data files, by the table's current
-/// schema, spec, sort order and properties, in parallel and within the memory budget. Destruction
-/// before finish() removes what it wrote.
+/// The one write path: partitions, sorts and rolls rows into files, by their layout and the table's
+/// properties, in parallel and within the memory budget. Destruction before finish() removes what
+/// it wrote.
 class TableWriter {
  public:
-  explicit TableWriter(TableState table, std::stop_token stop = {});
+  /// Writes data_layout().
+  explicit TableWriter(const TableState& table, std::stop_token stop = {});
+  TableWriter(TableState table, FileLayout layout, std::stop_token stop);
   ~TableWriter();
 
   /// Matches columns by name at every depth. A missing one takes its write default; an extra one,
@@ -46,6 +49,8 @@ class TableWriter {
   /// work that can be done in any order. The batch should be of no more than a few megabytes.
   PreparedRows prepare(const arrow::RecordBatch& batch) const;
   void write(PreparedRows rows);
+  /// Whether a batch is small enough for prepare().
+  bool can_prepare(const arrow::RecordBatch& batch) const;
 
   /// Throws if any write failed. The files are closed but not synced, and are now the caller's to
   /// commit or remove.

@@ -4,10 +4,12 @@
 #include <array>
 #include <limits>
 #include <map>
+#include <utility>
 
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
+#include "write/row_properties.h"
 
 namespace serac {
 namespace {
@@ -111,17 +113,40 @@ void read_sizes(const Properties& properties, WritePlan& plan) {
                integer_property(properties, "write.parquet.row-group-size-bytes", 128 * kMiB, 1));
 }
 
+void check_file_properties(const Properties& properties) {
+  WritePlan plan;
+  check_format(properties);
+  read_sizes(properties, plan);
+  const ChunkOptions options = table_options(properties);
+  for (const auto& [key, value] : properties) {
+    for (const auto prefix :
+         {kBloomEnabled, kBloomFpp, kBloomNdv, kStatsEnabled, kDictionaryEnabled}) {
+      if (key.starts_with(prefix)) column_options(properties, options, key.substr(prefix.size()));
+    }
+  }
+}
+
 }  // namespace
 
-WritePlan plan_write(const TableMetadata& metadata) {
-  const Properties& properties = metadata.properties;
-  const std::vector<Field>& fields = metadata.schema().fields;
+FileLayout data_layout(const TableMetadata& metadata) {
+  return {.fields = metadata.schema().fields,
+          .spec_id = metadata.default_spec_id,
+          .sort_order_id = metadata.default_sort_order_id};
+}
+
+WritePlan plan_write(const TableMetadata& metadata, FileLayout layout) {
+  const Properties properties = layout.content == FileContent::Data
+                                    ? metadata.properties
+                                    : for_delete_files(metadata.properties);
   check_format(properties);
   if (find_property(properties, "encryption.key-id")) {
     fail(ErrorKind::Unsupported,
          "the table is encrypted (encryption.key-id), and cannot be written");
   }
-  WritePlan plan{.parquet = ParquetPlan{fields, stored_columns(fields), {}}};
+  WritePlan plan{.layout = std::move(layout)};
+  const std::vector<Field>& fields = plan.layout.fields;
+  plan.parquet.fields = fields;
+  plan.parquet.columns = stored_columns(fields);
   read_sizes(properties, plan);
 
   std::map<int32_t, std::string> names;
@@ -139,16 +164,13 @@ WritePlan plan_write(const TableMetadata& metadata) {
 }
 
 void check_write_properties(const Properties& properties) {
-  WritePlan plan;
-  check_format(properties);
-  read_sizes(properties, plan);
+  check_file_properties(properties);
   check_metrics_properties(properties);
-  const ChunkOptions options = table_options(properties);
-  for (const auto& [key, value] : properties) {
-    for (const auto prefix :
-         {kBloomEnabled, kBloomFpp, kBloomNdv, kStatsEnabled, kDictionaryEnabled}) {
-      if (key.starts_with(prefix)) column_options(properties, options, key.substr(prefix.size()));
-    }
+  check_row_properties(properties);
+  try {
+    check_file_properties(for_delete_files(properties));
+  } catch (...) {
+    rethrow_in("the settings for delete files,", "write.delete.*", ErrorKind::Invalid);
   }
 }
 

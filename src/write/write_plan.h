@@ -5,12 +5,14 @@
 
 #include "datafile/parquet_write/file_writer.h"
 #include "spec/table_metadata.h"
+#include "write/file_layout.h"
 #include "write/metrics.h"
 
 namespace serac {
 
-/// How a table's data files are to be written, by its current schema and its properties.
+/// How files are to be written, by their layout and the table's properties.
 struct WritePlan {
+  FileLayout layout;
   ParquetPlan parquet;
   /// One for each column of `parquet`.
   std::vector<MetricsMode> metrics{};
@@ -21,7 +23,7 @@ struct WritePlan {
 };
 
 /// Throws if the schema cannot be stored, or a property has a bad value.
-WritePlan plan_write(const TableMetadata& metadata);
+WritePlan plan_write(const TableMetadata& metadata, FileLayout layout);
 
 /// Throws for a bad value, even of a property that names no column of today.
 void check_write_properties(const Properties& properties);

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "commit/snapshot_edit.h"
+#include "scan/delete_loader.h"
+
+namespace serac {
+
+/// Deletes the rows in each task's `except`: by position delete files in version 2, and by deletion
+/// vectors from version 3. Earlier deletes that the new ones replace go to `edit.removed`. Whatever
+/// was written is in `edit.added`, even if it throws.
+void write_deletes(const ScanSource& source, DeleteLoader& loader, std::vector<ScanTask> tasks,
+                   SnapshotEdit& edit);
+
+}  // namespace serac

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "scan/scan_plan.h"
+#include "write/file_layout.h"
+
+namespace serac {
+
+/// As data_layout(), and from version 3 with _row_id and _last_updated_sequence_number.
+FileLayout layout_with_lineage(const TableMetadata& metadata);
+
+/// Copies the rows of each task to files of its own, under the current spec. They keep their
+/// lineage and, unless the table has a sort order that their file lacks, their order. Whatever was
+/// written is in `added`, even if it throws.
+void rewrite_files(const ScanSource& source, std::span<const ScanTask> tasks,
+                   std::vector<DataFile>& added);
+
+}  // namespace serac
