@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from bench import commit, load, plan, query
+from bench import change, commit, load, plan, query, writers
 from bench.contenders import BenchmarkError, Contender
 from bench.options import Options
 from bench.report import print_setting
@@ -14,6 +14,10 @@ BENCHMARKS = {
     "load": load.run,
     "scan": query.run_scan,
     "lookup": query.run_lookup,
+    "merge": change.run_merge,
+    "delete": change.run_delete,
+    "deleted": change.run_scan_deleted,
+    "writers": writers.run,
 }
 
 

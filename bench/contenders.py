@@ -8,9 +8,14 @@ Every request is about the table bench.orders; a worker serves those that its li
     plan KEY                     count the files, and their rows, that may hold this customer
     create FILE                  make the table with this file's columns, and hold the file's rows
     append                       commit the rows held, and answer with the table's total
+    try_append                   the same, and answer "committed" or "refused"
     load LAYOUT LEVEL FILE...    make a plain, partitioned or sorted table of these files
     query NAME SQL               answer a query; PyIceberg, which has no SQL, goes by its name
     lookup KEY                   find the row with this id
+    attach                       for DuckDB: reach the open catalog through REST, to change it
+    merge FILE                   update the rows whose ids are in this file, and insert the others
+    delete CONDITION             delete the rows that pass
+    delete_keys CONDITION N      the same by their ids, in N equality-delete files
 """
 
 import os
@@ -36,6 +41,7 @@ class Contender(StrEnum):
     SERAC_API = "serac-api"
     JAVA = "java"
     PYICEBERG = "pyiceberg"
+    SPARK = "spark"
     DUCKDB = "duckdb"
     DUCKDB_ICEBERG = "duckdb-iceberg"
 
@@ -46,6 +52,7 @@ class Contender(StrEnum):
             Contender.SERAC_API: "Serac, `Table::scan`",
             Contender.JAVA: "Iceberg Java",
             Contender.PYICEBERG: "PyIceberg",
+            Contender.SPARK: "Spark",
             Contender.DUCKDB: "DuckDB, bare Parquet",
             Contender.DUCKDB_ICEBERG: "DuckDB, Iceberg extension",
         }[self]
@@ -73,6 +80,8 @@ def command(contender: Contender) -> list[str]:
             return java_command()
         case Contender.PYICEBERG:
             return [sys.executable, "-m", "bench.workers.pyiceberg_worker"]
+        case Contender.SPARK:
+            return [sys.executable, "-m", "bench.workers.spark_worker"]
         case Contender.DUCKDB:
             return [sys.executable, "-m", "bench.workers.duckdb_worker", "parquet"]
         case Contender.DUCKDB_ICEBERG:
@@ -115,5 +124,8 @@ class Worker:
 
     def peak_bytes(self) -> int:
         """The most memory that has been resident. getrusage() would count the parent's too."""
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) * 1024
+        pid = self._process.pid
+        # Spark's JVM is a child of its worker.
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        statuses = "".join(Path(f"/proc/{one}/status").read_text() for one in [pid, *children])
+        return sum(map(int, re.findall(r"VmHWM:\s*(\d+) kB", statuses))) * 1024

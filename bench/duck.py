@@ -19,7 +19,7 @@ def connect_duckdb(*, iceberg: bool = False, threads: int = THREADS) -> duckdb.D
         }
     )
     connection.execute("SET enable_progress_bar = false")
-    for name in ("avro", "iceberg") if iceberg else ():
+    for name in ("avro", "httpfs", "iceberg") if iceberg else ():
         package = f"duckdb_extension_{name}"
         file = f"{package}/extensions/v{version('duckdb')}/{name}.duckdb_extension"
         connection.load_extension(str(distribution(package).locate_file(file)))
@@ -38,8 +38,17 @@ def parquet_scan(files: list[Path]) -> str:
     return f"read_parquet([{', '.join(map(quoted, files))}], hive_partitioning = false)"
 
 
-def iceberg_scan(warehouse: Path) -> str:
-    """Reads the current version of the warehouse's only table."""
+def metadata_location(warehouse: Path) -> str:
+    """Of the current version of the warehouse's only table."""
     with closing(sqlite3.connect(warehouse / "catalog.db")) as catalog:
         ((location,),) = catalog.execute("SELECT metadata_location FROM iceberg_tables")
-    return f"iceberg_scan({quoted(location)})"
+    return str(location)
+
+
+def set_metadata_location(warehouse: Path, location: str) -> None:
+    with closing(sqlite3.connect(warehouse / "catalog.db")) as catalog, catalog:
+        catalog.execute("UPDATE iceberg_tables SET metadata_location = ?", [location])
+
+
+def iceberg_scan(warehouse: Path) -> str:
+    return f"iceberg_scan({quoted(metadata_location(warehouse))})"

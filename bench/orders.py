@@ -1,4 +1,4 @@
-"""The rows that commit, load, scan and lookup use: orders of a shop, the same on every machine."""
+"""The rows that all benchmarks but plan use: orders of a shop, the same on every machine."""
 
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from bench.folders import cached
 ROWS_PER_FILE = 10_000_000
 FIRST_ID = 1_000_000_000
 ID_STEP = 3
+CUSTOMERS = 2_000_000
 COUNTRIES = [
     "United States",
     "Germany",
@@ -39,7 +40,7 @@ def skewed_choice(values: list[str], stream: int) -> str:
 COLUMNS = {
     "id": f"{FIRST_ID} + i * {ID_STEP}",
     "ordered_at": f"timestamp '2025-01-01' + to_milliseconds(i * 1000 + {uniform(0)} * 999)",
-    "customer_id": f"({uniform(1)} * 2000000)::int",
+    "customer_id": f"({uniform(1)} * {CUSTOMERS})::int",
     "quantity": f"(1 + {uniform(2)} ** 3 * 20)::int",
     "weight": f"round({uniform(3)} * 50, 3)",
     "amount": f"(1 + {uniform(4)} ** 3 * 2000)::decimal(12, 2)",
@@ -53,13 +54,17 @@ def id_of_row(row: int) -> int:
     return FIRST_ID + row * ID_STEP
 
 
-def write_orders(file: Path, first_row: int, rows: int) -> None:
+def select_orders(row_numbers: str) -> str:
     columns = ", ".join(f"{sql} AS {name}" for name, sql in COLUMNS.items())
+    return f"SELECT {columns} FROM {row_numbers} AS t(i)"
+
+
+def write_orders(file: Path, first_row: int, rows: int) -> None:
     # Java's reader finds columns by field id.
     field_ids = {name: number for number, name in enumerate(COLUMNS, 1)}
     with connect_duckdb() as connection:
         connection.execute(
-            f"COPY (SELECT {columns} FROM range({first_row}, {first_row + rows}) AS t(i)) "
+            f"COPY ({select_orders(f'range({first_row}, {first_row + rows})')}) "
             f"TO ? (FORMAT parquet, COMPRESSION snappy, FIELD_IDS {field_ids})",
             [str(file)],
         )

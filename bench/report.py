@@ -119,6 +119,6 @@ def print_setting(options: Options) -> None:
         f"{THREADS} cores of {processors[0] if processors else os.uname().machine}; "
         f"zstd level {options.zstd_level}. Iceberg Java {runtime.stem.rpartition('-')[2]}, "
         f"PyIceberg {version('pyiceberg')} with PyArrow {version('pyarrow')}, "
-        f"DuckDB {version('duckdb')}.",
+        f"Spark {version('pyspark')}, DuckDB {version('duckdb')}.",
         flush=True,
     )

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "serac/catalog.h"
+#include "serac/error.h"
 #include "serac/load.h"
 #include "serac/session.h"
 
@@ -67,6 +68,10 @@ class Warehouse {
     if (name == "plan") return plan(request.at(1));
     if (name == "create") return create(request.at(1));
     if (name == "append") return append();
+    if (name == "try_append") return try_append();
+    if (name == "merge") return merge(request.at(1));
+    if (name == "delete") return change(std::format("DELETE FROM {} WHERE {}", table_name, request.at(1)));
+    if (name == "delete_keys") return delete_keys(request.at(1), std::stoi(request.at(2)));
     if (name == "load") return load(request);
     if (name == "query") return sql(request.at(2));
     if (name == "lookup") return lookup(request.at(1));
@@ -98,7 +103,8 @@ class Warehouse {
     serac::load(session(), {.files = {file}, .into = "bench.source"});
     const auto source = catalog_.load_table("bench.source");
     held_ = batches_of(source.scan().read());
-    table_ = catalog_.create_table(table_name, source.schema());
+    if (!catalog_.has_table(table_name)) catalog_.create_table(table_name, source.schema());
+    table_ = catalog_.load_table(table_name);
     catalog_.purge_table("bench.source");
     return {};
   }
@@ -106,6 +112,37 @@ class Warehouse {
   Fields append() {
     table().append(rows_of(held_));
     return {table().current_snapshot().value().summary.at("total-records")};
+  }
+
+  Fields try_append() try {
+    append();
+    return {"committed"};
+  } catch (const serac::Error& error) {
+    if (error.kind() != serac::ErrorKind::Conflict) throw;
+    return {"refused"};
+  }
+
+  Fields change(std::string_view statement) {
+    sql(statement);
+    return {};
+  }
+
+  Fields merge(std::string file) {
+    for (size_t at = 0; (at = file.find('\'', at)) != std::string::npos; at += 2) file.insert(at, "'");
+    return change(std::format(
+        "MERGE INTO {} t USING read_parquet('{}') s ON t.id = s.id "
+        "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *",
+        table_name, file));
+  }
+
+  /// Each file has keys from all over the table.
+  Fields delete_keys(const std::string& condition, int files) {
+    sql(std::format("CREATE TEMP TABLE keys AS SELECT id FROM {} WHERE {}", table_name, condition));
+    for (int file = 0; file < files; ++file) {
+      table().delete_keys(
+          session().query(std::format("FROM keys WHERE hash(id) % {} = {}", files, file)));
+    }
+    return {};
   }
 
   Fields load(const Fields& request) {

@@ -6,6 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 
 type Cells = Iterable[object] | None
 
+MERGE = (
+    "MERGE INTO {table} t USING {changes} s ON t.id = s.id "
+    "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"
+)
+
 
 def serve(operations: Mapping[str, Callable[..., Cells]]) -> None:
     for line in sys.stdin:

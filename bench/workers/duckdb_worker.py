@@ -1,11 +1,13 @@
 """DuckDB's side. usage: duckdb_worker parquet|iceberg THREADS"""
 
 import sys
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 from bench.duck import connect_duckdb, iceberg_scan, parquet_files, parquet_scan, quoted
-from bench.workers import Cells, serve
+from bench.workers import MERGE, Cells, serve
+from bench.workers.rest_catalog import RestCatalog
 
 
 class DuckDbWorker:
@@ -41,7 +43,26 @@ class DuckDbWorker:
     def lookup(self, key: str) -> Cells:
         return self.query("lookup", f"SELECT * FROM bench.orders WHERE id = {key}")
 
+    @cached_property
+    def rest_catalog(self) -> RestCatalog:
+        return RestCatalog()
+
+    def attach(self) -> None:
+        endpoint = quoted(self.rest_catalog.open(self.warehouse))
+        self.connection.execute(
+            "DETACH DATABASE IF EXISTS lake; "
+            f"ATTACH '' AS lake (TYPE iceberg, ENDPOINT {endpoint}, AUTHORIZATION_TYPE 'none')"
+        )
+
+    def merge(self, file: str) -> None:
+        changes = parquet_scan([Path(file)])
+        self.connection.execute(MERGE.format(table="lake.bench.orders", changes=changes))
+
+    def delete(self, condition: str) -> None:
+        self.connection.execute(f"DELETE FROM lake.bench.orders WHERE {condition}")
+
 
 if __name__ == "__main__":
     worker = DuckDbWorker(sys.argv[1] == "iceberg", int(sys.argv[2]))
-    serve({name: getattr(worker, name) for name in ("open", "load", "query", "lookup")})
+    names = ("open", "load", "query", "lookup", "attach", "merge", "delete")
+    serve({name: getattr(worker, name) for name in names})

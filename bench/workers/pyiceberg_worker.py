@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyiceberg.catalog.sql import SqlCatalog
+from pyiceberg.exceptions import CommitFailedException
 from pyiceberg.manifest import clear_manifest_cache
 from pyiceberg.table import Table
 from pyiceberg.transforms import MonthTransform
@@ -81,6 +82,19 @@ class PyIcebergWorker:
         assert snapshot and snapshot.summary
         return [snapshot.summary["total-records"]]
 
+    def try_append(self) -> Cells:
+        try:
+            self.table.refresh().append(self.rows)
+        except CommitFailedException:
+            return ["refused"]
+        return ["committed"]
+
+    def merge(self, file: str) -> None:
+        self.table.upsert(pq.read_table(file), join_cols=["id"])
+
+    def delete(self, condition: str) -> None:
+        self.table.delete(condition)
+
     def load(self, layout: str, level: str, *files: str) -> None:
         """PyIceberg does not sort, but it keeps the order of the rows, which is by id."""
         rows = pq.read_table(list(files))
@@ -104,5 +118,5 @@ class PyIcebergWorker:
 if __name__ == "__main__":
     pa.set_cpu_count(int(sys.argv[1]))
     worker = PyIcebergWorker()
-    names = ("open", "plan", "create", "append", "load", "query", "lookup")
+    names = [name for name in vars(PyIcebergWorker) if name[0] != "_" and name != "table"]
     serve({name: getattr(worker, name) for name in names})
