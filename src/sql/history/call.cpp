@@ -1,7 +1,59 @@
 #include "sql/history/call.h"
 
-namespace serac::sql {
+#include <algorithm>
+#include <string>
+#include <vector>
 
-std::optional<Cursor> run_call(Engine&, const StatementText&) { return std::nullopt; }
+#include "base/error.h"
+#include "base/text.h"
+#include "sql/history/procedures.h"
+#include "sql/warehouse.h"
+
+namespace serac::sql {
+namespace {
+
+/// Reads "CALL a.b.c", and gives no parts for anything else.
+Name called_name(Tokens& tokens) {
+  Name name;
+  for (bool goes_on = tokens.accept("call"); goes_on; goes_on = tokens.accept(".")) {
+    const Token::Kind kind = tokens.peek().kind;
+    if (kind != Token::Kind::Word && kind != Token::Kind::QuotedName) return {};
+    name.push_back(tokens.next().text);
+  }
+  return name;
+}
+
+const Procedure& procedure_named(const std::string& name) {
+  const auto found = std::ranges::find(procedures(), to_lower(name), &Procedure::name);
+  if (found != procedures().end()) return *found;
+  std::vector<std::string> names;
+  for (const Procedure& procedure : procedures()) names.emplace_back(procedure.name);
+  fail(ErrorKind::NotFound, "there is no procedure system.{}: there are {}", name,
+       join(names, ", "));
+}
+
+}  // namespace
+
+std::optional<Cursor> run_call(Engine& engine, const StatementText& statement) {
+  if (!statement.tokens[0].is("call")) return std::nullopt;
+  Tokens tokens(statement.text);
+  const Name name = called_name(tokens);
+  if (name.size() < 2 || name.size() > 3 ||
+      !equals_ignoring_case(name[name.size() - 2], "system")) {
+    return std::nullopt;
+  }
+  if (name.size() == 3 && !equals_ignoring_case(name[0], kDatabaseName)) {
+    fail(ErrorKind::NotFound, "there is no catalog {}: write CALL system.{}", name[0], name[2]);
+  }
+  const Procedure& procedure = procedure_named(name.back());
+  const ResultRows rows =
+      procedure.run(engine, Arguments(engine, procedure.name, procedure.parameters, tokens));
+  Columns columns;
+  for (const ResultColumn& column : procedure.columns) {
+    columns.names.emplace_back(column.name);
+    columns.types.emplace_back(column.type);
+  }
+  return Cursor(engine, columns, rows, Cursor::Kind::Rows);
+}
 
 }  // namespace serac::sql

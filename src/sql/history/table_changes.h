@@ -6,6 +6,7 @@ class DatabaseInstance;
 
 namespace serac::sql {
 
+/// Adds table_changes() and table_appends().
 void register_table_changes(duckdb::DatabaseInstance& database);
 
 }  // namespace serac::sql
