@@ -3,6 +3,7 @@
 // Tables, for programs that link the library `serac`. SQL and loading files are in serac/session.h
 // and serac/load.h, which need `serac_sql`.
 
+#include "serac/alteration.h"
 #include "serac/catalog.h"
 #include "serac/error.h"
 #include "serac/table.h"

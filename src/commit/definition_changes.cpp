@@ -47,10 +47,6 @@ void validate_properties(TableMetadata metadata, const Properties& set) {
   name_mapping_of(set);
 }
 
-bool is_same_field(const PartitionField& a, const PartitionField& b) {
-  return a.source_id == b.source_id && a.transform == b.transform;
-}
-
 /// A field that an older spec has keeps its id.
 void reuse_partition_ids(const TableMetadata& old, PartitionSpec& spec) {
   int32_t last_id = old.last_partition_id;
@@ -58,7 +54,7 @@ void reuse_partition_ids(const TableMetadata& old, PartitionSpec& spec) {
     std::optional<int32_t> known;
     for (const PartitionSpec& older : old.specs) {
       for (const PartitionField& other : older.fields) {
-        if (is_same_field(field, other)) known = other.field_id;
+        if (has_same_values(field, other)) known = other.field_id;
       }
     }
     field.field_id = known ? *known : ++last_id;
@@ -70,7 +66,7 @@ void keep_partition_positions(const TableMetadata& old, const Schema& schema, Pa
   std::vector<PartitionField> fields = old.spec().fields;
   for (PartitionField& field : fields) {
     const auto same = std::ranges::find_if(
-        spec.fields, [&](const PartitionField& other) { return is_same_field(field, other); });
+        spec.fields, [&](const PartitionField& other) { return has_same_values(field, other); });
     if (same != spec.fields.end()) {
       field.name = same->name;
       spec.fields.erase(same);
@@ -152,14 +148,6 @@ std::unique_ptr<Change> change_properties(Properties set, std::vector<std::strin
         if (!unset.empty()) updates.emplace_back(update::RemoveProperties{unset});
         return updates;
       });
-}
-
-std::unique_ptr<Change> change_sort_order(std::string order) {
-  return metadata_change([order = std::move(order)](const TableState& table) {
-    return std::vector<TableUpdate>{
-        update::AddSortOrder{parse_sort_order(order, table.metadata->schema())},
-        update::SetDefaultSortOrder{}};
-  });
 }
 
 }  // namespace serac

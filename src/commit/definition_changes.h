@@ -16,6 +16,4 @@ std::unique_ptr<Change> define_table(const TableState& table, const Schema& sche
 
 std::unique_ptr<Change> change_properties(Properties set, std::vector<std::string> unset);
 
-std::unique_ptr<Change> change_sort_order(std::string order);
-
 }  // namespace serac

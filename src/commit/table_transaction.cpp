@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/lexer.h"
+#include "commit/alterations.h"
 #include "commit/commit_loop.h"
 #include "commit/definition_changes.h"
 #include "commit/snapshot_change.h"
@@ -81,7 +82,7 @@ void TableTransaction::update_properties(Properties set, std::vector<std::string
 }
 
 void TableTransaction::sort_by(std::string_view order) {
-  add(change_sort_order(std::string(order)));
+  alter_table(*this, {SetSortOrder{std::string(order)}});
 }
 
 void TableTransaction::all_or_none(const std::function<void()>& changes) {

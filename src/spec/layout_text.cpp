@@ -24,16 +24,6 @@ std::string column_text(const Schema& schema, int32_t id) {
   return names.empty() ? std::format("\"dropped column {}\"", id) : dotted_name(names);
 }
 
-std::string format_term(const Transform& transform, const Schema& schema, int32_t source_id) {
-  std::string column = column_text(schema, source_id);
-  switch (transform.kind) {
-    case Kind::Identity: return column;
-    case Kind::Bucket: return std::format("bucket({}, {})", transform.parameter, column);
-    case Kind::Truncate: return std::format("truncate({}, {})", transform.parameter, column);
-    default: return std::format("{}({})", transform.to_string(), column);
-  }
-}
-
 Transform transform_named(const std::string& function, std::optional<int64_t> number) {
   std::string name = to_lower(function);
   if (name == "years" || name == "months" || name == "days" || name == "hours") name.pop_back();
@@ -89,57 +79,85 @@ void parse_list(std::string_view text, const std::function<void(Tokens&)>& parse
   tokens.expect_end();
 }
 
-std::string default_name(const Transform& transform, const Schema& schema, int32_t source_id) {
-  std::string column = full_name(path_to_field(schema.fields, source_id));
-  switch (transform.kind) {
-    case Kind::Identity: return column;
-    case Kind::Bucket: return column + "_bucket";
-    case Kind::Truncate: return column + "_trunc";
-    case Kind::Void: return column + "_null";
-    default: return column + '_' + transform.to_string();
-  }
+PartitionField parse_field(Tokens& tokens, const Schema& schema) {
+  const Term term = parse_term(tokens, schema);
+  return {.source_id = term.source_id,
+          .name = tokens.accept("AS") ? tokens.name() : "",
+          .transform = term.transform};
 }
 
 bool is_time_unit(Kind kind) { return kind >= Kind::Year && kind <= Kind::Hour; }
 
-void check_can_add(const PartitionField& field, const PartitionSpec& spec, const Schema& schema) {
-  const std::string term = format_term(field.transform, schema, field.source_id);
-  for (const PartitionField& other : spec.fields) {
-    const bool is_redundant =
-        other.transform == field.transform ||
-        (is_time_unit(other.transform.kind) && is_time_unit(field.transform.kind));
-    if (other.source_id == field.source_id && is_redundant) {
-      fail(ErrorKind::Invalid, "partitioning by {} is redundant beside {}", term,
-           format_term(other.transform, schema, other.source_id));
-    }
-    if (other.name == field.name) {
-      fail(ErrorKind::Invalid, "two partition fields are named {}; rename one with AS", field.name);
-    }
+}  // namespace
+
+std::string format_term(const Transform& transform, const Schema& schema, int32_t source_id) {
+  std::string column = column_text(schema, source_id);
+  switch (transform.kind) {
+    case Kind::Identity: return column;
+    case Kind::Bucket: return std::format("bucket({}, {})", transform.parameter, column);
+    case Kind::Truncate: return std::format("truncate({}, {})", transform.parameter, column);
+    default: return std::format("{}({})", transform.to_string(), column);
   }
+}
+
+std::string default_partition_name(const PartitionField& field, const Schema& schema) {
+  std::string column = full_name(path_to_field(schema.fields, field.source_id));
+  switch (field.transform.kind) {
+    case Kind::Identity: return column;
+    case Kind::Bucket: return column + "_bucket";
+    case Kind::Truncate: return column + "_trunc";
+    case Kind::Void: return column + "_null";
+    default: return column + '_' + field.transform.to_string();
+  }
+}
+
+bool has_same_values(const PartitionField& a, const PartitionField& b) {
+  return a.source_id == b.source_id && a.transform == b.transform;
+}
+
+bool are_redundant(const PartitionField& a, const PartitionField& b) {
+  return has_same_values(a, b) || (a.source_id == b.source_id && is_time_unit(a.transform.kind) &&
+                                   is_time_unit(b.transform.kind));
+}
+
+void check_is_not_redundant(const PartitionField& field, const PartitionField& other,
+                            const Schema& schema) {
+  if (!are_redundant(field, other)) return;
+  fail(ErrorKind::Invalid, "partitioning by {} is redundant beside {}",
+       format_term(field.transform, schema, field.source_id),
+       format_term(other.transform, schema, other.source_id));
+}
+
+void check_partition_name(const PartitionField& field, const Schema& schema) {
   for_each_field(schema.fields, [&](std::span<const Field* const> path) {
     const bool is_itself =
         field.transform.kind == Kind::Identity && path.back()->id == field.source_id;
     if (is_itself || full_name(path) != field.name) return;
     fail(ErrorKind::Invalid,
-         "the partition field {} would share the name {} with a column; rename "
-         "it with AS",
-         term, field.name);
+         "the partition field {} would share the name {} with a column; rename it with AS",
+         format_term(field.transform, schema, field.source_id), field.name);
   });
 }
 
-}  // namespace
+PartitionField parse_partition_field(std::string_view text, const Schema& schema) {
+  Tokens tokens(text);
+  PartitionField field = parse_field(tokens, schema);
+  tokens.expect_end();
+  return field;
+}
 
 PartitionSpec parse_partition_spec(std::string_view text, const Schema& schema) {
   PartitionSpec spec;
   parse_list(text, [&](Tokens& tokens) {
-    const Term term = parse_term(tokens, schema);
-    PartitionField field{
-        .source_id = term.source_id,
-        .field_id = kFirstPartitionFieldId + static_cast<int32_t>(spec.fields.size()),
-        .name = tokens.accept("AS") ? tokens.name()
-                                    : default_name(term.transform, schema, term.source_id),
-        .transform = term.transform};
-    check_can_add(field, spec, schema);
+    PartitionField field = parse_field(tokens, schema);
+    field.field_id = kFirstPartitionFieldId + static_cast<int32_t>(spec.fields.size());
+    if (field.name.empty()) field.name = default_partition_name(field, schema);
+    for (const PartitionField& other : spec.fields) {
+      check_is_not_redundant(field, other, schema);
+      if (other.name != field.name) continue;
+      fail(ErrorKind::Invalid, "two partition fields are named {}; rename one with AS", field.name);
+    }
+    check_partition_name(field, schema);
     spec.fields.push_back(std::move(field));
   });
   return spec;
@@ -148,8 +166,9 @@ PartitionSpec parse_partition_spec(std::string_view text, const Schema& schema) 
 std::string format_partition_spec(const PartitionSpec& spec, const Schema& schema) {
   std::vector<std::string> terms;
   for (const PartitionField& field : spec.fields) {
+    if (field.transform.kind == Kind::Void) continue;
     terms.push_back(format_term(field.transform, schema, field.source_id));
-    if (field.name != default_name(field.transform, schema, field.source_id)) {
+    if (field.name != default_partition_name(field, schema)) {
       terms.back() += " AS " + quote_name_if_needed(field.name);
     }
   }

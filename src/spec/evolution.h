@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "serac/alteration.h"
+#include "spec/table_update.h"
+
+namespace serac {
+
+/// The updates that make the alterations on `base`, in order: at most one new schema, spec and sort
+/// order, and the properties that name columns. Throws, with the reason, at one that is unsafe.
+/// `seen` is the version that their author looked at. A name that meant another column or partition
+/// field there is an ErrorKind::Conflict.
+std::vector<TableUpdate> evolve(const TableMetadata& base, std::span<const Alteration> alterations,
+                                const TableMetadata& seen);
+
+/// Whether every engine reads the old files and bounds of a primitive type as the other one.
+bool is_widening(const Type& from, const Type& to);
+
+}  // namespace serac
