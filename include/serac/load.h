@@ -39,6 +39,9 @@ struct LoadOptions {
   /// Types by column, in place of detected ones: {"amount", "decimal(12,2)"}.
   Properties types{};
   TextOptions text{};
+  /// Adds the columns and members that the table lacks, as optional ones, and widens a column whose
+  /// type is wider in a Parquet file.
+  bool merge_schema = false;
 };
 
 struct LoadResult {

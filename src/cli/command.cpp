@@ -30,6 +30,10 @@ std::vector<std::string> literal_arguments(int count, char** arguments) {
 
 }  // namespace
 
+void Command::flag(const std::string& names, const std::string& help, bool& value) {
+  app_.add_flag(names, value, help);
+}
+
 void Command::text(const Argument& argument, std::string& value) {
   describe(app_.add_option(argument.names, value), argument);
 }

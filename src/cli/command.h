@@ -29,6 +29,7 @@ class Command {
 
   explicit Command(CLI::App& app) : app_(app) {}
 
+  void flag(const std::string& names, const std::string& help, bool& value);
   void text(const Argument& argument, std::string& value);
   void optional_text(const Argument& argument, std::optional<std::string>& value);
   void list(const Argument& argument, std::vector<std::string>& values);

@@ -19,6 +19,7 @@ Action declare_load(Command& command) {
   command.text({"--sort-by", "FIELDS", "Of a new table: 'country, amount desc'"}, options->sort_by);
   command.pairs({"--property", "KEY=VALUE", "Of a new table: format-version=3; repeatable"},
                 options->properties);
+  command.flag("--merge-schema", "Add the columns that the table lacks", options->merge_schema);
   command.pairs({"--type", "COLUMN=TYPE", "In place of the detected type: zip=string; repeatable"},
                 options->types);
   command.list({"--null", "TEXT", "A text that means no value, such as N/A; repeatable"},

@@ -14,6 +14,25 @@ namespace {
 
 constexpr int64_t kRowsBetweenReports = 10'000;
 
+template <typename Matches>
+const Field* only_match(std::span<const Field> fields, const Matches& matches) {
+  return std::ranges::count_if(fields, matches) == 1 ? &*std::ranges::find_if(fields, matches)
+                                                     : nullptr;
+}
+
+/// Folded, with `gap` in place of each run of spaces inside it.
+std::string without_spaces(std::string_view name, std::string_view gap) {
+  const std::string folded = fold_case(name);
+  std::string joined;
+  for (std::string_view rest = strip_spaces(folded); !rest.empty();) {
+    joined += rest.front();
+    rest.remove_prefix(1);
+    if (strip_spaces(rest).size() < rest.size()) joined += gap;
+    rest = strip_spaces(rest);
+  }
+  return joined;
+}
+
 class Surveyor {
  public:
   explicit Surveyor(const Expectations& expected) : expected_(expected) {}
@@ -29,10 +48,14 @@ class Surveyor {
     return new_child(parent, name, known != nullptr ? &known->type : nullptr);
   }
 
-  void add_text(Profile& column, std::string_view text, int64_t line, bool in_json) const {
+  void add_text(Profile& column, std::string_view text, int64_t line, bool in_json) {
     if (column.type != nullptr && column.type->id == TypeId::String && !column.is_empty()) return;
     text = strip_spaces(text);
-    if (!text.empty() && !expected_.means_null(text)) column.evidence.add_text(text, line, in_json);
+    if (text.empty() || expected_.means_null(text)) return;
+    column.evidence.add_text(text, line, in_json);
+    if (expected_.merge_schema && column.type != nullptr && is_nested(column.type->id)) {
+      add_json_in_text(column, text, line);
+    }
   }
 
   void add_members(Profile& parent, const JsonNode& object, int64_t line) {
@@ -52,6 +75,18 @@ class Surveyor {
   }
 
  private:
+  void add_json_in_text(Profile& column, std::string_view text, int64_t line) {
+    if (!text.starts_with('{') && !text.starts_with('[')) return;
+    JsonTree tree;
+    const JsonNode* value = nullptr;
+    try {
+      value = &tree.parse(text);
+    } catch (const Error&) {
+      return;  // The fault is reported, with its place, when the row is converted.
+    }
+    add_value(column, *value, line);
+  }
+
   std::span<const Field> known_fields(const Profile& parent) const {
     if (parent.type != nullptr) return parent.type->fields;
     return parent.path.empty() ? std::span(expected_.fields) : std::span<const Field>();
@@ -181,11 +216,15 @@ Survey survey_file(const TextFile& file, const Expectations& expected, int64_t m
 
 const Field* match_field(std::span<const Field> fields, std::string_view name) {
   if (const Field* field = find_field_named(fields, name)) return field;
-  if (std::ranges::all_of(name, [](unsigned char byte) { return byte < 0x80; })) return nullptr;
   const std::string folded = fold_case(name);
-  const auto matches = [&](const Field& field) { return fold_case(field.name) == folded; };
-  return std::ranges::count_if(fields, matches) == 1 ? &*std::ranges::find_if(fields, matches)
-                                                     : nullptr;
+  const auto is_alike = [&](const Field& field) { return fold_case(field.name) == folded; };
+  if (const Field* field = only_match(fields, is_alike)) return field;
+  const std::string closed = without_spaces(name, "");
+  const std::string joined = without_spaces(name, "_");
+  return only_match(fields, [&](const Field& field) {
+    return field.id >= 0 &&
+           (without_spaces(field.name, "") == closed || without_spaces(field.name, "_") == joined);
+  });
 }
 
 }  // namespace serac::text

@@ -34,6 +34,8 @@ struct Expectations {
   std::vector<Field> fields{};
   /// Whether the files may bring other columns.
   bool new_table = false;
+  /// Whether they may bring other columns, and other members for the structs among these.
+  bool merge_schema = false;
   bool nanosecond_types = false;
   /// By dotted name, as fold_case() gives it.
   std::map<std::string, Type, std::less<>> types{};
@@ -72,7 +74,8 @@ struct Survey {
 Survey survey_file(const TextFile& file, const Expectations& expected, int64_t max_rows,
                    const std::stop_token& stop, const std::function<void(int64_t)>& advance = {});
 
-/// The field with exactly this name, or else the only one that differs in letter case.
+/// The field with exactly this name, or else the only one that differs in letter case, or else the
+/// only one of a table that exists that also differs in spaces: "Order ID" is order_id or orderid.
 const Field* match_field(std::span<const Field> fields, std::string_view name);
 
 }  // namespace serac::text

@@ -43,6 +43,8 @@ class Planner {
     }
     settle_leaves();
     assemble_type(plan.row);
+    for (const Sighting& file : whole_files)
+      check_folders(file, plan.row.field.type.fields, columns);
     return plan;
   }
 
@@ -52,17 +54,18 @@ class Planner {
     Sightings sightings;
   };
 
-  /// Plans a struct's fields: those that its type has and, if that is inferred, those that were
+  /// Plans a struct's fields: those that its type has and, if it grows, those that were
   /// seen. Returns the sightings of each.
   std::vector<Sightings> add_fields(ColumnPlan& parent, const Sightings& sightings) {
     const std::vector<Field>& known = parent.field.type.fields;
+    parent.grows = parent.inferred || expected_.merge_schema;
     std::vector<Sightings> groups(known.size());
     std::map<std::string, size_t> new_groups;
     for (const auto& [index, file, profile] : sightings) {
       for (const Profile& field : profile->fields) {
         if (field.unnamed && field.is_empty()) continue;
         const Field* match = match_field(known, field.name);
-        if (match == nullptr && !parent.inferred) continue;
+        if (match == nullptr && !parent.grows) continue;
         const size_t group =
             match != nullptr
                 ? match - known.data()
@@ -141,6 +144,22 @@ class Planner {
     }
   }
 
+  static void check_folders(const Sighting& file, std::span<const Field> fields,
+                            std::span<const Sightings> columns) {
+    const SourceFile& source = file.file->source;
+    for (const std::string& name : source.folder_columns()) {
+      const Field* field = match_field(fields, name);
+      if (field == nullptr || std::ranges::contains(columns[field - fields.data()], file.file_index,
+                                                    &Sighting::file_index)) {
+        continue;
+      }
+      if (file.file->csv) {
+        fail(ErrorKind::Invalid, "{}", only_in_folder_message(source.name(), name, "read_csv"));
+      }
+      throw OpenQuestion(only_in_folder_message(source.name(), name, "read_json"));
+    }
+  }
+
   void settle_leaves() {
     std::vector<std::vector<TypedProfile>> profiles(files_.size());
     std::vector<std::vector<ColumnPlan*>> columns(files_.size());
@@ -193,7 +212,16 @@ std::string no_such_column_message(std::string_view path, std::span<const Field>
     names.push_back(field.name);
   }
   if (names.size() < siblings.size()) names.emplace_back("...");
-  return std::format("the table has no column {}; it has {}", excerpt(path), join(names, ", "));
+  return std::format("the table has no column {}; it has {}; pass --merge-schema to add it",
+                     excerpt(path), join(names, ", "));
+}
+
+std::string only_in_folder_message(std::string_view file, std::string_view column,
+                                   std::string_view read_function) {
+  return std::format(
+      "{}: the column {} is only in a folder's name; to load it from there, run INSERT INTO ... BY "
+      "NAME FROM {}(...)",
+      file, column, read_function);
 }
 
 }  // namespace serac::text

@@ -17,6 +17,8 @@ struct ColumnPlan {
   std::string path{};
   /// Whether the type follows from the values seen, so that other values could change it.
   bool inferred = false;
+  /// Whether it is a struct that gets the fields that are seen.
+  bool grows = false;
   /// Whether it is a string only because no value was seen.
   bool unseen = false;
   /// One for each file.
@@ -42,5 +44,8 @@ TextPlan plan_text(std::span<const TextFile> files, std::span<const Survey> surv
 
 /// For a column or a field that a file has and the table lacks.
 std::string no_such_column_message(std::string_view path, std::span<const Field> siblings);
+/// For a column of the table that a file has only in its path, as in country=DE/part-0.csv.
+std::string only_in_folder_message(std::string_view file, std::string_view column,
+                                   std::string_view read_function);
 
 }  // namespace serac::text

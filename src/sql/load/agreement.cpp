@@ -25,8 +25,7 @@ auto effective_fields(const PartitionSpec& spec) {
                                    std::string_view given, std::string_view actual) {
   fail(
       ErrorKind::Invalid,
-      "{} '{}' disagrees with table {}, which has {}; a load does not change an existing table, so "
-      "leave the flag out",
+      "{} '{}' disagrees with table {}, which has {}; leave the flag out, or run ALTER TABLE first",
       flag, given, table.id.to_string(), actual.empty() ? "none" : std::format("'{}'", actual));
 }
 

@@ -6,9 +6,11 @@
 
 #include "base/error.h"
 #include "base/properties.h"
+#include "commit/alterations.h"
 #include "commit/table_transaction.h"
 #include "sql/insert/batch_builder.h"
 #include "sql/load/agreement.h"
+#include "sql/load/growth.h"
 #include "sql/load/parquet_files.h"
 #include "sql/load/parquet_types.h"
 #include "sql/load/text_files.h"
@@ -23,6 +25,7 @@ namespace {
 
 constexpr int kFirstVersionWithNanoseconds = 3;
 constexpr int kMaxAttempts = 3;
+constexpr int kMaxMergeAttempts = 20;
 
 /// Creates a namespace if it is missing, and drops it again unless it is kept.
 class BorrowedNamespace {
@@ -67,7 +70,8 @@ void check_options(const LoadOptions& options) {
 void apply_types(std::vector<Field>& fields, const GivenTypes& types, const std::string& prefix) {
   for (Field& field : fields) {
     const std::string path = prefix + text::fold_case(field.name);
-    if (const auto given = types.find(path); given != types.end()) field.type = given->second;
+    const auto given = types.find(path);
+    if (given != types.end() && field.id < 0) field.type = given->second;
     apply_types(field.type.fields, types, path + '.');
   }
 }
@@ -102,29 +106,41 @@ class Loader {
   }
 
   LoadResult append_to(const TableState& table) const {
-    const std::vector<Field>& fields = table.metadata->schema().fields;
+    const Schema& schema = table.metadata->schema();
+    const bool merges = options_.merge_schema;
+    const bool nanoseconds = table.metadata->format_version >= kFirstVersionWithNanoseconds;
     check_agrees(table, options_);
-    check_types(fields, types_);
-    TextFiles text(engine_, text_, {.options = options_.text, .fields = fields});
-    return write(text, false, [&] { return TableTransaction(engine_.catalog(), table); });
+    if (!merges) check_types(schema.fields, types_);
+    TextFiles text(
+        engine_, text_,
+        {.options = options_.text,
+         .fields = merges ? with_parquet_columns(schema.fields, nanoseconds) : schema.fields,
+         .merge_schema = merges,
+         .nanosecond_types = nanoseconds,
+         .types = types_});
+    return write(text, &schema, [&] {
+      check_types(text.fields(), types_);
+      TableTransaction transaction(engine_.catalog(), table);
+      std::vector<Alteration> growth = growth_of(schema.fields, text.fields());
+      if (!growth.empty()) alter_table(transaction, std::move(growth));
+      return transaction;
+    });
   }
 
   LoadResult create(const TableId& id) const {
     const bool nanoseconds =
         integer_property(options_.properties, "format-version", kDefaultFormatVersion) >=
         kFirstVersionWithNanoseconds;
-    std::vector<Field> fields = parquet_.merged_fields();
-    fit_new_table(fields, nanoseconds);
-    apply_types(fields, types_, "");
     TextFiles text(engine_, text_,
                    {.options = options_.text,
-                    .fields = std::move(fields),
+                    .fields = with_parquet_columns({}, nanoseconds),
                     .new_table = true,
+                    .merge_schema = options_.merge_schema,
                     .nanosecond_types = nanoseconds,
                     .types = types_});
     if (text.fields().empty()) fail(ErrorKind::Invalid, "'{}' has no columns", options_.files[0]);
     std::optional<BorrowedNamespace> space;
-    const LoadResult result = write(text, true, [&] {
+    const LoadResult result = write(text, nullptr, [&] {
       check_types(text.fields(), types_);
       if (!space) space.emplace(*engine_.catalog(), id.space);
       return TableTransaction::create(
@@ -136,16 +152,30 @@ class Loader {
   }
 
  private:
-  LoadResult write(TextFiles& text, bool creates,
+  std::vector<Field> with_parquet_columns(std::vector<Field> fields, bool nanoseconds) const {
+    fields = parquet_.merged_fields(std::move(fields));
+    fit_new_columns(fields, nanoseconds);
+    apply_types(fields, types_, "");
+    return fields;
+  }
+
+  /// `before` is null for a new table.
+  LoadResult write(TextFiles& text, const Schema* before,
                    const std::function<TableTransaction()>& begin) const {
+    const bool creates = before == nullptr;
     while (true) {
       TableTransaction transaction = begin();
       const std::optional<int64_t> rows = append_rows(text, transaction);
       if (!rows) continue;
       const TableState table = transaction.commit(engine_.stop_token());
       for (const std::string& notice : text.notices()) engine_.notify(notice);
+      if (!creates) {
+        for (const Alteration& change : growth_of(before->fields, text.fields())) {
+          engine_.notify(growth_notice(change));
+        }
+      }
       for (const std::string& name : folder_columns_) {
-        if (find_field_named(table.metadata->schema().fields, name) != nullptr) continue;
+        if (text::match_field(table.metadata->schema().fields, name) != nullptr) continue;
         engine_.notify(
             std::format("Left out {0}, which is only in the names of folders ({0}=...)", name));
       }
@@ -198,7 +228,18 @@ LoadResult load_files(Engine& engine, const LoadOptions& options) {
 
   for (int attempt = 1;; ++attempt) {
     if (const std::optional<TableState> table = resolve_table(catalog, id)) {
-      return loader.append_to(*table);
+      try {
+        return loader.append_to(*table);
+      } catch (const Error& error) {
+        // Another load may have added columns, perhaps the same ones.
+        if (error.kind() != ErrorKind::Conflict || !options.merge_schema) throw;
+        const std::optional<TableState> now = catalog.find_table(table->id);
+        if (!now || now->metadata->uuid != table->metadata->uuid || attempt >= kMaxMergeAttempts ||
+            now->metadata->schema() == table->metadata->schema()) {
+          throw;
+        }
+        continue;
+      }
     }
     id.space = resolve_namespace(catalog, id.space).value_or(id.space);
     try {
@@ -207,7 +248,7 @@ LoadResult load_files(Engine& engine, const LoadOptions& options) {
       // Meanwhile another load may have created the table, or failed and dropped the namespace.
       const bool raced = error.kind() == ErrorKind::AlreadyExists ||
                          (error.kind() == ErrorKind::NotFound && !catalog.find_namespace(id.space));
-      if (!raced || attempt == kMaxAttempts) throw;
+      if (!raced || attempt >= kMaxAttempts) throw;
     }
   }
 }

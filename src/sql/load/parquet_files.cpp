@@ -120,6 +120,23 @@ std::string select_from(std::span<const std::string> paths) {
                      join(paths, "', '"));
 }
 
+void check_known(const text::SourceFile& file, std::span<const Field> fields,
+                 std::span<const Field> columns, const std::string& prefix) {
+  for (const Field& field : fields) {
+    const std::string path = prefix + field.name;
+    if (const Field* column = find_field_named(columns, field.name)) {
+      if (column->type.id != field.type.id) continue;
+      check_known(file, field.type.fields, column->type.fields, path + '.');
+    } else if (const Field* alike = text::match_field(columns, field.name)) {
+      fail(ErrorKind::Invalid,
+           "{}: the table has no column '{}', but has '{}{}'; rename one of them", file.name(),
+           path, prefix, alike->name);
+    } else {
+      fail(ErrorKind::Invalid, "{}: {}", file.name(), text::no_such_column_message(path, columns));
+    }
+  }
+}
+
 std::vector<Field> by_name(std::vector<Field> fields) {
   std::ranges::sort(fields, {}, &Field::name);
   return fields;
@@ -158,8 +175,7 @@ ParquetFiles::ParquetFiles(Engine& engine, std::vector<text::SourceFile> files)
   }
 }
 
-std::vector<Field> ParquetFiles::merged_fields() const {
-  std::vector<Field> fields;
+std::vector<Field> ParquetFiles::merged_fields(std::vector<Field> fields) const {
   for (size_t index = 0; index < files_.size(); ++index) {
     naming(files_[index], [&] { merge_fields(fields, fields_[index]); });
   }
@@ -171,17 +187,11 @@ void ParquetFiles::check_columns(const Schema& schema) const {
     for (const std::string& name : files_[index].folder_columns()) {
       if (find_field_named(schema.fields, name) != nullptr &&
           find_field_named(fields_[index], name) == nullptr) {
-        fail(ErrorKind::Invalid,
-             "{}: the column {} is only in a folder's name; to load it from there, run INSERT INTO "
-             "... BY NAME FROM read_parquet(...)",
-             files_[index].name(), name);
+        fail(ErrorKind::Invalid, "{}",
+             text::only_in_folder_message(files_[index].name(), name, "read_parquet"));
       }
     }
-    for (const Field& field : fields_[index]) {
-      if (find_field_named(schema.fields, field.name) != nullptr) continue;
-      fail(ErrorKind::Invalid, "{}: {}", files_[index].name(),
-           text::no_such_column_message(field.name, schema.fields));
-    }
+    check_known(files_[index], fields_[index], schema.fields, "");
   }
 }
 

@@ -22,8 +22,8 @@ class ParquetFiles {
   /// Reads their footers.
   ParquetFiles(Engine& engine, std::vector<text::SourceFile> files);
 
-  /// The columns that any of them has, in types that hold them all.
-  std::vector<Field> merged_fields() const;
+  /// These columns, merged with those of each file as merge_fields() does.
+  std::vector<Field> merged_fields(std::vector<Field> fields = {}) const;
 
   bool empty() const { return files_.empty(); }
   /// Throws if a file has a column that the table lacks.

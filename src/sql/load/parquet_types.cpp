@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "spec/evolution.h"
 #include "spec/schema.h"
 #include "text/survey.h"
 
@@ -127,20 +128,28 @@ void merge_fields(std::vector<Field>& fields, std::span<const Field> others) {
     const Field* same = text::match_field(std::span(fields).first(earlier), other.name);
     if (same == nullptr) {
       fields.push_back(other);
-    } else {
-      widen(fields[same - fields.data()].type, other.type, other.name);
+      continue;
+    }
+    Type& type = fields[same - fields.data()].type;
+    if (same->id < 0) {
+      widen(type, other.type, other.name);
+    } else if (is_widening(type, other.type)) {
+      type = other.type;
+    } else if (type.id == other.type.id) {
+      const size_t keys = type.id == TypeId::Map ? 1 : 0;
+      merge_fields(type.fields, std::span(other.type.fields).subspan(keys));
     }
   }
 }
 
-void fit_new_table(std::vector<Field>& fields, bool nanosecond_types) {
+void fit_new_columns(std::vector<Field>& fields, bool nanosecond_types) {
   for (Field& field : fields) {
     TypeId& id = field.type.id;
-    if (id == TypeId::Unknown) id = TypeId::String;
+    if (id == TypeId::Unknown && field.id < 0) id = TypeId::String;
     if (is_nanosecond(id) && !nanosecond_types) {
       id = has_zone(id) ? TypeId::TimestampTz : TypeId::Timestamp;
     }
-    fit_new_table(field.type.fields, nanosecond_types);
+    fit_new_columns(field.type.fields, nanosecond_types);
   }
 }
 

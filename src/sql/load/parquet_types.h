@@ -14,11 +14,11 @@ namespace serac::sql {
 std::vector<Field> fields_of(const arrow::Schema& schema);
 
 /// Adds the fields that are new by name, and widens those that are not. Throws where one column has
-/// types that none holds.
+/// types that none holds. A field with an id is a table's, which widens only as a table can.
 void merge_fields(std::vector<Field>& fields, std::span<const Field> others);
 
-/// Replaces types that a new table cannot have: that of a column of NULLs by string and, before
+/// Replaces types that a new column cannot have: that of a column of NULLs by string and, before
 /// format version 3, nanoseconds by microseconds.
-void fit_new_table(std::vector<Field>& fields, bool nanosecond_types);
+void fit_new_columns(std::vector<Field>& fields, bool nanosecond_types);
 
 }  // namespace serac::sql

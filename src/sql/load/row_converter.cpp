@@ -298,7 +298,7 @@ class RowConverter::Filler {
     throw Misfit{{},
                  {},
                  text::no_such_column_message(path + std::string(name), parent.type.fields),
-                 parent.plan.inferred};
+                 parent.plan.grows};
   }
 
   /// Of a list or a map.
