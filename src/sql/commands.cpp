@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "commit/multi_table_transaction.h"
 #include "commit/purge.h"
+#include "sql/alter_table.h"
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/errors.h"
 #include "sql/history/call.h"
@@ -35,13 +36,14 @@ void refuse_names_alike(std::span<const Field> fields) {
   }
 }
 
-/// Each statement that changes the warehouse is one commit, and returns what it did.
+/// The statements that change the warehouse. Each returns what it did.
 class Changes {
  public:
   explicit Changes(Engine& engine)
       : engine_(engine), catalog_(*engine.catalog()), lookup_(engine) {}
 
   std::string operator()(const CreateNamespace& create) const {
+    engine_.check_outside_transaction();
     Namespace space = lookup_.namespace_path(create.name);
     const auto exists = [&] {
       const std::string name = dotted_name(space);
@@ -63,6 +65,7 @@ class Changes {
   }
 
   std::string operator()(const DropNamespace& drop) const {
+    engine_.check_outside_transaction();
     if (drop.if_exists && !lookup_.find_namespace(drop.name)) {
       return std::format("There is no namespace {}", dotted_name(drop.name));
     }
@@ -97,6 +100,7 @@ class Changes {
   }
 
   std::string operator()(const DropTable& drop) const {
+    engine_.check_outside_transaction();
     if (drop.if_exists && !lookup_.find_table_id(drop.name)) {
       return std::format("There is no table {}", dotted_name(drop.name));
     }
@@ -109,34 +113,9 @@ class Changes {
     return std::format("Dropped table {}; its files remain", id.to_string());
   }
 
-  std::string operator()(const SetWriteOrder& alter) const {
-    TableTransaction transaction(engine_.catalog(), lookup_.load_table(alter.name));
-    transaction.sort_by(alter.order);
-    // Spark's writers read this, and its statement sets it in the same way.
-    const bool is_global = !alter.order.empty() && !alter.locally;
-    if (!alter.locally) {
-      transaction.update_properties({{"write.distribution-mode", is_global ? "range" : "none"}});
-    }
-    return commit(transaction);
-  }
-
-  std::string operator()(const ChangeProperties& alter) const {
-    TableState table = lookup_.load_table(alter.name);
-    for (const std::string& key : alter.unset) {
-      if (!alter.if_exists && !table.metadata->properties.contains(key)) {
-        fail(ErrorKind::NotFound, "table {} has no property '{}'", table.id.to_string(), key);
-      }
-    }
-    TableTransaction transaction(engine_.catalog(), std::move(table));
-    transaction.update_properties(alter.set, alter.unset);
-    return commit(transaction);
-  }
+  std::string operator()(const AlterTable& alter) const { return run_alter_table(engine_, alter); }
 
  private:
-  std::string commit(TableTransaction& transaction) const {
-    return "Altered table " + transaction.commit(engine_.stop_token()).id.to_string();
-  }
-
   std::optional<int64_t> define_table(const TableId& id, const CreateTable& create,
                                       bool replaces) const {
     Schema schema = create.schema;
@@ -180,7 +159,6 @@ std::optional<Cursor> run_statement(Engine& engine, const StatementText& stateme
       if constexpr (std::is_same_v<Kind, UseNamespace>) {
         use_namespace(engine.context(), lookup.load_namespace(command.name));
       } else if constexpr (std::is_invocable_v<Changes, Kind>) {
-        engine.check_outside_transaction();
         engine.notify(Changes(engine)(command));
       } else {
         return show(engine, command);

@@ -19,10 +19,6 @@ constexpr std::array kIcebergWords{"EXTENDED",    "LOCALLY",        "NAMESPACE",
                                    "ORDERED",     "PARTITIONED",    "PURGE",         "UNSET",
                                    "SYSTEM_TIME", "SYSTEM_VERSION", "TBLPROPERTIES", "UNORDERED"};
 
-bool is_name(const Token& token) {
-  return token.kind == Token::Kind::Word || token.kind == Token::Kind::QuotedName;
-}
-
 class Completer {
  public:
   Completer(Engine& engine, std::string word)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <duckdb/common/types/value.hpp>
+#include <utility>
 
 #include "base/error.h"
 #include "base/json.h"
@@ -103,6 +104,45 @@ Properties shown_properties(const TableMetadata& metadata) {
   return properties;
 }
 
+std::string identifier_fields(const Schema& schema) {
+  std::vector<std::string> names;
+  for (const int32_t id : schema.identifier_field_ids) names.push_back(format_term({}, schema, id));
+  return join(names, ", ");
+}
+
+/// The spec's first fields, as far as CREATE TABLE takes them together, and the others.
+std::pair<PartitionSpec, PartitionSpec> split_spec(const PartitionSpec& spec) {
+  PartitionSpec first;
+  PartitionSpec later;
+  for (const PartitionField& field : spec.fields) {
+    if (field.transform.kind == Transform::Kind::Void) continue;
+    const auto clashes = [&](const PartitionField& other) { return are_redundant(field, other); };
+    const bool fits = later.fields.empty() && std::ranges::none_of(first.fields, clashes);
+    (fits ? first : later).fields.push_back(field);
+  }
+  return {first, later};
+}
+
+/// What follows ALTER TABLE in the statements that complete a CREATE TABLE.
+std::vector<std::string> later_actions(const TableMetadata& metadata) {
+  const Schema& schema = metadata.schema();
+  std::vector<std::string> actions;
+  for (const PartitionField& field : split_spec(metadata.spec()).second.fields) {
+    actions.push_back("ADD PARTITION FIELD " +
+                      format_term(field.transform, schema, field.source_id) + " AS " +
+                      quote_name_if_needed(field.name));
+  }
+  if (!schema.identifier_field_ids.empty()) {
+    actions.push_back("SET IDENTIFIER FIELDS " + identifier_fields(schema));
+  }
+  if (!metadata.sort_order().fields.empty()) {
+    const bool is_global = find_property(metadata.properties, "write.distribution-mode") == "range";
+    actions.push_back(std::format("WRITE {}ORDERED BY {}", is_global ? "" : "LOCALLY ",
+                                  format_sort_order(metadata.sort_order(), schema)));
+  }
+  return actions;
+}
+
 std::string create_table_sql(const TableState& table) {
   const TableMetadata& metadata = *table.metadata;
   const Schema& schema = metadata.schema();
@@ -110,8 +150,8 @@ std::string create_table_sql(const TableState& table) {
   for (const Field& field : schema.fields) columns.push_back(field_sql(field, " "));
   std::string sql = std::format("CREATE TABLE {} (\n  {}\n)\nUSING iceberg\n", table.id.to_string(),
                                 join(columns, ",\n  "));
-  if (!metadata.spec().fields.empty()) {
-    sql += std::format("PARTITIONED BY ({})\n", format_partition_spec(metadata.spec(), schema));
+  if (const PartitionSpec spec = split_spec(metadata.spec()).first; !spec.fields.empty()) {
+    sql += std::format("PARTITIONED BY ({})\n", format_partition_spec(spec, schema));
   }
   std::vector<std::string> properties;
   for (const auto& [key, value] : declared_properties(metadata)) {
@@ -119,10 +159,10 @@ std::string create_table_sql(const TableState& table) {
   }
   sql += std::format("LOCATION {}\nTBLPROPERTIES (\n  {}\n);", sql_string(metadata.location),
                      join(properties, ",\n  "));
-  if (metadata.sort_order().fields.empty()) return sql;
-  const bool is_global = find_property(metadata.properties, "write.distribution-mode") == "range";
-  return std::format("{}\nALTER TABLE {} WRITE {}ORDERED BY {};", sql, table.id.to_string(),
-                     is_global ? "" : "LOCALLY ", format_sort_order(metadata.sort_order(), schema));
+  for (const std::string& action : later_actions(metadata)) {
+    sql += std::format("\nALTER TABLE {} {};", table.id.to_string(), action);
+  }
+  return sql;
 }
 
 }  // namespace
@@ -193,6 +233,7 @@ Cursor show(Engine& engine, const DescribeTable& statement) {
   };
   add("Partitioning", format_partition_spec(metadata.spec(), schema));
   add("Sort order", format_sort_order(metadata.sort_order(), schema));
+  add("Identifier fields", identifier_fields(schema));
   if (statement.extended) {
     add("Name", table.id.to_string());
     add("Location", metadata.location);

@@ -37,71 +37,16 @@ class Parser {
     if (tokens_.accept("DROP TABLE")) return drop_table();
     if (tokens_.accept("DROP")) return accept_namespace() ? drop_namespace() : Parsed();
     if (tokens_.accept("ALTER TABLE")) return alter_table();
+    if (tokens_.accept("COMMENT ON TABLE")) return comment_on(false);
+    if (tokens_.accept("COMMENT ON COLUMN")) return comment_on(true);
     if (tokens_.accept("USE")) return use();
     if (tokens_.accept("SHOW")) return show();
     if (tokens_.accept("DESCRIBE") || tokens_.accept("DESC")) return describe();
     return std::nullopt;
   }
 
-  static bool is_name(const Token& token) {
-    return token.kind == Kind::Word || token.kind == Kind::QuotedName;
-  }
-
-  /// For a keyword that could be the name itself: it is one only if another name follows.
-  bool accept_before_name(std::string_view keyword) {
-    return is_name(tokens_.peek(1)) && tokens_.accept(keyword);
-  }
-
   bool accept_namespace() {
     return tokens_.accept("NAMESPACE") || tokens_.accept("SCHEMA") || tokens_.accept("DATABASE");
-  }
-
-  std::string property_key() {
-    return tokens_.peek().kind == Kind::String ? tokens_.string()
-                                               : join(tokens_.dotted_name(), ".");
-  }
-
-  std::string property_value() {
-    const Token& token = tokens_.peek();
-    if (token.is("true") || token.is("false")) return to_lower(tokens_.next().text);
-    if (token.kind == Kind::String || token.kind == Kind::QuotedName) return tokens_.next().text;
-    const std::string sign = tokens_.accept("-") ? "-" : "";
-    if (tokens_.peek().kind != Kind::Number) tokens_.fail_expecting("a value in single quotes");
-    return sign + tokens_.next().text;
-  }
-
-  static void add_property(Properties& properties, const std::string& key, std::string value) {
-    if (!properties.emplace(key, std::move(value)).second) {
-      fail(ErrorKind::Invalid, "the property '{}' is given twice", key);
-    }
-  }
-
-  void property_list(Properties& properties) {
-    tokens_.expect("(");
-    do {
-      const std::string key = property_key();
-      tokens_.accept("=");
-      add_property(properties, key, property_value());
-    } while (tokens_.accept(","));
-    tokens_.expect(")");
-  }
-
-  /// The text up to the end, or to a closing parenthesis that it did not open.
-  std::string balanced_text(std::string_view what) {
-    if (tokens_.at_end() || tokens_.peek().is(")")) tokens_.fail_expecting(what);
-    const Token& first = tokens_.peek();
-    for (int depth = 0; !tokens_.at_end() && (depth > 0 || !tokens_.peek().is(")"));) {
-      const Token& token = tokens_.next();
-      depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
-    }
-    return std::string(tokens_.source_since(first));
-  }
-
-  std::string column_terms() {
-    const bool in_parentheses = tokens_.accept("(");
-    std::string text = balanced_text("a column");
-    if (in_parentheses) tokens_.expect(")");
-    return text;
   }
 
   Parsed create_namespace() {
@@ -114,7 +59,7 @@ class Parser {
       } else if (tokens_.accept("LOCATION")) {
         add_property(create.properties, "location", tokens_.string());
       } else if (tokens_.accept("WITH PROPERTIES") || tokens_.accept("WITH DBPROPERTIES")) {
-        property_list(create.properties);
+        property_list(tokens_, create.properties);
       } else {
         tokens_.fail_expecting("COMMENT, LOCATION or WITH PROPERTIES");
       }
@@ -138,22 +83,13 @@ class Parser {
     return use;
   }
 
-  void refuse_constraint() {
-    const Token& token = tokens_.peek();
-    const bool opens = tokens_.peek(1).is("(");
-    if (((token.is("PRIMARY") || token.is("FOREIGN")) && tokens_.peek(1).is("KEY")) ||
-        ((token.is("UNIQUE") || token.is("CHECK")) && (opens || !is_name(tokens_.peek(1))))) {
-      fail(ErrorKind::Unsupported, "Iceberg tables have no constraints other than NOT NULL");
-    }
-  }
-
   std::vector<Field> column_list() {
     std::vector<Field> fields;
     do {
       if (!fields.empty() && tokens_.peek().is(")")) break;
-      refuse_constraint();
+      refuse_constraint(tokens_);
       fields.push_back(parse_field(tokens_));
-      refuse_constraint();
+      refuse_constraint(tokens_);
     } while (tokens_.accept(","));
     tokens_.expect(")");
     return fields;
@@ -170,8 +106,9 @@ class Parser {
       return "USING";
     }
     if (tokens_.accept("PARTITIONED BY")) {
-      if (!tokens_.peek().is("(")) tokens_.fail_expecting("'('");
-      options.partition_by = column_terms();
+      tokens_.expect("(");
+      options.partition_by = balanced_text(tokens_, "a column");
+      tokens_.expect(")");
       return "PARTITIONED BY";
     }
     if (tokens_.accept("COMMENT")) {
@@ -185,7 +122,7 @@ class Parser {
     if (!tokens_.accept("TBLPROPERTIES")) {
       tokens_.fail_expecting("USING, PARTITIONED BY, COMMENT, LOCATION, TBLPROPERTIES or AS");
     }
-    property_list(options.properties);
+    property_list(tokens_, options.properties);
     return "TBLPROPERTIES";
   }
 
@@ -224,28 +161,33 @@ class Parser {
     const bool if_exists = tokens_.accept("IF EXISTS");
     const Name name = tokens_.dotted_name();
     if (belongs_to_duckdb_(name, NameUse::Table)) return std::nullopt;
-    if (if_exists) fail(ErrorKind::Unsupported, "ALTER TABLE IF EXISTS is not supported");
-    if (tokens_.accept("WRITE UNORDERED")) return SetWriteOrder{.name = name};
-    const bool locally = tokens_.accept("WRITE LOCALLY ORDERED BY");
-    if (locally || tokens_.accept("WRITE ORDERED BY")) {
-      return SetWriteOrder{.name = name, .order = column_terms(), .locally = locally};
+    return AlterTable{name, parse_table_action(tokens_), if_exists};
+  }
+
+  Parsed comment_on(bool of_column) {
+    Name table = tokens_.dotted_name();
+    Name column;
+    // The table's name ends at the last part that makes it a table's.
+    while (of_column && table.size() > 1 &&
+           (column.empty() || belongs_to_duckdb_(table, NameUse::Relation))) {
+      column.insert(column.begin(), table.back());
+      table.pop_back();
     }
-    ChangeProperties change{.name = name};
-    if (tokens_.accept("SET TBLPROPERTIES")) {
-      property_list(change.set);
-    } else if (tokens_.accept("UNSET TBLPROPERTIES")) {
-      change.if_exists = tokens_.accept("IF EXISTS");
-      tokens_.expect("(");
-      do {
-        change.unset.push_back(property_key());
-      } while (tokens_.accept(","));
-      tokens_.expect(")");
+    if (of_column && column.empty()) return std::nullopt;
+    if (belongs_to_duckdb_(table, of_column ? NameUse::Relation : NameUse::Table)) {
+      return std::nullopt;
+    }
+    tokens_.expect("IS");
+    const std::string text = tokens_.accept("NULL") ? "" : tokens_.string();
+    ChangeDefinition change{.if_exists = true};
+    if (of_column) {
+      change.alterations.emplace_back(CommentColumn{dotted_name(column), text});
+    } else if (text.empty()) {
+      change.unset.emplace_back("comment");
     } else {
-      fail(ErrorKind::Unsupported,
-           "this ALTER TABLE is not supported yet: only WRITE ORDERED BY, WRITE UNORDERED, "
-           "SET TBLPROPERTIES and UNSET TBLPROPERTIES are");
+      change.set["comment"] = text;
     }
-    return change;
+    return AlterTable{std::move(table), std::move(change)};
   }
 
   template <typename Show>
@@ -266,7 +208,7 @@ class Parser {
     if (!tokens_.accept("TBLPROPERTIES")) return std::nullopt;
     ShowProperties show{tokens_.dotted_name()};
     if (tokens_.accept("(")) {
-      show.key = property_key();
+      show.key = property_key(tokens_);
       tokens_.expect(")");
     }
     return show;
@@ -274,8 +216,9 @@ class Parser {
 
   Parsed describe() {
     const bool of_namespace = is_name(tokens_.peek(1)) && accept_namespace();
-    if (!of_namespace) accept_before_name("TABLE");
-    const bool extended = accept_before_name("EXTENDED") || accept_before_name("FORMATTED");
+    if (!of_namespace) accept_before_name(tokens_, "TABLE");
+    const bool extended =
+        accept_before_name(tokens_, "EXTENDED") || accept_before_name(tokens_, "FORMATTED");
     if (of_namespace) return DescribeNamespace{tokens_.dotted_name()};
     size_t last = 0;
     while (is_name(tokens_.peek(last)) && tokens_.peek(last + 1).is(".")) last += 2;
@@ -296,8 +239,8 @@ class Parser {
 
 std::optional<Statement> parse_statement(const StatementText& statement,
                                          const BelongsToDuckDb& belongs_to_duckdb) {
-  static constexpr std::array kOpenings{"CREATE", "REPLACE", "DROP",     "ALTER",
-                                        "USE",    "SHOW",    "DESCRIBE", "DESC"};
+  static constexpr std::array kOpenings{"CREATE", "REPLACE",  "DROP", "ALTER",  "USE",
+                                        "SHOW",   "DESCRIBE", "DESC", "COMMENT"};
   const std::vector<Token>& tokens = statement.tokens;
   if (tokens[0].is("INSERT") && tokens[1].is("OVERWRITE")) {
     fail(ErrorKind::Unsupported,

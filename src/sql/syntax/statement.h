@@ -7,14 +7,12 @@
 #include <vector>
 
 #include "serac/catalog.h"
+#include "sql/syntax/alter_statement.h"
 #include "sql/syntax/script.h"
 
 // Iceberg's own statements, in the spelling of its Spark extensions.
 
 namespace serac::sql {
-
-/// A dotted name as it was written.
-using Name = std::vector<std::string>;
 
 struct CreateNamespace {
   Name name;
@@ -48,20 +46,6 @@ struct DropTable {
   bool purge = false;
 };
 
-struct SetWriteOrder {
-  Name name;
-  /// Empty for WRITE UNORDERED.
-  std::string order{};
-  bool locally = false;
-};
-
-struct ChangeProperties {
-  Name name;
-  Properties set{};
-  std::vector<std::string> unset{};
-  bool if_exists = false;
-};
-
 struct ShowNamespaces {
   Name parent{};
   std::optional<std::string> pattern{};
@@ -91,8 +75,8 @@ struct DescribeNamespace {
 };
 
 using Statement = std::variant<CreateNamespace, DropNamespace, UseNamespace, CreateTable, DropTable,
-                               SetWriteOrder, ChangeProperties, ShowNamespaces, ShowTables,
-                               ShowProperties, ShowCreateTable, DescribeTable, DescribeNamespace>;
+                               AlterTable, ShowNamespaces, ShowTables, ShowProperties,
+                               ShowCreateTable, DescribeTable, DescribeNamespace>;
 
 /// What a statement takes a name for.
 enum class NameUse : uint8_t { Namespace, New, Table, Relation };
