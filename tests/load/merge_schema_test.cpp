@@ -41,6 +41,14 @@ TEST_F(MergeSchema, AFailedLoadChangesNoColumnAndTextWidensNone) {
   EXPECT_EQ(columns(), "id int");
 }
 
+TEST_F(MergeSchema, ALoadOfNoRowsChangesNoColumn) {
+  create("id int");
+  notices.clear();
+  load_text("id,amount\n", kMerge);
+  EXPECT_EQ(columns(), "id int");
+  EXPECT_THAT(notices, ElementsAre("Loaded 0 rows into db.t"));
+}
+
 TEST_F(MergeSchema, LetterCaseAndSpacesMakeNoNewColumn) {
   create("order_id int, \"unit price\" int, zipcode int");
   load_text(" Order ID ,UNIT  PRICE,Zip Code\n1,2,3\n", kMerge);

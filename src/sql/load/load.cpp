@@ -167,9 +167,12 @@ class Loader {
       TableTransaction transaction = begin();
       const std::optional<int64_t> rows = append_rows(text, transaction);
       if (!rows) continue;
-      const TableState table = transaction.commit(engine_.stop_token());
+      // A header alone says nothing of its columns' types, which could not be changed later.
+      const bool commits = creates || *rows > 0;
+      const TableState table =
+          commits ? transaction.commit(engine_.stop_token()) : transaction.table();
       for (const std::string& notice : text.notices()) engine_.notify(notice);
-      if (!creates) {
+      if (commits && !creates) {
         for (const Alteration& change : growth_of(before->fields, text.fields())) {
           engine_.notify(growth_notice(change));
         }
