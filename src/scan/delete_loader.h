@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "datafile/data_file_reader.h"
@@ -18,10 +20,13 @@ struct KeyedDeletes {
   std::vector<FieldPath> key;
   /// By rising sequence number.
   std::vector<DeleteFilePtr> files;
+  /// Equal for the same files with the same key.
+  std::string cache_key;
 };
 
-/// Reads the delete files of one scan, each once. Only if the memory budget is exceeded does it
-/// drop what no split is using, and read it again for the next that needs it. Thread-safe.
+/// Reads the delete files of one scan, each once, unless the runtime's cache has them. Only if the
+/// memory budget is exceeded does it drop what no split is using, and get it again for the next
+/// that needs it. Thread-safe.
 class DeleteLoader {
  public:
   /// The arguments must outlive it.
@@ -34,20 +39,23 @@ class DeleteLoader {
   PositionSet load_positions(const ScanTask& task);
 
  private:
+  struct Decoded;
   struct Loaded;
-  using PositionsByFile = std::map<std::string, PositionSet, std::less<>>;
+  using Decode = std::function<void(Decoded&)>;
 
-  std::shared_ptr<Loaded> share(const std::string& key, const std::function<void(Loaded&)>& load);
+  std::shared_ptr<const Decoded> cached(const std::string& key, const Decode& decode) const;
+  /// As cached(), but holds the result for the scan's other tasks, under a short `id`.
+  std::shared_ptr<const Decoded> share(std::string_view id, const std::string& key, int64_t files,
+                                       const Decode& decode);
   FieldPath key_path(const DataFile& file, int32_t field_id) const;
-  PositionsByFile read_positions(const DataFile& file) const;
-  void read_keys(const DeleteFile& file, std::span<const FieldPath> key, KeyTable& table) const;
+  void read_keys(const KeyedDeletes& deletes, KeyTable& table) const;
 
   const ScanSource& source_;
   const NameMapping* name_mapping_;
   std::mutex mutex_;
   std::map<std::shared_ptr<const EqualityDeletes>, std::map<std::vector<int32_t>, KeyedDeletes>>
       lists_;
-  std::map<std::string, std::shared_ptr<Loaded>> loaded_;
+  std::map<std::string, std::shared_ptr<Loaded>, std::less<>> loaded_;
 };
 
 }  // namespace serac

@@ -3,7 +3,6 @@
 #include <arrow/array/data.h>
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
-#include <arrow/util/binary_view_util.h>
 #include <arrow/util/bit_util.h>
 #include <arrow/util/float16.h>
 
@@ -15,10 +14,9 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "base/utf8.h"
-#include "datafile/ascii.h"
 #include "spec/schema.h"
 #include "spec/value.h"
+#include "write/convert_strings.h"
 
 namespace serac {
 namespace {
@@ -75,24 +73,6 @@ std::optional<Rescale> rescale_for(const Type& type, const arrow::DataType& give
     rescale.min = -rescale.max;
   }
   return rescale;
-}
-
-/// Whether each present value among the first `entries` of a column of strings is valid UTF-8.
-bool holds_only_utf8(const ShreddedColumn& column, int32_t entries) {
-  const std::string_view all(column.values + column.offset(0),
-                             column.values + column.offset(entries));
-  if (is_ascii(all)) return true;
-  // In valid text, a value can only be invalid by starting or ending inside a code point.
-  const auto splits_code_point = [&](int32_t entry) {
-    return column.offset(entry) < column.offset(entries) &&
-           (column.values[column.offset(entry)] & 0xc0) == 0x80;
-  };
-  const bool all_valid = is_valid_utf8(all);
-  for (int32_t entry = 0; entry < entries; ++entry) {
-    if (all_valid && !splits_code_point(entry) && !splits_code_point(entry + 1)) continue;
-    if (column.is_present(entry) && !is_valid_utf8(column.value(entry))) return false;
-  }
-  return true;
 }
 
 class Converter {
@@ -269,28 +249,6 @@ class Converter {
     return value;
   }
 
-  std::string_view read_bytes(int64_t position) const {
-    const auto between = [&](int64_t begin, int64_t end) {
-      if (begin == end) return std::string_view("");
-      return std::string_view(array_.buffers[2]->data_as<char>() + begin, end - begin);
-    };
-    switch (given()) {
-      case ArrowId::STRING:
-      case ArrowId::BINARY: return between(read<int32_t>(position), read<int32_t>(position + 1));
-      case ArrowId::LARGE_STRING:
-      case ArrowId::LARGE_BINARY:
-        return between(read<int64_t>(position), read<int64_t>(position + 1));
-      case ArrowId::FIXED_SIZE_BINARY: {
-        const size_t width = array_.type->byte_width();
-        return {array_.buffers[1]->data_as<char>() + (array_.offset + position) * width, width};
-      }
-      default:
-        return arrow::util::FromBinaryView(
-            array_.GetValues<arrow::BinaryViewType::c_type>(1)[position],
-            array_.buffers.data() + 2);
-    }
-  }
-
   void convert_bytes() {
     const ArrowId::type id = given();
     const bool is_text = arrow::is_string(id) || id == ArrowId::STRING_VIEW;
@@ -298,10 +256,7 @@ class Converter {
         arrow::is_binary(id) || id == ArrowId::BINARY_VIEW || id == ArrowId::FIXED_SIZE_BINARY;
     if (!is_binary && !(is_text && column_.width == 0)) fail_mismatch();
     if (column_.width > 0) return convert_fixed();
-    if (!share_strings()) copy_strings();
-    if (type_.id == TypeId::String && !holds_only_utf8(column_, positions_.count)) {
-      fail(ErrorKind::Invalid, "column '{}' was given text that is not valid UTF-8", name_);
-    }
+    convert_strings(type_, name_, array_, positions_, column_);
   }
 
   void convert_fixed() {
@@ -310,52 +265,12 @@ class Converter {
       return;
     }
     fill([&](int64_t position, char* out) {
-      const std::string_view value = read_bytes(position);
+      const std::string_view value = bytes_at(array_, position);
       if (std::ssize(value) != column_.width) {
         fail_inexact(std::format("has {} bytes", value.size()));
       }
       std::ranges::copy(value, out);
     });
-  }
-
-  bool share_strings() {
-    if ((given() != ArrowId::STRING && given() != ArrowId::BINARY) || positions_.listed ||
-        !array_.buffers[2] || array_.buffers[1]->address() % sizeof(int32_t) != 0) {
-      return false;
-    }
-    const int32_t* offsets = array_.GetValues<int32_t>(1) + positions_.shift;
-    const int64_t end = offsets[positions_.count];
-    if (end - offsets[0] > kMaxShreddedSize) return false;
-    const char* values = array_.buffers[2]->data_as<char>();
-    if (end + static_cast<int64_t>(kValuePadding) <= array_.buffers[2]->size()) {
-      column_.offsets = offsets;
-      column_.values = values;
-      column_.values_owner = std::make_shared<arrow::BufferVector>(array_.buffers);
-      return true;
-    }
-    const ValueSpace space(column_, positions_.count, end - offsets[0]);
-    std::copy(values + offsets[0], values + end, space.values);
-    std::transform(offsets, offsets + positions_.count + 1, space.offsets,
-                   [first = offsets[0]](int32_t offset) { return offset - first; });
-    return true;
-  }
-
-  void copy_strings() {
-    const auto value_of = [&](int32_t entry) {
-      return column_.is_present(entry) ? read_bytes(positions_[entry]) : std::string_view("");
-    };
-    int64_t bytes = 0;
-    for (int32_t entry = 0; entry < positions_.count; ++entry) bytes += std::ssize(value_of(entry));
-    if (bytes > kMaxShreddedSize) {
-      fail(ErrorKind::Invalid, "neighbouring rows hold more than 1 GiB in column '{}'", name_);
-    }
-    const ValueSpace space(column_, positions_.count, bytes);
-    char* out = space.values;
-    space.offsets[0] = 0;
-    for (int32_t entry = 0; entry < positions_.count; ++entry) {
-      out = std::ranges::copy(value_of(entry), out).out;
-      space.offsets[entry + 1] = static_cast<int32_t>(out - space.values);
-    }
   }
 
   const Type& type_;

@@ -81,14 +81,22 @@ ArrayPtr look_through(const arrow::ArrayData& array, const std::string& name,
     return static_cast<int64_t>(std::ranges::partition_point(runs, ends_before) - runs.begin());
   };
   auto listed = std::make_shared<int64_t[]>(positions.count);
-  for (int32_t entry = 0; entry < positions.count; ++entry) {
-    if (!valid.empty() && !valid[entry]) continue;
-    const int64_t index =
-        is_dictionary ? integer_at(array, index_type, positions[entry]) : run_of(positions[entry]);
-    if (index < 0 || index >= values->length) {
-      fail(ErrorKind::Invalid, "column '{}' was given an index beyond its dictionary", name);
+  const auto list = [&, from = positions, size = values->length,
+                     out = listed.get()](auto index_at) {
+    for (int32_t entry = 0; entry < from.count; ++entry) {
+      if (!valid.empty() && !valid[entry]) continue;
+      out[entry] = index_at(from[entry]);
+      if (out[entry] < 0 || out[entry] >= size) {
+        fail(ErrorKind::Invalid, "column '{}' was given an index beyond its dictionary", name);
+      }
     }
-    listed[entry] = index;
+  };
+  if (!is_dictionary) {
+    list(run_of);
+  } else if (index_type == ArrowId::INT32) {
+    list([indices = array.GetValues<int32_t>(1)](int64_t position) { return indices[position]; });
+  } else {
+    list([&](int64_t position) { return integer_at(array, index_type, position); });
   }
   positions = {positions.count, 0, std::move(listed)};
   return values;
