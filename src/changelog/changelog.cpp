@@ -118,9 +118,14 @@ class ChangelogReader {
       return;
     }
     matched_.emplace(changelog_, source_, matching_key());
-    for (; !sides_.empty(); sides_.pop_front()) {
-      Side& side = sides_.front();
-      matched_->add(std::move(side.tasks), side.ordinal, side.kind == ChangeKind::Insert);
+    while (!sides_.empty()) {
+      const int32_t ordinal = sides_.front().ordinal;
+      Difference<ScanTask> tasks;
+      for (; !sides_.empty() && sides_.front().ordinal == ordinal; sides_.pop_front()) {
+        Side& side = sides_.front();
+        (side.kind == ChangeKind::Insert ? tasks.added : tasks.removed) = std::move(side.tasks);
+      }
+      matched_->add(std::move(tasks), ordinal);
     }
   }
 

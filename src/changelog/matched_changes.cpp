@@ -1,6 +1,6 @@
 #include "changelog/matched_changes.h"
 
-#include <arrow/array/array_nested.h>
+#include <arrow/array/array_base.h>
 #include <arrow/array/util.h>
 #include <arrow/record_batch.h>
 
@@ -12,12 +12,9 @@
 #include "base/text.h"
 #include "changelog/row_codec.h"
 #include "changelog/row_matching.h"
-#include "datafile/arrow_status.h"
-#include "datafile/arrow_stream.h"
 #include "datafile/arrow_types.h"
 #include "datafile/arrow_values.h"
 #include "scan/metadata_columns.h"
-#include "scan/table_reader.h"
 #include "spec/value_text.h"
 
 namespace serac {
@@ -27,56 +24,25 @@ constexpr size_t kBatchBytes = 1 << 20;
 /// Net changes go to many spools at once, each of which has an unfinished piece.
 constexpr size_t kMaxUnspillableBytes = 4 << 20;
 
-std::shared_ptr<arrow::Array> column_at(const arrow::RecordBatch& batch,
-                                        std::span<const Field> columns,
-                                        std::span<const Field* const> path) {
-  std::shared_ptr<arrow::Array> array = batch.column(static_cast<int>(path[0] - columns.data()));
-  for (size_t i = 1; i < path.size(); ++i) {
-    const auto place = static_cast<int>(path[i] - path[i - 1]->type.fields.data());
-    array = unwrap(std::static_pointer_cast<arrow::StructArray>(array)->GetFlattenedField(place));
-  }
-  return array;
-}
-
 }  // namespace
 
 MatchedChanges::MatchedChanges(const Changelog& changelog, const ScanSource& source,
                                std::span<const int32_t> key_ids)
     : changelog_(changelog),
       source_(source),
-      columns_(changelog.last.schema->fields),
+      layout_{changelog.last.schema->fields, changelog.last.schema->fields.size()},
       space_(*source.table.context.runtime, source.stop) {
   if (std::ranges::contains(key_ids, kRowIdColumnId)) {
-    columns_.push_back(metadata_column(*source.table.metadata, kRowIdColumnId));
+    layout_.columns.push_back(metadata_column(*source.table.metadata, kRowIdColumnId));
   }
-  for (const int32_t id : key_ids) key_.push_back(path_to_field(columns_, id));
+  for (const int32_t id : key_ids) layout_.key.push_back(path_to_field(layout_.columns, id));
   unmatched_.emplace(space_, RowBuckets::Alike::InAll);
 }
 
-void MatchedChanges::add(std::vector<ScanTask> tasks, int32_t ordinal, bool are_inserts) {
-  ScanSource source = source_;
-  source.tasks = std::make_shared<const std::vector<ScanTask>>(std::move(tasks));
-  const auto reader = read_in_order(std::move(source), columns_);
-  std::string bytes;
-  while (const auto batch = next_batch(*reader)) {
-    std::vector<std::shared_ptr<arrow::Array>> key_arrays;
-    std::vector<ValueEncoder> key;
-    for (const auto& path : key_) {
-      key.emplace_back(*key_arrays.emplace_back(column_at(*batch, columns_, path))->data());
-    }
-    std::vector<ValueEncoder> values;
-    for (const auto& array :
-         batch->column_data() | std::views::take(changelog_.last.schema->fields.size())) {
-      values.emplace_back(*array);
-    }
-    for (int64_t row = 0; row < batch->num_rows(); ++row) {
-      bytes.clear();
-      for (const ValueEncoder& column : key) column.append(row, bytes);
-      const auto key_size = static_cast<uint32_t>(bytes.size());
-      for (const ValueEncoder& column : values) column.append(row, bytes);
-      unmatched_->add({bytes, key_size, ordinal, are_inserts});
-    }
-  }
+void MatchedChanges::add(Difference<ScanTask> tasks, int32_t ordinal) {
+  EncodedRows deleted(source_, std::move(tasks.removed), layout_, ordinal, false);
+  EncodedRows inserted(source_, std::move(tasks.added), layout_, ordinal, true);
+  drop_rows_in_step(deleted, inserted, [&](const ChangedRow& row) { unmatched_->add(row); });
 }
 
 RowSpool& MatchedChanges::output(int32_t ordinal, ChangeKind kind, size_t bytes) {
@@ -92,7 +58,7 @@ RowSpool& MatchedChanges::output(int32_t ordinal, ChangeKind kind, size_t bytes)
 void MatchedChanges::fail_ambiguous(const ChangedRow& row) const {
   std::vector<std::string> parts;
   const char* encoded = row.bytes.data();
-  for (const auto& path : key_) {
+  for (const auto& path : layout_.key) {
     const Field& field = *path.back();
     ValueDecoder decoder(*to_arrow(field));
     encoded = decoder.append(encoded);

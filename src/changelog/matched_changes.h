@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "changelog/changelog.h"
+#include "changelog/encoded_rows.h"
+#include "changelog/manifest_diff.h"
 #include "changelog/row_spool.h"
 #include "scan/scan_plan.h"
 
@@ -28,12 +30,13 @@ struct ChangeBatch {
 /// Compares deleted rows with inserted ones, and keeps the real changes. Not thread-safe.
 class MatchedChanges {
  public:
-  /// Rows are alike if their values and these fields are. Both must outlive this.
+  /// Rows are alike if their values and these fields are. The changelog and the source must outlive
+  /// this.
   MatchedChanges(const Changelog& changelog, const ScanSource& source,
                  std::span<const int32_t> key_ids);
 
   /// By rising ordinal, and before next().
-  void add(std::vector<ScanTask> tasks, int32_t ordinal, bool are_inserts);
+  void add(Difference<ScanTask> tasks, int32_t ordinal);
   /// With all of the schema's columns. Nothing at the end.
   std::optional<ChangeBatch> next();
 
@@ -44,10 +47,7 @@ class MatchedChanges {
 
   const Changelog& changelog_;
   const ScanSource& source_;
-  /// The schema's, and _row_id if that is the key.
-  std::vector<Field> columns_;
-  /// Paths into `columns_`.
-  std::vector<std::vector<const Field*>> key_;
+  RowLayout layout_;
   SpoolSpace space_;
   std::optional<RowBuckets> unmatched_;
   std::map<std::pair<int32_t, ChangeKind>, RowSpool> matched_;

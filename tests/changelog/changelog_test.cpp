@@ -88,7 +88,7 @@ TEST(Changelog, MatchesCarriedOverRowsAsMultisets) {
   t.rewrite(R"([[3, null], [2, null], [2, null], [1, "a"]])");
   EXPECT_THAT(t.changes({.after = start}),
               ElementsAre(R"(1 "a" "DELETE" 0)", R"(1 "a" "DELETE" 0)", R"(3 "" "DELETE" 0)",
-                          R"(2 null "INSERT" 0)", R"(3 null "INSERT" 0)"));
+                          R"(3 null "INSERT" 0)", R"(2 null "INSERT" 0)"));
 }
 
 TEST(Changelog, TellsApartValuesThatOnlyLookAlike) {
@@ -128,7 +128,7 @@ TEST(Changelog, ReadsOnlyFilesThatNewDeletesCanReach) {
 TEST(Changelog, PairsUpdatesByKey) {
   EditedTable t(kColumns);
   const int64_t start = t.append(R"([[1, "a"], [2, "b"], [null, "n"], [4, "d"], [4, "e"]])");
-  t.rewrite(R"([[5, "f"], [5, "g"], [null, "N"], [2, "B"], [1, "a"]])");
+  t.rewrite(R"([[5, "f"], [5, "g"], [2, "B"], [null, "N"], [1, "a"]])");
   EXPECT_THAT(t.changes({.after = start, .pair_updates = true, .key = {"ID"}}),
               ElementsAre(R"(4 "d" "DELETE" 0)", R"(4 "e" "DELETE" 0)",
                           R"(2 "b" "UPDATE_BEFORE" 0)", R"(2 "B" "UPDATE_AFTER" 0)",

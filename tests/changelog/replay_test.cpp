@@ -1,13 +1,17 @@
 #include <arrow/record_batch.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <format>
+#include <numeric>
 #include <random>
 #include <set>
 
 #include "changelog/edited_table.h"
+#include "datafile/arrow_stream.h"
 #include "scan/position_deletes.h"
+#include "serac/alteration.h"
 
 namespace serac::test {
 namespace {
@@ -79,7 +83,9 @@ void change_rows(EditedTable& t, std::mt19937& chance) {
     case 3: t.table.upsert(t.rows(row), {"id"}); break;
     case 4: t.table.overwrite(t.rows(random_rows(chance))); break;
     case 5: t.table.overwrite_partitions(t.rows(random_rows(chance))); break;
-    case 6: t.table.roll_back_to(t.table.ancestors()[0].parent_id.value_or(t.table.ancestors()[0].id)); break;
+    case 6:
+      t.table.roll_back_to(t.table.ancestors()[0].parent_id.value_or(t.table.ancestors()[0].id));
+      break;
     default: t.append(random_rows(chance));
   }
 }
@@ -113,13 +119,13 @@ TEST(Replay, PairsByLineageWhereEvenTheKeyChanges) {
     t.table.update_where("id = 2", {{"id", "7"}});
     t.table.update_where("id = 7", {{"id", "8"}});
     t.table.delete_where("id = 1");
-    EXPECT_THAT(t.changes({.after = start, .pair_updates = true}),
-                testing::ElementsAre(R"(2 "UPDATE_BEFORE" 0)", R"(7 "UPDATE_AFTER" 0)",
-                                     R"(7 "UPDATE_BEFORE" 1)", R"(8 "UPDATE_AFTER" 1)",
-                                     R"(1 "DELETE" 2)"));
-    EXPECT_THAT(t.changes({.after = start, .pair_updates = true, .net = true}),
-                testing::ElementsAre(R"(2 "UPDATE_BEFORE" 1)", R"(8 "UPDATE_AFTER" 1)",
-                                     R"(1 "DELETE" 2)"));
+    EXPECT_THAT(
+        t.changes({.after = start, .pair_updates = true}),
+        testing::ElementsAre(R"(2 "UPDATE_BEFORE" 0)", R"(7 "UPDATE_AFTER" 0)",
+                             R"(7 "UPDATE_BEFORE" 1)", R"(8 "UPDATE_AFTER" 1)", R"(1 "DELETE" 2)"));
+    EXPECT_THAT(
+        t.changes({.after = start, .pair_updates = true, .net = true}),
+        testing::ElementsAre(R"(2 "UPDATE_BEFORE" 1)", R"(8 "UPDATE_AFTER" 1)", R"(1 "DELETE" 2)"));
   }
 }
 
@@ -137,11 +143,47 @@ TEST(Replay, CarriesOverRowsOfEveryType) {
   }
 }
 
+TEST(Replay, NeedsNoSpillForARewriteThatKeepsTheOrder) {
+  const TempFolder spills;
+  const Properties conf{{"serac.memory-limit", "16MiB"}, {"serac.temp-directory", spills / "made"}};
+  EditedTable t("id long", {}, conf);
+  std::string json = "[[0]";
+  for (int id = 1; id < 100'000; ++id) json += std::format(",[{}]", id);
+  const int64_t start = t.append(json + "]");
+  t.table.delete_where("id = 5 or (id >= 16000 and id < 16500) or id = 39999");
+  std::filesystem::remove_all(spills / "made");
+  EXPECT_EQ(t.changes({.after = start}).size(), 502);
+  EXPECT_FALSE(std::filesystem::exists(spills / "made"));
+}
+
+TEST(Replay, ReadsThroughEvolutionWithTheLastSchema) {
+  EditedTable t("id int, gone string, name string", in_mode(3, true));
+  const int64_t first = t.append(R"([[1, "x", "a"], [2, "y", "b"], [3, "z", "c"]])");
+  const Field key = t.table.schema().fields[1];
+  t.table.delete_keys(
+      export_rows(*arrow::RecordBatchReader::Make({batch_from_json({key}, R"([["z"]])")})));
+  t.table.alter({DropColumn{"gone"}, WidenColumn{"id", Type{TypeId::Long}},
+                 RenameColumn{"name", "label"}, AddPartitionField{"label"},
+                 AddColumn{.column = "gone", .type = Type{TypeId::Int}, .default_value = "9"}});
+  t.table.update_where("id = 1", {{"label", "'A'"}});
+  t.table.alter({DropPartitionField{"label"}});
+  t.table.delete_where("label = 'A'");
+  EXPECT_THAT(t.changes({.after = first, .pair_updates = true}),
+              testing::ElementsAre(R"(3 "c" 9 "DELETE" 0)", R"(1 "a" 9 "UPDATE_BEFORE" 1)",
+                                   R"(1 "A" 9 "UPDATE_AFTER" 1)", R"(1 "A" 9 "DELETE" 2)"));
+  EXPECT_EQ(t.changes({.until = first}).at(0), R"(1 "x" "a" "INSERT" 0)");
+  check_changelog_against_scans(t.table);
+}
+
 TEST(Replay, SpillsWhatDoesNotFitInMemory) {
   constexpr int kRows = 9'000;
-  const auto rows_of = [](const auto& value_of) {
+  std::mt19937 chance(1);
+  const auto rows_of = [&](const auto& value_of) {
+    std::vector<int> ids(kRows);
+    std::iota(ids.begin(), ids.end(), 0);
+    std::ranges::shuffle(ids, chance);
     std::string json = "[";
-    for (int id = 0; id < kRows; ++id) {
+    for (const int id : ids) {
       json += std::format(R"([{}, "{:060}"], [-1, "same"],)", id, value_of(id));
     }
     json.back() = ']';
