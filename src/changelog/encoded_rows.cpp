@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <ranges>
+#include <unordered_map>
 #include <utility>
 
 #include "changelog/row_codec.h"
@@ -19,6 +20,9 @@ namespace {
 /// How far apart two equal rows may be, on either side.
 constexpr size_t kMaxRowsAhead = 4096;
 constexpr size_t kMaxBytesAhead = 1 << 20;
+/// One row in 512 is a landmark.
+constexpr int kLandmarkBits = 9;
+constexpr size_t kMaxLandmarks = 32 << 10;
 
 std::shared_ptr<arrow::Array> column_at(const arrow::RecordBatch& batch,
                                         std::span<const Field> columns,
@@ -34,7 +38,7 @@ std::shared_ptr<arrow::Array> column_at(const arrow::RecordBatch& batch,
 /// Finds where two sides that differ at their fronts agree again.
 class Realigner {
  public:
-  /// How many rows of each side come before two that are equal, or else how many it looked at.
+  /// How many rows of each side come before two that are equal, or else are to be given up.
   std::array<size_t, 2> rows_before_match(const std::array<EncodedRows*, 2>& sides) {
     std::array<size_t, 2> seen{};
     size_t bytes = 0;
@@ -42,11 +46,15 @@ class Realigner {
       for (const size_t side : {0, 1}) {
         if (!sides[side]->has(ahead)) continue;
         const std::string_view row = (*sides[side])[ahead].bytes;
-        auto& slot = last_seen_[hash_of(row) % last_seen_.size()];
+        const uint64_t hash = hash_of(row);
+        auto& slot = last_seen_[hash % last_seen_.size()];
         const size_t other = 1 - side;
         if (slot[other] < seen[other] && (*sides[other])[slot[other]].bytes == row) {
           seen[other] = slot[other];
           return seen;
+        }
+        if (const size_t lag = lag_by_landmark(sides, side, ahead, hash); lag > 0) {
+          return {side == 0 ? lag : 0, side == 1 ? lag : 0};
         }
         slot[side] = static_cast<uint16_t>(ahead);
         ++seen[side];
@@ -58,6 +66,23 @@ class Realigner {
   }
 
  private:
+  /// How far a side is behind the other, if that has passed this row, and otherwise 0. Only a
+  /// sample of rows is remembered, chosen by hash so that both sides choose the same.
+  size_t lag_by_landmark(const std::array<EncodedRows*, 2>& sides, size_t side, size_t ahead,
+                         uint64_t hash) {
+    if (hash >> (64 - kLandmarkBits) != 0) return 0;
+    const size_t other = 1 - side;
+    const auto passed = landmarks_[other].extract(hash);
+    if (passed && passed.mapped() < sides[other]->popped()) {
+      return ahead + sides[other]->popped() - passed.mapped();
+    }
+    if (landmarks_[side].size() == kMaxLandmarks) landmarks_[side].clear();
+    landmarks_[side][hash] = sides[side]->popped() + ahead;
+    return 0;
+  }
+
+  /// For each side, the numbers of rows by their hashes.
+  std::array<std::unordered_map<uint64_t, size_t>, 2> landmarks_;
   /// By a row's hash, its place on each side. It is only a guess, and so is never cleared.
   std::vector<std::array<uint16_t, 2>> last_seen_ = decltype(last_seen_)(2 * kMaxRowsAhead);
 };
@@ -122,7 +147,8 @@ void drop_rows_in_step(EncodedRows& deleted, EncodedRows& inserted, const TakeRo
     }
     const std::array<size_t, 2> counts = realigner.rows_before_match(sides);
     for (const size_t side : {0, 1}) {
-      for (size_t i = 0; i < counts[side]; ++i, sides[side]->pop()) take((*sides[side])[0]);
+      for (size_t i = 0; i < counts[side] && sides[side]->has(0); ++i, sides[side]->pop())
+        take((*sides[side])[0]);
     }
   }
   for (EncodedRows* side : sides) {

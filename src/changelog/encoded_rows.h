@@ -36,7 +36,11 @@ class EncodedRows {
   }
   /// Those that are read and not popped.
   size_t size() const { return places_.size() - front_; }
-  void pop() { ++front_; }
+  size_t popped() const { return popped_; }
+  void pop() {
+    ++front_;
+    ++popped_;
+  }
 
  private:
   struct Place {
@@ -56,6 +60,7 @@ class EncodedRows {
   std::string bytes_;
   std::vector<Place> places_;
   size_t front_ = 0;
+  size_t popped_ = 0;
 };
 
 /// Passes on all rows but equal ones that come at about the same place on both sides. A rewrite

@@ -150,9 +150,9 @@ TEST(Replay, NeedsNoSpillForARewriteThatKeepsTheOrder) {
   std::string json = "[[0]";
   for (int id = 1; id < 100'000; ++id) json += std::format(",[{}]", id);
   const int64_t start = t.append(json + "]");
-  t.table.delete_where("id = 5 or (id >= 16000 and id < 16500) or id = 39999");
+  t.table.delete_where("id = 5 or (id >= 16000 and id < 22000) or id = 39999");
   std::filesystem::remove_all(spills / "made");
-  EXPECT_EQ(t.changes({.after = start}).size(), 502);
+  EXPECT_EQ(t.changes({.after = start}).size(), 6002);
   EXPECT_FALSE(std::filesystem::exists(spills / "made"));
 }
 
