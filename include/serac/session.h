@@ -29,6 +29,7 @@ class Session {
   explicit Session(const Catalog& catalog, SessionEvents events = {});
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;
+  /// Rolls back an open transaction, with a notice if that had changed a table.
   ~Session();
 
   /// Runs the statements, and returns the rows of the last. They stream, and are valid until the
@@ -36,6 +37,8 @@ class Session {
   Rows query(std::string_view sql);
   /// Runs the statements and prints their rows. Stops at the first that fails.
   void run(std::string_view sql, std::ostream& out, OutputFormat format = OutputFormat::Table);
+  /// Whether BEGIN has run, and neither COMMIT nor ROLLBACK since.
+  bool in_transaction() const;
   /// Makes the running statement throw ErrorKind::Cancelled, with nothing committed.
   void cancel();
 

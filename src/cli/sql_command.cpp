@@ -78,6 +78,10 @@ void run_sql(const Catalog& catalog, const SqlArguments& arguments) {
     const CancelOnInterrupt cancel(session);
     session.run(script, console().results(), format);
   }
+  if (!scripts.empty() && session.in_transaction()) {
+    throw Error(ErrorKind::Invalid,
+                "the script ended inside BEGIN, so its transaction was rolled back: add COMMIT");
+  }
 }
 
 }  // namespace

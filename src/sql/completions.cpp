@@ -77,7 +77,7 @@ class Completer {
       add_name(space.back());
   }
   void add_tables(const Namespace& space) {
-    for (const TableId& id : engine_.catalog()->list_tables(space)) add_name(id.name);
+    for (const TableId& id : lookup_.list_tables(space)) add_name(id.name);
   }
 
   Engine& engine_;

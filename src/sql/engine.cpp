@@ -1,33 +1,26 @@
 #include "sql/engine.h"
 
 #include <algorithm>
-#include <array>
 #include <chrono>
-#include <duckdb/execution/executor.hpp>
 #include <duckdb/main/client_context.hpp>
-#include <duckdb/main/config.hpp>
 #include <duckdb/main/connection.hpp>
 #include <duckdb/main/database.hpp>
-#include <duckdb/main/extension/extension_loader.hpp>
-#include <duckdb/parser/expression/constant_expression.hpp>
+#include <duckdb/parser/statement/explain_statement.hpp>
 #include <duckdb/parser/statement/insert_statement.hpp>
-#include <duckdb/parser/statement/set_statement.hpp>
+#include <duckdb/parser/statement/transaction_statement.hpp>
 #include <duckdb/parser/tableref/expressionlistref.hpp>
 #include <duckdb/planner/binder.hpp>
+#include <format>
 #include <ranges>
 #include <thread>
+#include <utility>
 
 #include "base/cancellation.h"
 #include "base/error.h"
-#include "base/text.h"
-#include "commit/multi_table_transaction.h"
-#include "sql/catalog/warehouse_catalog.h"
+#include "sql/database.h"
 #include "sql/errors.h"
-#include "sql/history/table_changes.h"
-#include "sql/insert/insert.h"
-#include "sql/messages.h"
 #include "sql/scan/scan_function.h"
-#include "sql/timestamps.h"
+#include "sql/transactions.h"
 #include "sql/warehouse.h"
 
 namespace serac::sql {
@@ -39,48 +32,6 @@ using Row = duckdb::vector<duckdb::Value>;
 using namespace std::chrono_literals;
 
 constexpr double kProgressStep = 0.002;
-
-/// DuckDB would take these from the machine's locale.
-constexpr std::array<std::pair<const char*, const char*>, 2> kFixedDefaults{
-    {{"TimeZone", "UTC"}, {"Calendar", "gregorian"}}};
-
-/// Makes RESET go back to the fixed defaults too.
-std::unique_ptr<duckdb::SQLStatement> with_fixed_defaults(
-    std::unique_ptr<duckdb::SQLStatement> statement) {
-  if (statement->type != StatementType::SET_STATEMENT) return statement;
-  const auto& set = statement->Cast<duckdb::SetStatement>();
-  if (set.set_type != duckdb::SetType::RESET || set.scope == duckdb::SetScope::VARIABLE)
-    return statement;
-  for (const auto& [name, value] : kFixedDefaults) {
-    if (!equals_ignoring_case(set.name, name)) continue;
-    return std::make_unique<duckdb::SetVariableStatement>(
-        name, duckdb::make_uniq<duckdb::ConstantExpression>(value), set.scope);
-  }
-  return statement;
-}
-
-std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& warehouse) {
-  const Runtime& runtime = *warehouse->catalog->context().runtime;
-  duckdb::DBConfig config;
-  config.options.maximum_threads = runtime.pool.size();
-  config.options.maximum_memory = runtime.memory_limit / 2;
-  // DuckDB creates the folder at the first spill, and removes it at the end.
-  config.options.temporary_directory = runtime.temp_directory + "/serac-sql-" + runtime.new_uuid();
-  config.SetOptionByName("autoload_known_extensions", false);
-  config.SetOptionByName("autoinstall_known_extensions", false);
-  config.SetOptionByName("disable_database_invalidation", true);
-  register_warehouse(config, warehouse);
-  register_scan_optimizer(config);
-  register_insert_checks(config);
-  auto database = std::make_unique<duckdb::DuckDB>(kDatabaseName, &config);
-
-  duckdb::DatabaseInstance& instance = *database->instance;
-  for (const auto& [name, value] : kFixedDefaults) instance.config.SetOption(name, value);
-  duckdb::ExtensionLoader(instance, kDatabaseName).RegisterFunction(scan_function());
-  register_table_changes(instance);
-  register_timestamps(instance);
-  return database;
-}
 
 std::string scan_report(const Warehouse::Scanned& scan) {
   std::string text = std::format("Scan of {}\n", scan.table);
@@ -117,27 +68,32 @@ bool repays_optimizing(const duckdb::SQLStatement& statement) {
                                       [](const auto& value) { return value->HasSubquery(); });
 }
 
+bool may_write(const duckdb::SQLStatement& statement) {
+  switch (statement.type) {
+    case StatementType::INSERT_STATEMENT:
+    case StatementType::COPY_STATEMENT:
+    case StatementType::EXTENSION_STATEMENT:
+    case StatementType::EXECUTE_STATEMENT:
+    case StatementType::EXPLAIN_STATEMENT:
+    case StatementType::COPY_DATABASE_STATEMENT: return true;
+    default: return false;
+  }
+}
+
+/// DuckDB would begin or end its own transaction alone.
+void refuse_explained_transaction(const duckdb::SQLStatement& statement) {
+  if (statement.type != StatementType::EXPLAIN_STATEMENT) return;
+  if (statement.Cast<duckdb::ExplainStatement>().stmt->type ==
+      StatementType::TRANSACTION_STATEMENT) {
+    fail(ErrorKind::Unsupported, "BEGIN, COMMIT and ROLLBACK cannot be explained");
+  }
+}
+
 bool returns_rows(const duckdb::QueryResult& result) {
   // Pragmas and calls that only act have one empty column of this name.
   const bool only_acts = result.statement_type != StatementType::SELECT_STATEMENT &&
                          result.names.size() == 1 && result.names[0] == "Success";
   return result.properties.return_type == duckdb::StatementReturnType::QUERY_RESULT && !only_acts;
-}
-
-/// When a task fails, DuckDB interrupts the others, and a stream's Fetch() may report only that and
-/// discard the cause. So the waiting is done here, where the cause can still be had.
-void wait_for_chunk(duckdb::ClientContext& context, duckdb::StreamQueryResult& stream) {
-  try {
-    for (;;) {
-      const duckdb::StreamExecutionResult state = stream.ExecuteTask();
-      if (duckdb::StreamQueryResult::IsChunkReady(state)) return;
-      if (state == duckdb::StreamExecutionResult::BLOCKED) stream.WaitForTask();
-    }
-  } catch (const duckdb::InterruptException& interrupt) {
-    duckdb::Executor& executor = context.GetExecutor();
-    stream.SetError(executor.HasError() ? executor.GetError() : duckdb::ErrorData(interrupt));
-    context.CancelTransaction();
-  }
 }
 
 /// Forgets a statement when it ends, and so removes any files that it wrote and did not commit.
@@ -150,7 +106,7 @@ class StatementScope {
   StatementScope(const StatementScope&) = delete;
   ~StatementScope() {
     warehouse_.staged = nullptr;
-    warehouse_.statement.insert.reset();
+    warehouse_.statement.written.reset();
     warehouse_.statement.serialized_scans.clear();
   }
 
@@ -159,55 +115,6 @@ class StatementScope {
 };
 
 }  // namespace
-
-Cursor::Cursor(Engine& engine, std::unique_ptr<duckdb::QueryResult> result, Kind kind)
-    : engine_(&engine), result_(std::move(result)), kind_(kind) {}
-
-Cursor::Cursor(Engine& engine, const Columns& columns, const std::vector<Row>& rows, Kind kind)
-    : engine_(&engine), kind_(kind) {
-  calling_duckdb([&] {
-    duckdb::Allocator& allocator = duckdb::Allocator::DefaultAllocator();
-    auto collection = duckdb::make_uniq<duckdb::ColumnDataCollection>(allocator, columns.types);
-    duckdb::DataChunk chunk;
-    chunk.Initialize(allocator, columns.types, 1);
-    for (const Row& row : rows) {
-      chunk.Reset();
-      for (size_t i = 0; i < row.size(); ++i) chunk.SetValue(i, 0, row[i]);
-      chunk.SetCardinality(1);
-      collection->Append(chunk);
-    }
-    result_ = std::make_unique<duckdb::MaterializedQueryResult>(
-        StatementType::SELECT_STATEMENT, duckdb::StatementProperties(), columns.names,
-        std::move(collection), duckdb::ClientProperties());
-  });
-}
-
-Cursor::Cursor(Cursor&&) noexcept = default;
-Cursor& Cursor::operator=(Cursor&&) noexcept = default;
-Cursor::~Cursor() = default;
-
-Columns Cursor::columns() const { return {result_->names, result_->types}; }
-
-std::unique_ptr<duckdb::DataChunk> Cursor::next() {
-  if (is_finished_) return nullptr;
-  if (kind_ != Kind::Done) throw_if_stopped(engine_->stop_token());
-  std::unique_ptr<duckdb::DataChunk> chunk = calling_duckdb([&] {
-    if (result_->type == duckdb::QueryResultType::STREAM_RESULT && !result_->HasError()) {
-      wait_for_chunk(engine_->context(), result_->Cast<duckdb::StreamQueryResult>());
-    }
-    return result_->HasError() ? nullptr : result_->Fetch();
-  });
-  if (result_->HasError()) {
-    if (result_->GetErrorType() == duckdb::ExceptionType::INTERRUPT) {
-      throw_if_stopped(engine_->stop_token());
-      fail(ErrorKind::Io, "the query failed, and DuckDB lost the cause: run it again to see it");
-    }
-    throw_from_duckdb(result_->GetErrorObject());
-  }
-  engine_->report_progress();
-  is_finished_ = !chunk || chunk->size() == 0;
-  return is_finished_ ? nullptr : std::move(chunk);
-}
 
 Engine::Engine(std::shared_ptr<CatalogBackend> catalog, SessionEvents events)
     : events_(std::move(events)), warehouse_(std::make_shared<Warehouse>(std::move(catalog))) {
@@ -220,15 +127,37 @@ Engine::Engine(std::shared_ptr<CatalogBackend> catalog, SessionEvents events)
   });
 }
 
-Engine::~Engine() = default;
+Engine::~Engine() {
+  if (!in_transaction()) return;
+  try {
+    context().CancelTransaction();
+    const std::string notice = control_transaction(
+        context(), duckdb::TransactionInfo(duckdb::TransactionType::ROLLBACK));
+    if (!notice.empty()) notify(notice + ", as the session ended before COMMIT");
+  } catch (...) {  // NOLINT(bugprone-empty-catch): destruction rolls it back all the same
+  }
+}
 
 const std::shared_ptr<CatalogBackend>& Engine::catalog() const { return warehouse_->catalog; }
 
 duckdb::ClientContext& Engine::context() { return *connection_->context; }
 
+SessionTables& Engine::tables() { return warehouse_->tables; }
+
+SparkSettings& Engine::settings() { return warehouse_->settings; }
+
+void Engine::next_statement() {
+  calling_duckdb([&] {
+    // Ends a stream that was left unfinished, whose tasks may still be running.
+    context().CancelTransaction();
+    recover_from_failure(context());
+  });
+  warehouse_->tables.next_statement();
+  warehouse_->single_use_input.clear();
+}
+
 void Engine::begin_work() {
-  // Ends a stream that was left unfinished, whose tasks may still be running.
-  calling_duckdb([&] { context().CancelTransaction(); });
+  next_statement();
   const std::lock_guard lock(stop_mutex_);
   if (!stop_.stop_requested()) return;
   stop_ = {};
@@ -243,16 +172,37 @@ void Engine::cancel() {
   connection_->Interrupt();
 }
 
+void Engine::change(const std::function<void(MultiTableTransaction&)>& change) {
+  bool has_run = false;
+  warehouse_->tables.change(
+      [&](MultiTableTransaction& transaction) {
+        if (std::exchange(has_run, true) && !warehouse_->single_use_input.empty()) {
+          fail(ErrorKind::Conflict,
+               "another writer changed the table meanwhile, and '{}' cannot be read a second time: "
+               "nothing was changed, so run the statement again",
+               warehouse_->single_use_input);
+        }
+        change(transaction);
+      },
+      stop_token());
+}
+
 void Engine::transact(const std::function<void(MultiTableTransaction&)>& change) {
-  check_outside_transaction();
-  run_and_commit(catalog(), change, stop_token());
+  calling_duckdb([&] { claim_warehouse(context()); });
+  this->change(change);
+}
+
+bool Engine::in_transaction() const { return warehouse_->tables.has_begun(); }
+
+void Engine::check_outside_transaction() const {
+  if (!in_transaction()) return;
+  fail(ErrorKind::Unsupported,
+       "this takes effect at once, so it cannot run inside BEGIN: COMMIT or ROLLBACK first");
 }
 
 void Engine::notify(std::string_view message) const {
   if (events_.notice) events_.notice(message);
 }
-
-void Engine::check_outside_transaction() const { refuse_inside_transaction(*connection_->context); }
 
 void Engine::report_progress() {
   if (!events_.progress) return;
@@ -268,58 +218,64 @@ void Engine::report_progress() {
   }
 }
 
-std::unique_ptr<duckdb::SQLStatement> Engine::parse(const std::string& sql) {
+Engine::StatementPtr Engine::parse(const std::string& sql) {
   // DuckDB would read no further.
   if (sql.contains('\0')) fail(ErrorKind::Invalid, "SQL cannot hold a NUL byte: write chr(0)");
   auto statements = calling_duckdb([&] { return connection_->ExtractStatements(sql); });
   if (statements.empty()) fail(ErrorKind::Invalid, "expected a statement");
   // PIVOT and some pragmas expand to several, of which the last gives the rows.
-  for (size_t i = 0; i + 1 < statements.size(); ++i) finish(std::move(statements[i]));
+  for (size_t i = 0; i + 1 < statements.size(); ++i) {
+    const Again copy = [&]() -> StatementPtr { return statements[i]->Copy(); };
+    run(copy(), copy);
+  }
   return std::move(statements.back());
 }
 
-std::unique_ptr<duckdb::QueryResult> Engine::execute(
-    std::unique_ptr<duckdb::SQLStatement> statement) {
+std::unique_ptr<duckdb::QueryResult> Engine::wait_for(duckdb::PendingQueryResult& pending) {
+  const auto start = std::chrono::steady_clock::now();
+  while (!pending.HasError()) {
+    // DuckDB clears its own flag when a statement starts.
+    if (warehouse_->stop.stop_requested()) connection_->Interrupt();
+    const PendingExecutionResult state = pending.ExecuteTask();
+    if (duckdb::PendingQueryResult::IsResultReady(state)) break;
+    report_progress();
+    // DuckDB's own loop spins while other threads work, which takes a core from them.
+    if (state != PendingExecutionResult::RESULT_NOT_READY) {
+      const auto pause =
+          std::min<std::chrono::nanoseconds>((std::chrono::steady_clock::now() - start) / 50, 1ms);
+      pause < 50us ? std::this_thread::yield() : std::this_thread::sleep_for(pause);
+    }
+  }
+  if (pending.HasError()) throw_from_duckdb(pending.GetErrorObject());
+  auto result = pending.Execute();
+  if (result->HasError()) throw_from_duckdb(result->GetErrorObject());
+  return result;
+}
+
+std::unique_ptr<duckdb::QueryResult> Engine::execute(StatementPtr statement) {
   throw_if_stopped(stop_token());
   reported_progress_ = 0;
   const bool streams = statement->type == StatementType::SELECT_STATEMENT;
-  return calling_duckdb([&]() -> std::unique_ptr<duckdb::QueryResult> {
+  return calling_duckdb([&] {
     bool& optimizes = context().config.enable_optimizer;
     const bool suspends = optimizes && !repays_optimizing(*statement);
     if (suspends) optimizes = false;
     const auto pending = connection_->PendingQuery(
         duckdb::unique_ptr<duckdb::SQLStatement>(statement.release()), streams);
     if (suspends) optimizes = true;
-    const auto start = std::chrono::steady_clock::now();
-    while (!pending->HasError()) {
-      // DuckDB clears its own flag when a statement starts.
-      if (warehouse_->stop.stop_requested()) connection_->Interrupt();
-      const PendingExecutionResult state = pending->ExecuteTask();
-      if (duckdb::PendingQueryResult::IsResultReady(state)) break;
-      report_progress();
-      // DuckDB's own loop spins while other threads work, which takes a core from them.
-      if (state != PendingExecutionResult::RESULT_NOT_READY) {
-        const auto pause = std::min<std::chrono::nanoseconds>(
-            (std::chrono::steady_clock::now() - start) / 50, 1ms);
-        pause < 50us ? std::this_thread::yield() : std::this_thread::sleep_for(pause);
-      }
-    }
     if (pending->HasError()) throw_from_duckdb(pending->GetErrorObject());
-    auto result = pending->Execute();
-    if (result->HasError()) throw_from_duckdb(result->GetErrorObject());
-    return result;
+    try {
+      return wait_for(*pending);
+    } catch (...) {
+      note_failure(context());
+      throw;
+    }
   });
 }
 
-Cursor Engine::finish(std::unique_ptr<duckdb::SQLStatement> statement) {
+Cursor Engine::rows_of(StatementPtr statement) {
   const bool is_explain = statement->type == StatementType::EXPLAIN_STATEMENT;
-  const StatementScope scope(*warehouse_);
   std::unique_ptr<duckdb::QueryResult> result = execute(std::move(statement));
-  if (std::optional<TableTransaction>& insert = warehouse_->statement.insert) {
-    const TableState table = insert->commit(stop_token());
-    notify(std::format("Inserted {} into {}", counted(warehouse_->statement.inserted_rows, "row"),
-                       table.id.to_string()));
-  }
   const bool has_rows = returns_rows(*result);
   Cursor cursor(*this, std::move(result), has_rows ? Cursor::Kind::Rows : Cursor::Kind::Done);
   if (!is_explain) return cursor;
@@ -337,7 +293,47 @@ Cursor Engine::finish(std::unique_ptr<duckdb::SQLStatement> statement) {
   return {*this, cursor.columns(), rows, Cursor::Kind::Report};
 }
 
-Cursor Engine::query(const std::string& sql) { return finish(with_fixed_defaults(parse(sql))); }
+Cursor Engine::run_change(StatementPtr statement, const Again& again) {
+  std::optional<Cursor> cursor;
+  std::optional<Written::Outcome> outcome;
+  change([&](MultiTableTransaction& transaction) {
+    const StatementScope scope(*warehouse_);
+    cursor = rows_of(statement ? std::move(statement) : again());
+    if (const std::optional<Written>& written = warehouse_->statement.written) {
+      TableTransaction& table = transaction.of(written->table);
+      table.all_or_none([&] {
+        outcome = written->stage(table);
+        // Inside BEGIN, a failure to build the snapshot must be this statement's.
+        if (in_transaction()) table.table();
+      });
+    }
+  });
+  if (!outcome) return *std::move(cursor);
+  notify(outcome->notice);
+  if (cursor->kind() == Cursor::Kind::Report) return *std::move(cursor);
+  return {*this, cursor->columns(), {Row{duckdb::Value::BIGINT(outcome->rows)}}, Cursor::Kind::Done};
+}
+
+Cursor Engine::run(StatementPtr statement, const Again& again) {
+  if (statement->type == StatementType::TRANSACTION_STATEMENT) {
+    const std::string notice = calling_duckdb([&] {
+      context().CancelTransaction();
+      return control_transaction(context(), *statement->Cast<duckdb::TransactionStatement>().info);
+    });
+    if (!notice.empty()) notify(notice);
+    return {*this, {{"Success"}, {duckdb::LogicalType::BOOLEAN}}, {}, Cursor::Kind::Done};
+  }
+  warehouse_->tables.check_not_aborted();
+  refuse_explained_transaction(*statement);
+  if (may_write(*statement)) return run_change(std::move(statement), again);
+  const StatementScope scope(*warehouse_);
+  return rows_of(std::move(statement));
+}
+
+Cursor Engine::query(const std::string& sql) {
+  const Again parsed = [&] { return with_fixed_defaults(parse(sql)); };
+  return run(parsed(), parsed);
+}
 
 Columns Engine::describe(const std::string& select) {
   const auto statement = as_select(parse(select));
@@ -368,15 +364,7 @@ int64_t Engine::write(const std::string& select, TableTransaction& transaction) 
   const StatementScope scope(*warehouse_);
   warehouse_->staged = &transaction;
   execute(std::move(insert));
-  return warehouse_->statement.inserted_rows;
-}
-
-void refuse_inside_transaction(duckdb::ClientContext& context) {
-  if (!context.transaction.IsAutoCommit()) {
-    fail(ErrorKind::Unsupported,
-         "the warehouse cannot be changed inside BEGIN yet: end the transaction first, and each "
-         "statement commits by itself");
-  }
+  return warehouse_->statement.written.value().stage(transaction).rows;
 }
 
 }  // namespace serac::sql

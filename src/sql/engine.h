@@ -17,6 +17,7 @@ class ClientContext;
 class Connection;
 class DataChunk;
 class DuckDB;
+class PendingQueryResult;
 class QueryResult;
 class SQLStatement;
 }  // namespace duckdb
@@ -29,6 +30,8 @@ class TableTransaction;
 namespace serac::sql {
 
 class Engine;
+class SessionTables;
+struct SparkSettings;
 struct Warehouse;
 
 struct Columns {
@@ -78,15 +81,19 @@ class Engine {
   const SessionEvents& events() const { return events_; }
   duckdb::Connection& connection() { return *connection_; }
   duckdb::ClientContext& context();
+  SessionTables& tables();
+  SparkSettings& settings();
 
   /// Starts a piece of work that a user asked for: forgets an earlier cancel().
   void begin_work();
+  /// Call before each of the user's statements, so that it sees the catalog anew.
+  void next_statement();
   /// Of the current piece of work.
   std::stop_token stop_token() const;
   /// Thread-safe.
   void cancel();
 
-  /// Runs one statement, and commits what it inserted.
+  /// Runs one statement. What it changes goes through transact().
   Cursor query(const std::string& sql);
   /// The columns of a SELECT, which does not run.
   Columns describe(const std::string& select);
@@ -94,9 +101,12 @@ class Engine {
   /// does, and returns their number. The caller commits.
   int64_t write(const std::string& select, TableTransaction& transaction);
 
-  /// Makes changes in the session's transaction. Outside BEGIN it makes them in one of their own
-  /// and commits, and may call `change` again after a conflict.
+  /// Makes changes in the session's transaction, or none if `change` throws. Outside BEGIN it makes
+  /// them in one of their own and commits, and may call `change` again after a conflict. Lookups and
+  /// queries inside `change` see the tables as they were when it was called.
   void transact(const std::function<void(MultiTableTransaction&)>& change);
+
+  bool in_transaction() const;
 
   void notify(std::string_view message) const;
   /// Throws inside BEGIN, where a change would commit before COMMIT.
@@ -104,10 +114,18 @@ class Engine {
 
  private:
   friend class Cursor;
-  std::unique_ptr<duckdb::SQLStatement> parse(const std::string& sql);
-  std::unique_ptr<duckdb::QueryResult> execute(std::unique_ptr<duckdb::SQLStatement> statement);
-  /// Executes, and commits what was inserted.
-  Cursor finish(std::unique_ptr<duckdb::SQLStatement> statement);
+  using StatementPtr = std::unique_ptr<duckdb::SQLStatement>;
+  /// Gives a statement again, since DuckDB uses one up.
+  using Again = std::function<StatementPtr()>;
+
+  StatementPtr parse(const std::string& sql);
+  Cursor run(StatementPtr statement, const Again& again);
+  Cursor run_change(StatementPtr statement, const Again& again);
+  /// As transact(), for what may turn out not to touch the warehouse.
+  void change(const std::function<void(MultiTableTransaction&)>& change);
+  Cursor rows_of(StatementPtr statement);
+  std::unique_ptr<duckdb::QueryResult> execute(StatementPtr statement);
+  std::unique_ptr<duckdb::QueryResult> wait_for(duckdb::PendingQueryResult& pending);
   void report_progress();
 
   SessionEvents events_;

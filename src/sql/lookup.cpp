@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/names.h"
+#include "sql/session_tables.h"
 
 namespace serac::sql {
 
@@ -61,7 +62,7 @@ TableId Lookup::table_id(const Name& name) const {
 }
 
 std::optional<TableId> Lookup::find_table_id(const Name& name) const {
-  return resolve_table_id(catalog_, table_id(name));
+  return engine_.tables().find_id(table_id(name));
 }
 
 TableId Lookup::load_table_id(const Name& name) const {
@@ -71,7 +72,13 @@ TableId Lookup::load_table_id(const Name& name) const {
 }
 
 TableState Lookup::load_table(const Name& name) const {
-  return catalog_.load_table(load_table_id(name));
+  std::optional<TableState> table = engine_.tables().find(table_id(name));
+  if (!table) fail(ErrorKind::NotFound, "table {} does not exist", dotted_name(name));
+  return *std::move(table);
+}
+
+std::vector<TableId> Lookup::list_tables(const Namespace& space) const {
+  return engine_.tables().list(space);
 }
 
 TableId Lookup::new_table_id(const Name& name) const {
@@ -87,7 +94,10 @@ TableId Lookup::new_table_id(const Name& name) const {
     fail(ErrorKind::NotFound, "namespace {0} does not exist: run CREATE NAMESPACE {0}",
          dotted_name(id.space));
   }
-  return {*std::move(space), std::move(id.name)};
+  id.space = *std::move(space);
+  id = engine_.tables().find_id(id).value_or(id);
+  engine_.tables().note(id);
+  return id;
 }
 
 }  // namespace serac::sql

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "sql/engine.h"
 #include "sql/syntax/statement.h"
 
 namespace serac::sql {
 
-/// Finds what the names in Iceberg's statements stand for, given the session's USE.
+/// Finds what the names in Iceberg's statements stand for, given the session's USE and its
+/// transaction.
 class Lookup {
  public:
   explicit Lookup(Engine& engine) : engine_(engine), catalog_(*engine.catalog()) {}
@@ -24,11 +26,12 @@ class Lookup {
   /// The one chosen by USE, if it exists.
   std::optional<Namespace> current() const;
 
-  /// These two read no metadata, so that a damaged table can still be dropped.
+  /// Outside BEGIN these two read no metadata, so that a damaged table can still be dropped.
   std::optional<TableId> find_table_id(const Name& name) const;
   TableId load_table_id(const Name& name) const;
   TableState load_table(const Name& name) const;
-  /// In a namespace that exists.
+  std::vector<TableId> list_tables(const Namespace& space) const;
+  /// In a namespace that exists. If a table has the name in another letter case, that table's.
   TableId new_table_id(const Name& name) const;
 
  private:

@@ -36,13 +36,16 @@ std::optional<Namespace> resolve_namespace(CatalogBackend& catalog, const Namesp
   return resolved;
 }
 
+std::optional<TableId> closest_table(const std::string& name, const std::vector<TableId>& tables) {
+  std::vector<std::string> names;
+  for (const TableId& table : tables) names.push_back(table.name);
+  const std::optional<std::string> found = closest(name, names);
+  return found ? std::optional(TableId{tables[0].space, *found}) : std::nullopt;
+}
+
 std::optional<TableId> resolve_table_id(CatalogBackend& catalog, const TableId& id) {
   const std::optional<Namespace> space = resolve_namespace(catalog, id.space);
-  if (!space) return std::nullopt;
-  std::vector<std::string> names;
-  for (const TableId& table : catalog.list_tables(*space)) names.push_back(table.name);
-  const std::optional<std::string> name = closest(id.name, names);
-  return name ? std::optional(TableId{*space, *name}) : std::nullopt;
+  return space ? closest_table(id.name, catalog.list_tables(*space)) : std::nullopt;
 }
 
 std::optional<TableState> resolve_table(CatalogBackend& catalog, const TableId& id) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "catalog/catalog_backend.h"
@@ -10,6 +11,8 @@
 namespace serac::sql {
 
 std::optional<Namespace> resolve_namespace(CatalogBackend& catalog, const Namespace& space);
+/// Among tables of one namespace.
+std::optional<TableId> closest_table(const std::string& name, const std::vector<TableId>& tables);
 std::optional<TableId> resolve_table_id(CatalogBackend& catalog, const TableId& id);
 std::optional<TableState> resolve_table(CatalogBackend& catalog, const TableId& id);
 

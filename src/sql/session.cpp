@@ -9,9 +9,19 @@
 #include "sql/output/arrow_rows.h"
 #include "sql/output/printer.h"
 #include "sql/session_state.h"
+#include "sql/settings.h"
 #include "table/internals.h"
 
 namespace serac {
+namespace {
+
+std::optional<sql::Cursor> run_next(sql::Engine& engine, const sql::StatementText& statement) {
+  engine.next_statement();
+  if (sql::apply_spark_setting(engine.settings(), statement)) return std::nullopt;
+  return sql::run_statement(engine, statement);
+}
+
+}  // namespace
 
 Session::Session(const Catalog& catalog, SessionEvents events)
     : state_(std::make_unique<State>(Internals::backend(catalog), std::move(events))) {}
@@ -28,7 +38,7 @@ Rows Session::query(std::string_view sql) {
     // Rows that nobody reads may still hold an error.
     while (last && last->next()) {
     }
-    last = sql::run_statement(*state_, statement);
+    last = run_next(*state_, statement);
   }
   if (last) state_->streaming = std::make_shared<sql::Cursor>(*std::move(last));
   return sql::arrow_rows(state_->context(), state_->streaming);
@@ -38,11 +48,13 @@ void Session::run(std::string_view sql, std::ostream& out, OutputFormat format) 
   state_->streaming.reset();
   state_->begin_work();
   for (const sql::StatementText& statement : sql::split_script(sql)) {
-    std::optional<sql::Cursor> cursor = sql::run_statement(*state_, statement);
+    std::optional<sql::Cursor> cursor = run_next(*state_, statement);
     if (!cursor || cursor->kind() == sql::Cursor::Kind::Done) continue;
     sql::calling_duckdb([&] { sql::print(state_->context(), *cursor, format, out); });
   }
 }
+
+bool Session::in_transaction() const { return state_->in_transaction(); }
 
 void Session::cancel() { state_->cancel(); }
 

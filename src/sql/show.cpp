@@ -188,7 +188,7 @@ Cursor show(Engine& engine, const ShowTables& statement) {
   };
   for (const Namespace& space :
        chosen ? std::vector<Namespace>(1, *chosen) : namespaces_under(*engine.catalog(), {})) {
-    for (const TableId& id : engine.catalog()->list_tables(space)) {
+    for (const TableId& id : lookup.list_tables(space)) {
       add(dotted_name(space), id.name, false);
     }
   }

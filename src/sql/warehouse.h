@@ -8,16 +8,16 @@
 #include <vector>
 
 #include "catalog/catalog_backend.h"
-#include "commit/table_transaction.h"
 #include "scan/scan_plan.h"
+#include "sql/modify/destination.h"
+#include "sql/session_tables.h"
+#include "sql/settings.h"
 
 namespace duckdb {
 class ClientContext;
 }
 
 namespace serac::sql {
-
-struct ScanData;
 
 /// The name of the warehouse among DuckDB's databases.
 inline constexpr const char* kDatabaseName = "serac";
@@ -34,16 +34,18 @@ struct Warehouse {
 
   /// What lasts for one statement.
   struct Statement {
-    /// Written, and committed by the engine once DuckDB has finished.
-    std::optional<TableTransaction> insert{};
-    int64_t inserted_rows = 0;
+    std::optional<Written> written{};
     std::vector<Scanned> scans{};
     /// DuckDB copies and compares plans by serialising them. A scan's form is its place here.
     std::vector<std::shared_ptr<const ScanData>> serialized_scans{};
   };
 
   std::shared_ptr<CatalogBackend> catalog;
+  SessionTables tables{catalog};
+  SparkSettings settings{};
   std::stop_token stop{};
+  /// A file that the user's statement has read, and that may give other rows or none a second time.
+  std::string single_use_input{};
   /// The target of Engine::write(), while that runs.
   TableTransaction* staged = nullptr;
   Statement statement{};
@@ -57,8 +59,5 @@ struct Warehouse {
 };
 
 Warehouse& warehouse_of(duckdb::ClientContext& context);
-
-/// Throws inside BEGIN, where a change would commit before COMMIT.
-void refuse_inside_transaction(duckdb::ClientContext& context);
 
 }  // namespace serac::sql

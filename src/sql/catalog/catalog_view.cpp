@@ -1,14 +1,14 @@
 #include "sql/catalog/catalog_view.h"
 
-#include <algorithm>
 #include <duckdb/catalog/catalog.hpp>
 #include <duckdb/catalog/similar_catalog_entry.hpp>
 #include <duckdb/parser/parsed_data/create_schema_info.hpp>
 #include <duckdb/planner/tableref/bound_at_clause.hpp>
 #include <format>
 
+#include "base/error.h"
 #include "base/text.h"
-#include "scan/metadata_tables.h"
+#include "sql/catalog/table_parts.h"
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/errors.h"
 #include "sql/names.h"
@@ -94,16 +94,12 @@ class SchemaEntry : public duckdb::SchemaCatalogEntry {
   std::vector<TableId> tables(ClientContext& context, CatalogType type) const {
     if (type != CatalogType::TABLE_ENTRY) return {};
     return called_by_duckdb([&] {
-      CatalogBackend& backend = *warehouse_of(context).catalog;
-      const std::optional<Namespace> space = resolve_namespace(backend, split(name, '.'));
-      return space ? backend.list_tables(*space) : std::vector<TableId>();
+      Warehouse& warehouse = warehouse_of(context);
+      const auto space = resolve_namespace(*warehouse.catalog, split(name, '.'));
+      return space ? warehouse.tables.list(*space) : std::vector<TableId>();
     });
   }
 };
-
-bool is_metadata_table(std::string_view name) {
-  return std::ranges::contains(metadata_table_names(), to_lower(name));
-}
 
 }  // namespace
 
@@ -131,34 +127,25 @@ duckdb::SchemaCatalogEntry& CatalogView::schema(const std::string& name) {
   return *entry;
 }
 
-const TableState* CatalogView::find_state(const TableId& id) {
-  if (const auto known = states_.find(id); known != states_.end()) return &known->second;
-  const std::optional<TableState> found = resolve_table(*warehouse_.catalog, id);
-  if (!found) return nullptr;
-  const TableState& state = states_.try_emplace(found->id, *found).first->second;
-  states_.try_emplace(id, state);
-  return &state;
-}
-
 std::optional<Relation> CatalogView::find_relation(Namespace space, const std::string& name) {
-  if (const TableState* table = find_state({space, name})) return Relation{.table = *table};
-  std::string owner;
-  std::string kind = name;
-  if (const size_t dollar = name.rfind('$'); dollar != std::string::npos) {
-    owner = name.substr(0, dollar);
-    kind = name.substr(dollar + 1);
-  } else {
-    owner = std::move(space.back());
-    space.pop_back();
-    if (space.empty()) space = current_namespace(client_).value_or(Namespace());
+  SessionTables& tables = warehouse_.tables;
+  if (const std::optional<TableState> table = tables.find({space, name})) {
+    const TableMetadata& metadata = *table->metadata;
+    return Relation{*table,
+                    version_by_ref(metadata, branch_to_read(metadata, warehouse_.settings))};
   }
-  const TableState* table = is_metadata_table(kind) ? find_state({space, owner}) : nullptr;
-  if (!table) return std::nullopt;
-  kind = to_lower(kind);
-  return Relation{
-      .table = *table,
-      .metadata_table = kind,
-      .metadata_schema = std::make_shared<Schema>(metadata_table_schema(*table->metadata, kind))};
+  const size_t dollar = name.rfind('$');
+  if (dollar != std::string::npos && is_metadata_table(name.substr(dollar + 1))) {
+    if (const std::optional<TableState> table = tables.find({space, name.substr(0, dollar)})) {
+      return part_of(*table, name.substr(dollar + 1));
+    }
+  }
+  if (!names_part(name)) return std::nullopt;
+  const std::string owner = std::move(space.back());
+  space.pop_back();
+  if (space.empty()) space = current_namespace(client_).value_or(Namespace());
+  const std::optional<TableState> table = tables.find({space, owner});
+  return table ? std::optional(part_of(*table, name)) : std::nullopt;
 }
 
 TableEntry* CatalogView::find_table(const std::string& schema_name,
@@ -166,21 +153,31 @@ TableEntry* CatalogView::find_table(const std::string& schema_name,
   const std::lock_guard lock(mutex_);
   return called_by_duckdb([&]() -> TableEntry* {
     const bool is_staged = schema_name == kStagedSchema && warehouse_.staged;
-    std::optional<Relation> relation =
-        is_staged ? Relation{.table = warehouse_.staged->table()}
-                  : find_relation(split(schema_name, '.'), lookup.GetEntryName());
+    std::optional<Relation> relation;
+    if (is_staged) {
+      const TableState& table = warehouse_.staged->table();
+      relation = Relation{table, current_version(*table.metadata)};
+    } else {
+      relation = find_relation(split(schema_name, '.'), lookup.GetEntryName());
+    }
     if (!relation) return nullptr;
     const TableMetadata& metadata = *relation->table.metadata;
-    const auto at = lookup.GetAtClause();
-    relation->version =
-        at ? version_at(client_, metadata, at->Unit(), at->GetValue()) : current_version(metadata);
+    const bool names_version = relation->branch || relation->is_past;
+    if (const auto at = lookup.GetAtClause()) {
+      if (names_version) {
+        fail(ErrorKind::Invalid, "{} names a version of {} already, so it takes no AS OF",
+             lookup.GetEntryName(), relation->name());
+      }
+      relation->version = version_at(client_, metadata, at->Unit(), at->GetValue());
+      relation->is_past = true;
+    }
 
     const TableId& id = relation->table.id;
-    const bool has_own_name = !is_staged && !relation->is_metadata();
+    const bool has_own_name = !is_staged && !relation->is_metadata() && !names_version;
     const std::string parent = has_own_name ? join(id.space, ".") : schema_name;
     const std::string name = has_own_name ? id.name : lookup.GetEntryName();
     auto& entry =
-        tables_[{parent, name, relation->version.snapshot.get(), relation->version.schema}];
+        tables_[{parent, name, &metadata, relation->version.snapshot.get(), relation->version.schema, relation->is_past}];
     if (!entry) entry = TableEntry::make(schema(parent), name, *relation);
     return entry.get();
   });

@@ -12,10 +12,10 @@
 
 namespace serac::sql {
 
-/// What one DuckDB transaction has looked up, so that it sees one version of each table.
+/// The entries that one DuckDB transaction has looked up, which must last as long as it does.
 ///
 /// A schema's name is a namespace's parts joined by dots. A table's full name is a schema too,
-/// which holds its metadata tables.
+/// which holds its metadata tables, branches and tags.
 class CatalogView : public duckdb::Transaction {
  public:
   CatalogView(duckdb::TransactionManager& owner, duckdb::ClientContext& client,
@@ -29,7 +29,6 @@ class CatalogView : public duckdb::Transaction {
   TableEntry* find_table(const std::string& schema_name, const duckdb::EntryLookupInfo& lookup);
 
  private:
-  const TableState* find_state(const TableId& id);
   std::optional<Relation> find_relation(Namespace space, const std::string& name);
 
   duckdb::ClientContext& client_;
@@ -38,10 +37,8 @@ class CatalogView : public duckdb::Transaction {
   /// Table functions that list the catalog run on any thread.
   std::recursive_mutex mutex_;
   std::map<std::string, std::unique_ptr<duckdb::SchemaCatalogEntry>> schemas_;
-  /// By the names asked for, and by the true ones.
-  std::map<TableId, TableState> states_;
   /// By schema and name as DuckDB shows them, and by version.
-  std::map<std::tuple<std::string, std::string, const Snapshot*, const Schema*>,
+  std::map<std::tuple<std::string, std::string, const TableMetadata*, const Snapshot*, const Schema*, bool>,
            std::unique_ptr<TableEntry>>
       tables_;
 };

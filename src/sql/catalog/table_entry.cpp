@@ -77,6 +77,10 @@ duckdb::TableStorageInfo TableEntry::GetStorageInfo(duckdb::ClientContext&) {
   return info;
 }
 
+duckdb::virtual_column_map_t TableEntry::GetVirtualColumns() const {
+  return called_by_duckdb([&] { return relation_.virtual_columns(); });
+}
+
 duckdb::vector<duckdb::column_t> TableEntry::GetRowIdColumns() const { refuse_row_changes(); }
 
 void refuse_row_changes() {

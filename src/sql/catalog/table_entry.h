@@ -22,7 +22,7 @@ class TableEntry : public duckdb::TableCatalogEntry {
   duckdb::unique_ptr<duckdb::BaseStatistics> GetStatistics(duckdb::ClientContext&,
                                                            duckdb::column_t) override;
   duckdb::TableStorageInfo GetStorageInfo(duckdb::ClientContext&) override;
-  duckdb::virtual_column_map_t GetVirtualColumns() const override { return {}; }
+  duckdb::virtual_column_map_t GetVirtualColumns() const override;
   /// Only DELETE, UPDATE and MERGE ask, so this is where they are refused.
   duckdb::vector<duckdb::column_t> GetRowIdColumns() const override;
 

@@ -125,7 +125,7 @@ class WarehouseCatalog : public duckdb::Catalog {
   }
 };
 
-/// A transaction only reads: the engine commits each change by itself.
+/// Only keeps entries alive: the engine commits the warehouse's changes.
 class ViewManager : public duckdb::TransactionManager {
  public:
   using TransactionManager::TransactionManager;

@@ -12,6 +12,7 @@
 #include "sql/catalog/table_entry.h"
 #include "sql/errors.h"
 #include "sql/insert/batch_builder.h"
+#include "sql/messages.h"
 #include "sql/warehouse.h"
 #include "write/table_writer.h"
 
@@ -36,10 +37,11 @@ enum class Order : uint8_t {
 
 class Writing : public duckdb::GlobalSinkState {
  public:
-  Writing(const TableState& table, const std::stop_token& stop) : writer(table, stop) {}
+  Writing(const TableState& table, const std::stop_token& stop)
+      : writer(std::make_shared<TableWriter>(table, stop)) {}
 
   void hold(idx_t part, BatchBuilder& builder) {
-    PreparedRows prepared = writer.prepare(*builder.take());
+    PreparedRows prepared = writer->prepare(*builder.take());
     const int64_t bytes = prepared.bytes();
     const auto guard = Lock();
     waiting_.emplace(part, Waiting{std::move(prepared), bytes});
@@ -58,7 +60,7 @@ class Writing : public duckdb::GlobalSinkState {
       if (waiting_bytes_ <= kMaxWaitingBytes) return;
       turn.lock();
     }
-    while (std::optional<PreparedRows> next = next_in_turn()) writer.write(std::move(*next));
+    while (std::optional<PreparedRows> next = next_in_turn()) writer->write(std::move(*next));
   }
 
   /// Whether the task was suspended, until the first open part changes.
@@ -74,7 +76,7 @@ class Writing : public duckdb::GlobalSinkState {
     UnblockTasks(guard);
   }
 
-  TableWriter writer;
+  std::shared_ptr<TableWriter> writer;
   std::atomic<int64_t> rows = 0;
 
  private:
@@ -106,13 +108,19 @@ struct WritingThread : duckdb::LocalSinkState {
   idx_t first_open = 0;
 };
 
+Written appended(const Destination& destination, std::shared_ptr<TableWriter> writer, int64_t rows) {
+  return {destination.table.id, [=](TableTransaction& transaction) {
+    transaction.edit({.target = destination.target, .added = writer->finish()});
+    return Written::Outcome{rows, std::format("Inserted {} into {}{}", counted(rows, "row"), destination.name(), destination.remark(rows > 0))};
+  }};
+}
+
 class Insert : public duckdb::PhysicalOperator {
  public:
-  Insert(duckdb::PhysicalPlan& plan, TableState table, bool is_staged, Order order)
+  Insert(duckdb::PhysicalPlan& plan, Destination destination, Order order)
       : PhysicalOperator(plan, duckdb::PhysicalOperatorType::EXTENSION,
                          {duckdb::LogicalType::BIGINT}, 1),
-        table_(std::move(table)),
-        is_staged_(is_staged),
+        destination_(std::move(destination)),
         order_(order) {}
 
   std::string GetName() const override { return "ICEBERG_INSERT"; }
@@ -128,12 +136,12 @@ class Insert : public duckdb::PhysicalOperator {
   duckdb::unique_ptr<duckdb::GlobalSinkState> GetGlobalSinkState(
       ClientContext& context) const override {
     return called_by_duckdb(
-        [&] { return duckdb::make_uniq<Writing>(table_, warehouse_of(context).stop); });
+        [&] { return duckdb::make_uniq<Writing>(destination_.table, warehouse_of(context).stop); });
   }
 
   duckdb::unique_ptr<duckdb::LocalSinkState> GetLocalSinkState(ExecutionContext&) const override {
     return called_by_duckdb(
-        [&] { return duckdb::make_uniq<WritingThread>(table_.metadata->schema()); });
+        [&] { return duckdb::make_uniq<WritingThread>(destination_.table.metadata->schema()); });
   }
 
   duckdb::SinkResultType Sink(ExecutionContext&, duckdb::DataChunk& chunk,
@@ -179,15 +187,8 @@ class Insert : public duckdb::PhysicalOperator {
   duckdb::SinkFinalizeType Finalize(duckdb::Pipeline&, duckdb::Event&, ClientContext& context,
                                     duckdb::OperatorSinkFinalizeInput& input) const override {
     auto& writing = input.global_state.Cast<Writing>();
-    Warehouse& warehouse = warehouse_of(context);
-    called_by_duckdb([&] {
-      writing.advance(std::numeric_limits<idx_t>::max());
-      TableTransaction& transaction =
-          is_staged_ ? *warehouse.staged
-                     : warehouse.statement.insert.emplace(warehouse.catalog, table_);
-      transaction.append(writing.writer.finish());
-      warehouse.statement.inserted_rows = writing.rows;
-    });
+    called_by_duckdb([&] { writing.advance(std::numeric_limits<idx_t>::max()); });
+    warehouse_of(context).statement.written = appended(destination_, writing.writer, writing.rows);
     return duckdb::SinkFinalizeType::READY;
   }
 
@@ -213,13 +214,12 @@ class Insert : public duckdb::PhysicalOperator {
         if (rows > 0) writing.hold(thread.part, thread.builder);
         advance(writing, thread);
       } else if (rows > 0) {
-        writing.writer.write(thread.builder.take());
+        writing.writer->write(thread.builder.take());
       }
     });
   }
 
-  TableState table_;
-  bool is_staged_;
+  Destination destination_;
   Order order_;
 };
 
@@ -232,7 +232,13 @@ duckdb::PhysicalOperator& plan_insert(ClientContext& context,
   using Planner = duckdb::PhysicalPlanGenerator;
   duckdb::PhysicalOperator& source =
       insert.column_index_map.empty() ? rows : planner.ResolveDefaultsProjection(insert, rows);
-  const TableState& table = insert.table.Cast<TableEntry>().relation().table;
+  const Relation& relation = insert.table.Cast<TableEntry>().relation();
+  const TableState& table = relation.table;
+  Destination destination{table};
+  if (insert.table.schema.name != kStagedSchema) {
+    destination =
+        called_by_duckdb([&] { return destination_of(relation, warehouse_of(context).settings); });
+  }
   // Rows that arrive clustered keep their order, so that files and pages can be skipped.
   Order order = Order::Any;
   if (table.metadata->sort_order().fields.empty() &&
@@ -240,7 +246,7 @@ duckdb::PhysicalOperator& plan_insert(ClientContext& context,
     order = Planner::UseBatchIndex(context, source) ? Order::ByPart : Order::OneThread;
   }
   duckdb::PhysicalOperator& sink =
-      planner.Make<Insert>(table, insert.table.schema.name == kStagedSchema, order);
+      planner.Make<Insert>(std::move(destination), order);
   sink.children.push_back(source);
   return sink;
 }

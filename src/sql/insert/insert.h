@@ -10,8 +10,7 @@ class PhysicalPlanGenerator;
 
 namespace serac::sql {
 
-/// An operator that writes the rows and counts them. It leaves the files in Warehouse::staged if
-/// that is the target, and else in the statement's transaction. It never commits.
+/// An operator that writes the rows and counts them. It leaves them in the statement's `written`.
 duckdb::PhysicalOperator& plan_insert(duckdb::ClientContext& context,
                                       duckdb::PhysicalPlanGenerator& planner,
                                       duckdb::LogicalInsert& insert,

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <duckdb/catalog/catalog.hpp>
-#include <duckdb/main/client_context.hpp>
 #include <duckdb/planner/bound_statement.hpp>
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
@@ -134,13 +133,9 @@ void check_values(const LogicalOperator& rows, size_t index, const Field& field)
   }
 }
 
-void check_insert(duckdb::ClientContext& context, const duckdb::LogicalInsert& insert) {
+void check_insert(const duckdb::LogicalInsert& insert) {
   const Relation& relation = insert.table.Cast<TableEntry>().relation();
-  if (relation.is_metadata()) {
-    fail(ErrorKind::Invalid, "{} is a metadata table, which can only be read", relation.name());
-  }
   if (insert.return_chunk) fail(ErrorKind::Unsupported, "INSERT ... RETURNING is not supported");
-  refuse_inside_transaction(context);
   const std::vector<Field>& fields = relation.schema().fields;
   for (size_t i = 0; i < fields.size(); ++i) {
     const auto& places = insert.column_index_map;
@@ -151,21 +146,21 @@ void check_insert(duckdb::ClientContext& context, const duckdb::LogicalInsert& i
   }
 }
 
-void check_inserts(duckdb::ClientContext& context, const LogicalOperator& op) {
+void check_inserts(const LogicalOperator& op) {
   if (op.type == LogicalOperatorType::LOGICAL_INSERT) {
     const auto& insert = op.Cast<duckdb::LogicalInsert>();
-    if (insert.table.catalog.GetName() == kDatabaseName) check_insert(context, insert);
+    if (insert.table.catalog.GetName() == kDatabaseName) check_insert(insert);
   }
-  for (const auto& child : op.children) check_inserts(context, *child);
+  for (const auto& child : op.children) check_inserts(*child);
 }
 
 }  // namespace
 
 void register_insert_checks(duckdb::DBConfig& config) {
   duckdb::PlannerExtension extension;
-  extension.post_bind_function = [](duckdb::PlannerExtensionInput& input,
+  extension.post_bind_function = [](duckdb::PlannerExtensionInput&,
                                     duckdb::BoundStatement& statement) {
-    called_by_duckdb([&] { check_inserts(input.context, *statement.plan); });
+    called_by_duckdb([&] { check_inserts(*statement.plan); });
   };
   duckdb::PlannerExtension::Register(config, std::move(extension));
 }

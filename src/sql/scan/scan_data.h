@@ -1,5 +1,6 @@
 #pragma once
 
+#include <duckdb/common/table_column.hpp>
 #include <duckdb/function/function.hpp>
 #include <memory>
 #include <optional>
@@ -23,10 +24,20 @@ struct Relation {
   /// Both are set only for a metadata table.
   std::string metadata_table{};
   std::shared_ptr<const Schema> metadata_schema{};
+  /// As in db.t.branch_NAME.
+  std::optional<std::string> branch{};
+  /// Whether a tag, a snapshot's id or a time chose the version.
+  bool is_past = false;
 
   bool is_metadata() const { return metadata_schema != nullptr; }
   const Schema& schema() const { return is_metadata() ? *metadata_schema : *version.schema; }
   std::string name() const;
+  /// Those of metadata_columns(), and none for a metadata table.
+  std::vector<Field> metadata_fields() const;
+  /// Their names. One that a column of the table has taken gets a suffix, as in duckdb_names().
+  std::vector<std::string> metadata_names() const;
+  /// The same columns for DuckDB, numbered from VIRTUAL_COLUMN_START.
+  duckdb::virtual_column_map_t virtual_columns() const;
 };
 
 /// The version that AT (unit => value) names, where the unit is VERSION or TIMESTAMP.

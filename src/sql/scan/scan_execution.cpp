@@ -77,6 +77,8 @@ class RunningScan {
     duckdb::LogicalType type = duckdb::LogicalType::BOOLEAN;
     /// Its place in a batch.
     int index = 0;
+    /// Whether it is a metadata column, of which files have no statistics.
+    bool is_virtual = false;
   };
 
   explicit RunningScan(const duckdb::TableFunctionInitInput& input) : filters_(input.filters) {
@@ -120,10 +122,15 @@ class RunningScan {
     if (relation.is_metadata()) read_ = fields;
     for (const duckdb::ColumnIndex& index : wanted) {
       Column& column = columns_.emplace_back();
-      if (index.IsVirtualColumn()) continue;
-      column.field = &fields[index.GetPrimaryIndex()];
+      if (index.IsEmptyColumn()) continue;
+      column.is_virtual = index.IsVirtualColumn();
+      if (column.is_virtual && virtual_fields_.empty()) virtual_fields_ = relation.metadata_fields();
+      column.field = column.is_virtual
+                         ? &virtual_fields_.at(index.GetPrimaryIndex() - duckdb::VIRTUAL_COLUMN_START)
+                         : &fields[index.GetPrimaryIndex()];
       column.type = to_duckdb(column.field->type);
-      const auto known = std::ranges::find(read_, column.field->name, &Field::name);
+      const auto known = std::ranges::find_if(read_, [&](const Field& field) {
+ return field.id == column.field->id && field.name == column.field->name; });
       column.index = static_cast<int>(known - read_.begin());
       if (known != read_.end()) {
         *known = *column.field;
@@ -166,7 +173,8 @@ class RunningScan {
   void update_hint() {
     const ColumnOf column_of = [&](const duckdb::Expression& expression) -> const Field* {
       if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_REF) return nullptr;
-      return columns_[expression.Cast<duckdb::BoundReferenceExpression>().index].field;
+      const Column& column = columns_[expression.Cast<duckdb::BoundReferenceExpression>().index];
+      return column.is_virtual ? nullptr : column.field;
     };
     std::vector<Expr> hints;
     for (const auto& [column, filter] : filters_->filters) {
@@ -177,6 +185,7 @@ class RunningScan {
   }
 
   std::vector<Column> columns_;
+  std::vector<Field> virtual_fields_;
   std::vector<Field> read_;
   duckdb::optional_ptr<duckdb::TableFilterSet> filters_;
   ExpressionPtr row_filter_;

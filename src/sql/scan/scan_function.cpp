@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/metadata_files.h"
+#include "scan/metadata_columns.h"
 #include "sql/errors.h"
 #include "sql/scan/filters.h"
 #include "sql/types.h"
@@ -192,6 +193,32 @@ std::string Relation::name() const {
   return is_metadata() ? table_name + "." + metadata_table : table_name;
 }
 
+std::vector<Field> Relation::metadata_fields() const {
+  return is_metadata() ? std::vector<Field>() : metadata_columns(*table.metadata);
+}
+
+std::vector<std::string> Relation::metadata_names() const {
+  std::vector<Field> alike;
+  for (const Field& field : schema().fields) {
+    if (field.name.starts_with('_')) alike.push_back({.name = field.name});
+  }
+  const auto own = std::ssize(alike);
+  for (Field& field : metadata_fields()) alike.push_back(std::move(field));
+  const duckdb::vector<std::string> names = duckdb_names(alike);
+  return {names.begin() + own, names.end()};
+}
+
+duckdb::virtual_column_map_t Relation::virtual_columns() const {
+  const std::vector<Field> fields = metadata_fields();
+  const std::vector<std::string> names = metadata_names();
+  duckdb::virtual_column_map_t columns;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    columns.emplace(duckdb::VIRTUAL_COLUMN_START + i,
+                    duckdb::TableColumn(names[i], to_duckdb(fields[i].type)));
+  }
+  return columns;
+}
+
 TableVersion version_at(ClientContext& context, const TableMetadata& metadata,
                         std::string_view unit, const duckdb::Value& value) {
   if (value.IsNull()) fail(ErrorKind::Invalid, "{} AS OF cannot be NULL", unit);
@@ -236,8 +263,9 @@ duckdb::TableFunction scan_function() {
     return entry ? duckdb::BindInfo(*entry) : duckdb::BindInfo(duckdb::ScanType::EXTERNAL);
   };
   // The empty column lets a query that names no column read none.
-  function.get_virtual_columns = [](ClientContext&, duckdb::optional_ptr<FunctionData>) {
-    duckdb::virtual_column_map_t columns;
+  function.get_virtual_columns = [](ClientContext&, duckdb::optional_ptr<FunctionData> data) {
+    duckdb::virtual_column_map_t columns =
+        called_by_duckdb([&] { return data->Cast<ScanData>().relation.virtual_columns(); });
     columns.emplace(duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", LogicalType::BOOLEAN));
     return columns;
   };

@@ -1,0 +1,67 @@
+#include "sql/database.h"
+
+#include <array>
+#include <duckdb/main/config.hpp>
+#include <duckdb/main/database.hpp>
+#include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/parser/expression/constant_expression.hpp>
+#include <duckdb/parser/statement/set_statement.hpp>
+#include <utility>
+
+#include "base/text.h"
+#include "sql/catalog/warehouse_catalog.h"
+#include "sql/history/table_changes.h"
+#include "sql/insert/insert.h"
+#include "sql/scan/scan_function.h"
+#include "sql/single_use_inputs.h"
+#include "sql/timestamps.h"
+#include "sql/warehouse.h"
+
+namespace serac::sql {
+namespace {
+
+/// DuckDB would take these from the machine's locale.
+constexpr std::array<std::pair<const char*, const char*>, 2> kFixedDefaults{
+    {{"TimeZone", "UTC"}, {"Calendar", "gregorian"}}};
+
+}  // namespace
+
+std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& warehouse) {
+  const Runtime& runtime = *warehouse->catalog->context().runtime;
+  duckdb::DBConfig config;
+  config.options.maximum_threads = runtime.pool.size();
+  config.options.maximum_memory = runtime.memory_limit / 2;
+  // DuckDB creates the folder at the first spill, and removes it at the end.
+  config.options.temporary_directory = runtime.temp_directory + "/serac-sql-" + runtime.new_uuid();
+  config.SetOptionByName("autoload_known_extensions", false);
+  config.SetOptionByName("autoinstall_known_extensions", false);
+  config.SetOptionByName("disable_database_invalidation", true);
+  register_warehouse(config, warehouse);
+  register_scan_optimizer(config);
+  register_insert_checks(config);
+  register_single_use_inputs(config);
+  auto database = std::make_unique<duckdb::DuckDB>(kDatabaseName, &config);
+
+  duckdb::DatabaseInstance& instance = *database->instance;
+  for (const auto& [name, value] : kFixedDefaults) instance.config.SetOption(name, value);
+  duckdb::ExtensionLoader(instance, kDatabaseName).RegisterFunction(scan_function());
+  register_table_changes(instance);
+  register_timestamps(instance);
+  return database;
+}
+
+std::unique_ptr<duckdb::SQLStatement> with_fixed_defaults(
+    std::unique_ptr<duckdb::SQLStatement> statement) {
+  if (statement->type != duckdb::StatementType::SET_STATEMENT) return statement;
+  const auto& set = statement->Cast<duckdb::SetStatement>();
+  if (set.set_type != duckdb::SetType::RESET || set.scope == duckdb::SetScope::VARIABLE)
+    return statement;
+  for (const auto& [name, value] : kFixedDefaults) {
+    if (!equals_ignoring_case(set.name, name)) continue;
+    return std::make_unique<duckdb::SetVariableStatement>(
+        name, duckdb::make_uniq<duckdb::ConstantExpression>(value), set.scope);
+  }
+  return statement;
+}
+
+}  // namespace serac::sql
