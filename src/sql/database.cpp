@@ -12,6 +12,7 @@
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/history/table_changes.h"
 #include "sql/insert/insert.h"
+#include "sql/modify/change_statement.h"
 #include "sql/scan/scan_function.h"
 #include "sql/single_use_inputs.h"
 #include "sql/timestamps.h"
@@ -38,6 +39,7 @@ std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& 
   config.SetOptionByName("disable_database_invalidation", true);
   register_warehouse(config, warehouse);
   register_scan_optimizer(config);
+  register_change_statements(config);
   register_insert_checks(config);
   register_single_use_inputs(config);
   auto database = std::make_unique<duckdb::DuckDB>(kDatabaseName, &config);

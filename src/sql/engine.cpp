@@ -7,6 +7,7 @@
 #include <duckdb/main/database.hpp>
 #include <duckdb/parser/statement/explain_statement.hpp>
 #include <duckdb/parser/statement/insert_statement.hpp>
+#include <duckdb/parser/statement/prepare_statement.hpp>
 #include <duckdb/parser/statement/transaction_statement.hpp>
 #include <duckdb/parser/tableref/expressionlistref.hpp>
 #include <duckdb/planner/binder.hpp>
@@ -19,7 +20,10 @@
 #include "base/error.h"
 #include "sql/database.h"
 #include "sql/errors.h"
+#include "sql/modify/change_statement.h"
 #include "sql/scan/scan_function.h"
+#include "sql/single_use_inputs.h"
+#include "sql/syntax/prepared_merge.h"
 #include "sql/transactions.h"
 #include "sql/warehouse.h"
 
@@ -58,6 +62,15 @@ duckdb::unique_ptr<duckdb::SelectStatement> as_select(
   }
   return duckdb::unique_ptr<duckdb::SelectStatement>(
       &statement.release()->Cast<duckdb::SelectStatement>());
+}
+
+std::unique_ptr<duckdb::SQLStatement> prepared_as(const std::string& name,
+                                                  std::unique_ptr<duckdb::SQLStatement> statement) {
+  auto prepare = std::make_unique<duckdb::PrepareStatement>();
+  prepare->name = name;
+  prepare->query = statement->query;
+  prepare->statement.reset(statement.release());
+  return prepare;
 }
 
 /// Rewriting the expressions of a list of constants costs more than evaluating them.
@@ -106,6 +119,8 @@ class StatementScope {
   StatementScope(const StatementScope&) = delete;
   ~StatementScope() {
     warehouse_.staged = nullptr;
+    warehouse_.statement.target.reset();
+    warehouse_.statement.overwrite.reset();
     warehouse_.statement.written.reset();
     warehouse_.statement.serialized_scans.clear();
   }
@@ -131,8 +146,8 @@ Engine::~Engine() {
   if (!in_transaction()) return;
   try {
     context().CancelTransaction();
-    const std::string notice = control_transaction(
-        context(), duckdb::TransactionInfo(duckdb::TransactionType::ROLLBACK));
+    const std::string notice =
+        control_transaction(context(), duckdb::TransactionInfo(duckdb::TransactionType::ROLLBACK));
     if (!notice.empty()) notify(notice + ", as the session ended before COMMIT");
   } catch (...) {  // NOLINT(bugprone-empty-catch): destruction rolls it back all the same
   }
@@ -147,11 +162,8 @@ SessionTables& Engine::tables() { return warehouse_->tables; }
 SparkSettings& Engine::settings() { return warehouse_->settings; }
 
 void Engine::next_statement() {
-  calling_duckdb([&] {
-    // Ends a stream that was left unfinished, whose tasks may still be running.
-    context().CancelTransaction();
-    recover_from_failure(context());
-  });
+  // Ends a stream that was left unfinished, whose tasks may still be running.
+  calling_duckdb([&] { context().CancelTransaction(); });
   warehouse_->tables.next_statement();
   warehouse_->single_use_input.clear();
 }
@@ -225,7 +237,7 @@ Engine::StatementPtr Engine::parse(const std::string& sql) {
   if (statements.empty()) fail(ErrorKind::Invalid, "expected a statement");
   // PIVOT and some pragmas expand to several, of which the last gives the rows.
   for (size_t i = 0; i + 1 < statements.size(); ++i) {
-    const Again copy = [&]() -> StatementPtr { return statements[i]->Copy(); };
+    const Again copy = [&]() -> StatementPtr { return with_stand_in(statements[i]->Copy(), {}); };
     run(copy(), copy);
   }
   return std::move(statements.back());
@@ -267,7 +279,7 @@ std::unique_ptr<duckdb::QueryResult> Engine::execute(StatementPtr statement) {
     try {
       return wait_for(*pending);
     } catch (...) {
-      note_failure(context());
+      if (!streams) note_failure(context());
       throw;
     }
   });
@@ -311,7 +323,8 @@ Cursor Engine::run_change(StatementPtr statement, const Again& again) {
   if (!outcome) return *std::move(cursor);
   notify(outcome->notice);
   if (cursor->kind() == Cursor::Kind::Report) return *std::move(cursor);
-  return {*this, cursor->columns(), {Row{duckdb::Value::BIGINT(outcome->rows)}}, Cursor::Kind::Done};
+  return {
+      *this, cursor->columns(), {Row{duckdb::Value::BIGINT(outcome->rows)}}, Cursor::Kind::Done};
 }
 
 Cursor Engine::run(StatementPtr statement, const Again& again) {
@@ -331,7 +344,14 @@ Cursor Engine::run(StatementPtr statement, const Again& again) {
 }
 
 Cursor Engine::query(const std::string& sql) {
-  const Again parsed = [&] { return with_fixed_defaults(parse(sql)); };
+  std::string plain = sql;
+  const std::optional<InsertClause> clause = take_insert_clause(plain);
+  const std::optional<std::string> name = take_prepared_merge(plain);
+  const Again parsed = [&] {
+    StatementPtr statement = with_fixed_defaults(parse(plain));
+    return with_stand_in(name ? prepared_as(*name, std::move(statement)) : std::move(statement),
+                         clause);
+  };
   return run(parsed(), parsed);
 }
 
@@ -342,6 +362,7 @@ Columns Engine::describe(const std::string& select) {
     context().RunFunctionInTransaction([&] {
       duckdb::BoundStatement bound = duckdb::Binder::CreateBinder(context())->Bind(
           static_cast<duckdb::SQLStatement&>(*statement));
+      called_by_duckdb([&] { refuse_pipes(*bound.plan); });
       columns = {std::move(bound.names), std::move(bound.types)};
     });
   } catch (const std::exception& exception) {

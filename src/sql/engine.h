@@ -102,8 +102,8 @@ class Engine {
   int64_t write(const std::string& select, TableTransaction& transaction);
 
   /// Makes changes in the session's transaction, or none if `change` throws. Outside BEGIN it makes
-  /// them in one of their own and commits, and may call `change` again after a conflict. Lookups and
-  /// queries inside `change` see the tables as they were when it was called.
+  /// them in one of their own and commits, and may call `change` again after a conflict. Lookups
+  /// and queries inside `change` see the tables as they were when it was called.
   void transact(const std::function<void(MultiTableTransaction&)>& change);
 
   bool in_transaction() const;

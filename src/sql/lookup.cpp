@@ -95,7 +95,8 @@ TableId Lookup::new_table_id(const Name& name) const {
          dotted_name(id.space));
   }
   id.space = *std::move(space);
-  id = engine_.tables().find_id(id).value_or(id);
+  const std::optional<TableId> existing = engine_.tables().find_id(id);
+  if (existing && engine_.in_transaction()) id = *existing;
   engine_.tables().note(id);
   return id;
 }

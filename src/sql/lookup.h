@@ -31,7 +31,8 @@ class Lookup {
   TableId load_table_id(const Name& name) const;
   TableState load_table(const Name& name) const;
   std::vector<TableId> list_tables(const Namespace& space) const;
-  /// In a namespace that exists. If a table has the name in another letter case, that table's.
+  /// In a namespace that exists. Inside BEGIN, where the catalog does not list every table,
+  /// a table that has the name in another letter case gives its own.
   TableId new_table_id(const Name& name) const;
 
  private:

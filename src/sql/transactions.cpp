@@ -1,13 +1,11 @@
 #include "sql/transactions.h"
 
-#include <algorithm>
 #include <duckdb/main/attached_database.hpp>
 #include <duckdb/main/client_context.hpp>
 #include <duckdb/main/database_manager.hpp>
-#include <duckdb/main/valid_checker.hpp>
 #include <duckdb/parser/parsed_data/transaction_info.hpp>
+#include <duckdb/transaction/duck_transaction.hpp>
 #include <duckdb/transaction/meta_transaction.hpp>
-#include <duckdb/transaction/transaction.hpp>
 #include <format>
 #include <vector>
 
@@ -24,11 +22,6 @@ std::string about_changes(std::string_view verb, const SessionTables& tables) {
   std::vector<std::string> names;
   for (const TableId& id : tables.changed()) names.push_back(id.to_string());
   return names.empty() ? "" : std::format("{} the changes to {}", verb, join(names, ", "));
-}
-
-void begin_in_duckdb(ClientContext& context, bool read_only) {
-  context.transaction.SetAutoCommit(false);
-  if (read_only) context.transaction.SetReadOnly();
 }
 
 std::string commit(ClientContext& context, Warehouse& warehouse) {
@@ -48,12 +41,11 @@ std::string commit(ClientContext& context, Warehouse& warehouse) {
 }
 
 bool has_changed_own_tables(duckdb::MetaTransaction& transaction) {
-  return std::ranges::any_of(
-      transaction.OpenedTransactions(), [&](duckdb::AttachedDatabase& database) {
-        const auto opened = transaction.TryGetTransaction(database);
-        return database.GetName() != kDatabaseName && opened &&
-               !transaction.GetTransaction(database).IsReadOnly();
-      });
+  for (duckdb::AttachedDatabase& database : transaction.OpenedTransactions()) {
+    duckdb::Transaction& own = transaction.GetTransaction(database);
+    if (own.IsDuckTransaction() && own.Cast<duckdb::DuckTransaction>().ChangesMade()) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -66,8 +58,10 @@ std::string control_transaction(ClientContext& context, const duckdb::Transactio
       fail(ErrorKind::Invalid, "a transaction is open already: COMMIT or ROLLBACK it first");
     }
     tables.begin();
-    begin_in_duckdb(context,
-                    info.modifier == duckdb::TransactionModifierType::TRANSACTION_READ_ONLY);
+    context.transaction.SetAutoCommit(false);
+    if (info.modifier == duckdb::TransactionModifierType::TRANSACTION_READ_ONLY) {
+      context.transaction.SetReadOnly();
+    }
     return {};
   }
   if (!tables.has_begun()) fail(ErrorKind::Invalid, "no transaction is open: BEGIN starts one");
@@ -79,20 +73,8 @@ std::string control_transaction(ClientContext& context, const duckdb::Transactio
 }
 
 void note_failure(ClientContext& context) {
-  if (!warehouse_of(context).tables.has_begun()) return;
-  duckdb::ValidChecker::Invalidate(context.ActiveTransaction(), "a statement failed");
-}
-
-void recover_from_failure(ClientContext& context) {
-  if (context.transaction.IsAutoCommit()) return;
-  duckdb::MetaTransaction& transaction = context.ActiveTransaction();
-  if (!duckdb::ValidChecker::IsInvalidated(transaction)) return;
   SessionTables& tables = warehouse_of(context).tables;
-  if (has_changed_own_tables(transaction)) tables.abort();
-  const bool read_only = transaction.IsReadOnly();
-  context.transaction.Rollback(nullptr);
-  begin_in_duckdb(context, read_only);
-  if (!tables.changed().empty()) claim_warehouse(context);
+  if (tables.has_begun() && has_changed_own_tables(context.ActiveTransaction())) tables.abort();
 }
 
 void claim_warehouse(ClientContext& context) {

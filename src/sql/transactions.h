@@ -13,12 +13,12 @@ struct TransactionInfo;
 namespace serac::sql {
 
 /// Runs BEGIN, COMMIT or ROLLBACK. Returns the notice, which is empty if no table is concerned.
-std::string control_transaction(duckdb::ClientContext& context, const duckdb::TransactionInfo& info);
+std::string control_transaction(duckdb::ClientContext& context,
+                                const duckdb::TransactionInfo& info);
 
-/// For a statement that failed while DuckDB ran it, and so may have half changed DuckDB's tables.
+/// For a statement that failed while DuckDB ran it. DuckDB cannot undo one statement, and
+/// disable_database_invalidation lets its transaction go on. So if that holds changes, this aborts.
 void note_failure(duckdb::ClientContext& context);
-/// Call between statements. After a failure the transaction goes on, unless DuckDB's holds changes.
-void recover_from_failure(duckdb::ClientContext& context);
 
 /// Throws if the transaction is read-only, or has changed an attached database.
 void claim_warehouse(duckdb::ClientContext& context);

@@ -34,6 +34,9 @@ struct Warehouse {
 
   /// What lasts for one statement.
   struct Statement {
+    /// These two are set when it is bound. The first is what a DELETE, UPDATE or MERGE changes.
+    std::optional<Relation> target{};
+    std::optional<Overwrite> overwrite{};
     std::optional<Written> written{};
     std::vector<Scanned> scans{};
     /// DuckDB copies and compares plans by serialising them. A scan's form is its place here.

@@ -71,6 +71,24 @@ def test_only_results_go_to_standard_output_and_a_failure_stops_the_script(serac
     assert serac.tuples("SHOW NAMESPACES") == [("a",)]
 
 
+def test_a_script_that_forgets_commit_fails(serac):
+    serac.sql("CREATE NAMESPACE db; CREATE TABLE db.t (id int)")
+    error = serac.error("BEGIN; INSERT INTO db.t VALUES (1)")
+    assert "Rolled back the changes to db.t" in error
+    assert "add COMMIT" in error
+    assert serac.tuples("FROM db.t") == []
+
+
+def test_a_table_is_not_created_from_what_is_left_of_a_pipe(serac):
+    serac.sql("CREATE NAMESPACE db; CREATE TABLE db.t AS SELECT 0 AS id")
+    rows = "FROM read_csv('/dev/stdin')"
+    done = serac.run("sql", f"CREATE OR REPLACE TABLE db.t AS {rows}", input="1\n2\n")
+    assert done.returncode == 1
+    assert "can be read only once" in done.stderr
+    assert serac.run("sql", f"INSERT INTO db.t {rows}", input="1\n2\n").returncode == 0
+    assert serac.tuples("FROM db.t") == [(0,), (1,), (2,)]
+
+
 def test_scripts_come_from_files_and_pipes(serac, tmp_path):
     script = tmp_path / "script.sql"
     script.write_bytes("\ufeff-- one\r\nSELECT 'é\r\nb' AS s;\r\n".encode())

@@ -7,11 +7,13 @@
 //   ! Kind: text          The error.
 //
 // A step with none of these must print nothing. $FOLDER is the folder that holds the warehouse.
+// A file with $MODE runs once for each format version and write mode, with those table properties.
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
 #include <array>
+#include <format>
 #include <sstream>
 #include <utility>
 
@@ -102,21 +104,40 @@ std::vector<std::string> case_names() {
 
 class Cases : public testing::TestWithParam<std::string> {};
 
-TEST_P(Cases, Pass) {
-  const test::TempFolder folder;
-  std::string text = test::read_file(cases_folder() / (GetParam() + ".test"));
-  constexpr std::string_view kFolder = "$FOLDER";
-  for (size_t at = 0; (at = text.find(kFolder, at)) != std::string::npos;) {
-    text.replace(at, kFolder.size(), folder.path());
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
   }
+  return text;
+}
+
+void run_case(const std::string& name, const std::string& script) {
+  const test::TempFolder folder;
+  const std::string text = replaced(script, "$FOLDER", folder.path());
   std::vector<std::string> notices;
   Session session(Catalog::open(folder / "warehouse"),
                   {.notice = [&](std::string_view notice) { notices.emplace_back(notice); }});
   const std::vector<Step> steps = parse_steps(text);
   ASSERT_FALSE(steps.empty());
   for (const Step& step : steps) {
-    SCOPED_TRACE(GetParam() + ".test:" + std::to_string(step.line) + ": " + step.sql);
+    SCOPED_TRACE(name + ".test:" + std::to_string(step.line) + ": " + step.sql);
     check_step(session, step, notices);
+  }
+}
+
+TEST_P(Cases, Pass) {
+  const std::string text = test::read_file(cases_folder() / (GetParam() + ".test"));
+  if (!text.contains("$MODE")) return run_case(GetParam(), text);
+  for (const int version : {1, 2, 3}) {
+    for (const std::string_view mode : {"copy-on-write", "merge-on-read"}) {
+      if (version == 1 && mode == "merge-on-read") continue;
+      const std::string properties = std::format(
+          "'format-version' = '{0}', 'write.delete.mode' = '{1}', 'write.update.mode' = '{1}', "
+          "'write.merge.mode' = '{1}'",
+          version, mode);
+      SCOPED_TRACE(properties);
+      run_case(GetParam(), replaced(text, "$MODE", properties));
+    }
   }
 }
 

@@ -176,8 +176,8 @@ TableEntry* CatalogView::find_table(const std::string& schema_name,
     const bool has_own_name = !is_staged && !relation->is_metadata() && !names_version;
     const std::string parent = has_own_name ? join(id.space, ".") : schema_name;
     const std::string name = has_own_name ? id.name : lookup.GetEntryName();
-    auto& entry =
-        tables_[{parent, name, &metadata, relation->version.snapshot.get(), relation->version.schema, relation->is_past}];
+    auto& entry = tables_[{parent, name, &metadata, relation->version.snapshot.get(),
+                           relation->version.schema, relation->is_past}];
     if (!entry) entry = TableEntry::make(schema(parent), name, *relation);
     return entry.get();
   });

@@ -38,7 +38,8 @@ class CatalogView : public duckdb::Transaction {
   std::recursive_mutex mutex_;
   std::map<std::string, std::unique_ptr<duckdb::SchemaCatalogEntry>> schemas_;
   /// By schema and name as DuckDB shows them, and by version.
-  std::map<std::tuple<std::string, std::string, const TableMetadata*, const Snapshot*, const Schema*, bool>,
+  std::map<std::tuple<std::string, std::string, const TableMetadata*, const Snapshot*,
+                      const Schema*, bool>,
            std::unique_ptr<TableEntry>>
       tables_;
 };

@@ -25,15 +25,20 @@ duckdb::ColumnDefinition column_of(const Field& field, std::string name) {
   duckdb::ColumnDefinition column(std::move(name), to_duckdb(field.type));
   if (!field.doc.empty()) column.SetComment(field.doc);
   if (field.write_default && !holds_opaque(field.type)) {
-    duckdb::Vector value(column.Type(), 1);
-    ArrowToVector(field.type, field.type)
-        .convert(repeat_default(field, &Field::write_default, 1)->data(), 0, 1, value);
-    column.SetDefaultValue(duckdb::make_uniq<duckdb::ConstantExpression>(value.GetValue(0)));
+    column.SetDefaultValue(duckdb::make_uniq<duckdb::ConstantExpression>(default_value(field)));
   }
   return column;
 }
 
 }  // namespace
+
+duckdb::Value default_value(const Field& field) {
+  if (!field.write_default || holds_opaque(field.type)) return duckdb::Value(to_duckdb(field.type));
+  duckdb::Vector value(to_duckdb(field.type), 1);
+  ArrowToVector(field.type, field.type)
+      .convert(repeat_default(field, &Field::write_default, 1)->data(), 0, 1, value);
+  return value.GetValue(0);
+}
 
 std::unique_ptr<TableEntry> TableEntry::make(duckdb::SchemaCatalogEntry& schema, std::string name,
                                              Relation relation) {
@@ -79,15 +84,6 @@ duckdb::TableStorageInfo TableEntry::GetStorageInfo(duckdb::ClientContext&) {
 
 duckdb::virtual_column_map_t TableEntry::GetVirtualColumns() const {
   return called_by_duckdb([&] { return relation_.virtual_columns(); });
-}
-
-duckdb::vector<duckdb::column_t> TableEntry::GetRowIdColumns() const { refuse_row_changes(); }
-
-void refuse_row_changes() {
-  throw_into_duckdb(Error(
-      ErrorKind::Unsupported,
-      "DELETE, UPDATE, MERGE and TRUNCATE are not supported yet on Iceberg "
-      "tables: use CREATE OR REPLACE TABLE ... AS, repeating the partitioning and sort order"));
 }
 
 }  // namespace serac::sql

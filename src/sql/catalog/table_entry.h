@@ -23,13 +23,14 @@ class TableEntry : public duckdb::TableCatalogEntry {
                                                            duckdb::column_t) override;
   duckdb::TableStorageInfo GetStorageInfo(duckdb::ClientContext&) override;
   duckdb::virtual_column_map_t GetVirtualColumns() const override;
-  /// Only DELETE, UPDATE and MERGE ask, so this is where they are refused.
-  duckdb::vector<duckdb::column_t> GetRowIdColumns() const override;
+  /// DuckDB's binder never changes these tables: see modify/change_statement.h.
+  duckdb::vector<duckdb::column_t> GetRowIdColumns() const override { return {}; }
 
  private:
   Relation relation_;
 };
 
-[[noreturn]] void refuse_row_changes();
+/// What DEFAULT stands for: the write default, or NULL.
+duckdb::Value default_value(const Field& field);
 
 }  // namespace serac::sql

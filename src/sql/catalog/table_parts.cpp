@@ -29,7 +29,8 @@ std::optional<int64_t> number_after(std::string_view prefix, std::string_view na
 TableVersion version_of_ref(const TableState& table, std::string_view name, bool is_tag) {
   const auto& refs = table.metadata->refs;
   const auto ref = refs.find(name);
-  const bool exists = ref == refs.end() ? name == kMainBranch && !is_tag : ref->second.is_tag == is_tag;
+  const bool exists =
+      ref == refs.end() ? name == kMainBranch && !is_tag : ref->second.is_tag == is_tag;
   if (exists) return version_by_ref(*table.metadata, name);
   const std::string cure =
       ref == refs.end() ? "" : std::format(": write {}{}", is_tag ? kBranch : kTag, name);

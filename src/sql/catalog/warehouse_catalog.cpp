@@ -87,12 +87,12 @@ class WarehouseCatalog : public duckdb::Catalog {
   using Catalog::PlanDelete;
   PhysicalOperator& PlanDelete(ClientContext&, PhysicalPlanGenerator&, duckdb::LogicalDelete&,
                                PhysicalOperator&) override {
-    refuse_row_changes();
+    refuse_change();
   }
   using Catalog::PlanUpdate;
   PhysicalOperator& PlanUpdate(ClientContext&, PhysicalPlanGenerator&, duckdb::LogicalUpdate&,
                                PhysicalOperator&) override {
-    refuse_row_changes();
+    refuse_change();
   }
   duckdb::unique_ptr<duckdb::LogicalOperator> BindCreateIndex(
       duckdb::Binder&, duckdb::CreateStatement&, duckdb::TableCatalogEntry&,

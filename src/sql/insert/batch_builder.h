@@ -27,10 +27,15 @@ class BatchBuilder {
   void append(duckdb::DataChunk& chunk);
   int64_t rows() const { return rows_; }
   int64_t bytes() const;
+  /// Whether it is time to take() them.
+  bool is_full() const { return rows_ >= kFullRows || bytes() >= kFullBytes; }
   /// Starts again with no rows.
   std::shared_ptr<arrow::RecordBatch> take();
 
  private:
+  static constexpr int64_t kFullRows = int64_t{64} * 1024;
+  static constexpr int64_t kFullBytes = int64_t{8} << 20;
+
   class Column;
   std::span<const Field> fields_;
   std::vector<Column> columns_;

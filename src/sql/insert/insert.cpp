@@ -12,7 +12,7 @@
 #include "sql/catalog/table_entry.h"
 #include "sql/errors.h"
 #include "sql/insert/batch_builder.h"
-#include "sql/messages.h"
+#include "sql/modify/new_rows.h"
 #include "sql/warehouse.h"
 #include "write/table_writer.h"
 
@@ -23,8 +23,6 @@ using duckdb::ClientContext;
 using duckdb::ExecutionContext;
 using duckdb::idx_t;
 
-constexpr int64_t kBatchRows = 64 * 1024;
-constexpr int64_t kBatchBytes = int64_t{8} << 20;
 /// Threads that are ahead wait once this much is held back for the one that is behind.
 constexpr int64_t kMaxWaitingBytes = int64_t{64} << 20;
 
@@ -108,22 +106,19 @@ struct WritingThread : duckdb::LocalSinkState {
   idx_t first_open = 0;
 };
 
-Written appended(const Destination& destination, std::shared_ptr<TableWriter> writer, int64_t rows) {
-  return {destination.table.id, [=](TableTransaction& transaction) {
-    transaction.edit({.target = destination.target, .added = writer->finish()});
-    return Written::Outcome{rows, std::format("Inserted {} into {}{}", counted(rows, "row"), destination.name(), destination.remark(rows > 0))};
-  }};
-}
-
 class Insert : public duckdb::PhysicalOperator {
  public:
-  Insert(duckdb::PhysicalPlan& plan, Destination destination, Order order)
+  Insert(duckdb::PhysicalPlan& plan, Destination destination, std::optional<Overwrite> overwrite,
+         Order order)
       : PhysicalOperator(plan, duckdb::PhysicalOperatorType::EXTENSION,
                          {duckdb::LogicalType::BIGINT}, 1),
         destination_(std::move(destination)),
+        overwrite_(std::move(overwrite)),
         order_(order) {}
 
-  std::string GetName() const override { return "ICEBERG_INSERT"; }
+  std::string GetName() const override {
+    return overwrite_ ? "ICEBERG_OVERWRITE" : "ICEBERG_INSERT";
+  }
   bool IsSource() const override { return true; }
   bool IsSink() const override { return true; }
   bool ParallelSink() const override { return order_ != Order::OneThread; }
@@ -159,9 +154,7 @@ class Insert : public duckdb::PhysicalOperator {
         }
       }
       thread.builder.append(chunk);
-      if (thread.builder.rows() >= kBatchRows || thread.builder.bytes() >= kBatchBytes) {
-        flush(writing, thread);
-      }
+      if (thread.builder.is_full()) flush(writing, thread);
       return duckdb::SinkResultType::NEED_MORE_INPUT;
     });
   }
@@ -188,7 +181,9 @@ class Insert : public duckdb::PhysicalOperator {
                                     duckdb::OperatorSinkFinalizeInput& input) const override {
     auto& writing = input.global_state.Cast<Writing>();
     called_by_duckdb([&] { writing.advance(std::numeric_limits<idx_t>::max()); });
-    warehouse_of(context).statement.written = appended(destination_, writing.writer, writing.rows);
+    Warehouse& warehouse = warehouse_of(context);
+    warehouse.statement.written =
+        new_rows(destination_, overwrite_, writing.writer, writing.rows, warehouse.stop);
     return duckdb::SinkFinalizeType::READY;
   }
 
@@ -220,6 +215,7 @@ class Insert : public duckdb::PhysicalOperator {
   }
 
   Destination destination_;
+  std::optional<Overwrite> overwrite_;
   Order order_;
 };
 
@@ -245,8 +241,8 @@ duckdb::PhysicalOperator& plan_insert(ClientContext& context,
       Planner::PreserveInsertionOrder(context, source)) {
     order = Planner::UseBatchIndex(context, source) ? Order::ByPart : Order::OneThread;
   }
-  duckdb::PhysicalOperator& sink =
-      planner.Make<Insert>(std::move(destination), order);
+  duckdb::PhysicalOperator& sink = planner.Make<Insert>(
+      std::move(destination), warehouse_of(context).statement.overwrite, order);
   sink.children.push_back(source);
   return sink;
 }

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "serac/schema.h"
+
 namespace duckdb {
 class ClientContext;
 struct DBConfig;
 class LogicalInsert;
+struct LogicalType;
 class PhysicalOperator;
 class PhysicalPlanGenerator;
 }  // namespace duckdb
@@ -15,6 +18,10 @@ duckdb::PhysicalOperator& plan_insert(duckdb::ClientContext& context,
                                       duckdb::PhysicalPlanGenerator& planner,
                                       duckdb::LogicalInsert& insert,
                                       duckdb::PhysicalOperator& rows);
+
+/// Throws if DuckDB's cast to the column's type would assume a time zone, or drop a struct's
+/// member.
+void check_conversion(const duckdb::LogicalType& source, const Field& column);
 
 /// Refuses, once it is bound, an INSERT that cannot be done or would silently change a value.
 void register_insert_checks(duckdb::DBConfig& config);

@@ -156,6 +156,10 @@ void check_inserts(const LogicalOperator& op) {
 
 }  // namespace
 
+void check_conversion(const LogicalType& source, const Field& column) {
+  check_conversion(source, column.type, column.name);
+}
+
 void register_insert_checks(duckdb::DBConfig& config) {
   duckdb::PlannerExtension extension;
   extension.post_bind_function = [](duckdb::PlannerExtensionInput&,

@@ -32,6 +32,13 @@ Destination destination_of(const Relation& relation, const SparkSettings& settin
 /// The branch that a table's bare name reads: main, unless spark.wap.branch applies and exists.
 std::string_view branch_to_read(const TableMetadata& metadata, const SparkSettings& settings);
 
+/// The rows that an INSERT OVERWRITE replaces.
+struct Overwrite {
+  /// Those of the partitions that get rows, and else those that pass the filter.
+  bool is_dynamic = false;
+  Expr filter{};
+};
+
 /// What DuckDB's part of a statement has written. The engine stages it once that has succeeded, and
 /// until then destruction removes its files.
 struct Written {

@@ -55,6 +55,8 @@ struct ScanData : duckdb::FunctionData {
   bool SupportStatementCache() const override { return false; }
 
   ScanSource source() const;
+  /// Whether it reads the version that the statement deletes, updates or merges.
+  bool reads_target() const;
 
   Warehouse* warehouse;
   Relation relation;

@@ -124,13 +124,16 @@ class RunningScan {
       Column& column = columns_.emplace_back();
       if (index.IsEmptyColumn()) continue;
       column.is_virtual = index.IsVirtualColumn();
-      if (column.is_virtual && virtual_fields_.empty()) virtual_fields_ = relation.metadata_fields();
-      column.field = column.is_virtual
-                         ? &virtual_fields_.at(index.GetPrimaryIndex() - duckdb::VIRTUAL_COLUMN_START)
-                         : &fields[index.GetPrimaryIndex()];
+      if (column.is_virtual && virtual_fields_.empty())
+        virtual_fields_ = relation.metadata_fields();
+      column.field =
+          column.is_virtual
+              ? &virtual_fields_.at(index.GetPrimaryIndex() - duckdb::VIRTUAL_COLUMN_START)
+              : &fields[index.GetPrimaryIndex()];
       column.type = to_duckdb(column.field->type);
       const auto known = std::ranges::find_if(read_, [&](const Field& field) {
- return field.id == column.field->id && field.name == column.field->name; });
+        return field.id == column.field->id && field.name == column.field->name;
+      });
       column.index = static_cast<int>(known - read_.begin());
       if (known != read_.end()) {
         *known = *column.field;

@@ -245,6 +245,13 @@ ScanSource ScanData::source() const {
           .stop = warehouse->stop};
 }
 
+bool ScanData::reads_target() const {
+  const std::optional<Relation>& target = warehouse->statement.target;
+  return target && !relation.is_metadata() && relation.table.metadata == target->table.metadata &&
+         relation.version.snapshot == target->version.snapshot &&
+         relation.version.schema == target->version.schema;
+}
+
 duckdb::TableFunction scan_function() {
   duckdb::TableFunction function(kScanFunctionName, {LogicalType::VARCHAR}, nullptr, bind);
   function.named_parameters["version"] = LogicalType::ANY;

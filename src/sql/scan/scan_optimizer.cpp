@@ -31,7 +31,8 @@ ScanData* table_scan(LogicalOperator& op) {
   auto& get = op.Cast<duckdb::LogicalGet>();
   if (get.function.name != kScanFunctionName) return nullptr;
   auto& scan = get.bind_data->Cast<ScanData>();
-  return scan.relation.is_metadata() ? nullptr : &scan;
+  // A change's conflicts follow from the scans in its plan, so today's rows must not remove any.
+  return scan.relation.is_metadata() || scan.reads_target() ? nullptr : &scan;
 }
 
 /// Types whose ranges let DuckDB choose narrower keys and plainer arithmetic.

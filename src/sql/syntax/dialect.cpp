@@ -54,6 +54,10 @@ class Rewriter {
     /// Of a function such as extract(year FROM ts).
     bool from_is_argument = false;
     bool in_from_clause = false;
+    bool has_update = false;
+    bool in_set_list = false;
+    /// The columns of MERGE's INSERT.
+    bool is_column_list = false;
   };
 
   const Token& at(size_t index) const { return tokens_[std::min(index, tokens_.size() - 1)]; }
@@ -100,12 +104,15 @@ class Rewriter {
       return replace(position_ + 2, respelled(position_, position_ + 2));
     } else if (table_expected && rewrite_table_name()) {
       return;
+    } else if (rewrite_assigned_name() || rewrite_star()) {
+      return;
     } else if (in_backticks(token)) {
       return replace(position_ + 1, sql_name(token.text));
     } else if (token.kind == Kind::Word && !before(1).is(".")) {
       if (rewrite_time_travel()) return;
       follow_keyword(token);
-      if (token.is("TABLE") && before(1).is("INTO")) return replace(position_ + 1, "");
+      if (token.is("TABLE") && is_any(before(1), {"INTO", "OVERWRITE"}))
+        return replace(position_ + 1, "");
     }
     ++position_;
   }
@@ -115,7 +122,8 @@ class Rewriter {
       table_expected_ = table_expected && token.is("(");
       levels_.push_back(
           {.from_is_argument = is_any(before(1), {"extract", "substring", "trim", "overlay"}),
-           .in_from_clause = table_expected_});
+           .in_from_clause = table_expected_,
+           .is_column_list = before(1).is("INSERT") && before(2).is("THEN")});
     } else if (is_any(token, {")", "]", "}"})) {
       if (levels_.size() > 1) levels_.pop_back();
     } else if (token.is(",")) {
@@ -126,14 +134,21 @@ class Rewriter {
   void follow_keyword(const Token& token) {
     if (before(1).is("AS") && is_any(at(position_ + 1), {",", "FROM"})) return;  // an alias
     Level& level = levels_.back();
+    if (token.is("UPDATE")) level.has_update = true;
+    if (token.is("SET")) level.in_set_list = level.has_update;
+    if (is_any(token, {"WHERE", "RETURNING"})) level.in_set_list = false;
+    if (token.is("WHEN") && levels_.size() == 1) check_merge_clause();
     if (token.is("FROM")) {
       const bool compares = before(1).is("DISTINCT") && is_any(before(2), {"IS", "NOT"});
       if (!compares && !level.from_is_argument) level.in_from_clause = table_expected_ = true;
     } else if (ends_from_clause(token)) {
       level.in_from_clause = false;
-    } else if (is_any(token, {"INTO", "TABLE"})) {
+    } else if (is_any(token, {"INTO", "TABLE"}) ||
+               (token.is("OVERWRITE") && before(1).is("INSERT"))) {
       table_expected_ = true;
-    } else if (token.is("JOIN") || (token.is("USING") && at(position_ + 2).is("."))) {
+    } else if (token.is("JOIN") || (token.is("USING") && is_name(at(position_ + 1)) &&
+                                    !at(position_ + 1).is("SAMPLE") &&
+                                    (at(position_ + 2).is(".") || last_table_is_changed()))) {
       level.in_from_clause = table_expected_ = true;
     } else if (is_any(token, {"DESCRIBE", "DESC", "SHOW", "SUMMARIZE", "PIVOT", "UNPIVOT", "COPY",
                               "UPDATE", "TRUNCATE"})) {
@@ -143,19 +158,66 @@ class Rewriter {
     }
   }
 
-  bool rewrite_table_name() {
+  /// The parts of the name that starts here. Empty unless there are several.
+  std::vector<std::string> qualified_name() const {
     std::vector<std::string> parts;
-    size_t end = position_;
-    for (; is_name(at(end)); end += 2) {
-      parts.push_back(at(end).text);
-      if (!at(end + 1).is(".")) break;
+    for (size_t index = position_; is_name(at(index)); index += 2) {
+      parts.push_back(at(index).text);
+      if (at(index + 1).is(".")) continue;
+      if (parts.size() > 1) return parts;
+      break;
     }
-    if (parts.size() < 2 || !is_name(at(end))) return false;
+    return {};
+  }
+
+  size_t end_of(const std::vector<std::string>& parts) const {
+    return position_ + 2 * parts.size() - 1;
+  }
+
+  bool rewrite_assigned_name() {
+    const Level& level = levels_.back();
+    const bool is_set =
+        level.in_set_list && !level.in_from_clause && is_any(before(1), {"SET", ","});
+    if (!is_set && !(level.is_column_list && is_any(before(1), {"(", ","}))) return false;
+    const std::vector<std::string> parts = qualified_name();
+    if (parts.empty()) return false;
+    replace(end_of(parts), sql_name(join(parts, {&kPathSeparator, 1})));
+    return true;
+  }
+
+  bool rewrite_star() {
+    if (!before(1).is("THEN")) return false;
+    const bool updates = at(position_).is("UPDATE") && at(position_ + 1).is("SET");
+    const size_t star = position_ + (updates ? 2 : 1);
+    if (!(updates || at(position_).is("INSERT")) || !at(star).is("*")) return false;
+    replace(star + 1, updates ? "UPDATE BY NAME " : "INSERT BY NAME ");
+    return true;
+  }
+
+  /// DuckDB would move a clause that has no condition behind the others of its kind.
+  void check_merge_clause() {
+    size_t end = position_ + (at(position_ + 1).is("NOT") ? 2 : 1);
+    if (!at(end++).is("MATCHED")) return;
+    std::string kind = end == position_ + 2 ? "MATCHED" : "NOT MATCHED";
+    if (at(end).is("BY")) {
+      if (at(end + 1).is("SOURCE")) kind += " BY SOURCE";
+      end += 2;
+    }
+    if (std::ranges::contains(complete_merge_clauses_, kind)) {
+      fail(ErrorKind::Invalid, "only the last WHEN {} clause may have no condition", kind);
+    }
+    const bool is_action = is_any(at(end + 1), {"UPDATE", "DELETE", "INSERT", "DO", "ERROR"});
+    if (at(end).is("THEN") && is_action) complete_merge_clauses_.push_back(kind);
+  }
+
+  bool rewrite_table_name() {
+    const std::vector<std::string> parts = qualified_name();
+    if (parts.empty()) return false;
     std::vector<std::string> fitted = fit_name_(parts);
     // "default" is a common namespace, and a word that DuckDB reserves.
     if (fitted == parts && !at(position_).is("default")) return false;
     for (std::string& part : fitted) part = sql_name(part);
-    replace(end + 1, join(fitted, "."));
+    replace(end_of(parts), join(fitted, "."));
     return true;
   }
 
@@ -224,11 +286,21 @@ class Rewriter {
     return false;
   }
 
+  bool last_table_is_changed() const {
+    if (last_table_ == 0) return false;
+    const size_t verb = last_table_ - (last_table_ > 1 && at(last_table_ - 1).is("TABLE") ? 2 : 1);
+    return is_any(at(verb), {"INTO", "OVERWRITE", "UPDATE", "TRUNCATE"}) ||
+           (verb > 0 && at(verb - 1).is("DELETE"));
+  }
+
   bool rewrite_time_travel() {
     const size_t unit = at(position_).is("FOR") ? position_ + 1 : position_;
     if (!at(unit + 1).is("AS") || !at(unit + 2).is("OF") || !is_name(before(1))) return false;
     const bool by_version = is_any(at(unit), {"VERSION", "SYSTEM_VERSION"});
     if (!by_version && !is_any(at(unit), {"TIMESTAMP", "SYSTEM_TIME"})) return false;
+    if (last_table_is_changed()) {
+      fail(ErrorKind::Invalid, "AS OF can only be read: write to the table or to a branch");
+    }
     if (!levels_.back().in_from_clause) return false;
     // DuckDB would ignore the clause, and give today's rows.
     if (last_table_is_subquery()) {
@@ -256,6 +328,7 @@ class Rewriter {
   size_t last_table_ = 0;
   std::vector<Level> levels_{Level{}};
   bool table_expected_ = false;
+  std::vector<std::string> complete_merge_clauses_;
 };
 
 }  // namespace
