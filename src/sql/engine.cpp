@@ -5,14 +5,10 @@
 #include <duckdb/main/client_context.hpp>
 #include <duckdb/main/connection.hpp>
 #include <duckdb/main/database.hpp>
-#include <duckdb/parser/statement/explain_statement.hpp>
 #include <duckdb/parser/statement/insert_statement.hpp>
-#include <duckdb/parser/statement/prepare_statement.hpp>
 #include <duckdb/parser/statement/transaction_statement.hpp>
-#include <duckdb/parser/tableref/expressionlistref.hpp>
 #include <duckdb/planner/binder.hpp>
 #include <format>
-#include <ranges>
 #include <thread>
 #include <utility>
 
@@ -23,6 +19,7 @@
 #include "sql/modify/change_statement.h"
 #include "sql/scan/scan_function.h"
 #include "sql/single_use_inputs.h"
+#include "sql/statement_kinds.h"
 #include "sql/syntax/prepared_merge.h"
 #include "sql/transactions.h"
 #include "sql/warehouse.h"
@@ -53,60 +50,6 @@ std::string scan_report(const Warehouse::Scanned& scan) {
     text += std::format("  delete files: {} read\n", counters.delete_files.load());
   }
   return scan.from_metadata ? text + "  answered from metadata\n" : text;
-}
-
-duckdb::unique_ptr<duckdb::SelectStatement> as_select(
-    std::unique_ptr<duckdb::SQLStatement> statement) {
-  if (statement->type != StatementType::SELECT_STATEMENT) {
-    fail(ErrorKind::Invalid, "expected a query, such as SELECT");
-  }
-  return duckdb::unique_ptr<duckdb::SelectStatement>(
-      &statement.release()->Cast<duckdb::SelectStatement>());
-}
-
-std::unique_ptr<duckdb::SQLStatement> prepared_as(const std::string& name,
-                                                  std::unique_ptr<duckdb::SQLStatement> statement) {
-  auto prepare = std::make_unique<duckdb::PrepareStatement>();
-  prepare->name = name;
-  prepare->query = statement->query;
-  prepare->statement.reset(statement.release());
-  return prepare;
-}
-
-/// Rewriting the expressions of a list of constants costs more than evaluating them.
-bool repays_optimizing(const duckdb::SQLStatement& statement) {
-  if (statement.type != StatementType::INSERT_STATEMENT) return true;
-  const auto list = statement.Cast<duckdb::InsertStatement>().GetValuesList();
-  return !list || std::ranges::any_of(list->values | std::views::join,
-                                      [](const auto& value) { return value->HasSubquery(); });
-}
-
-bool may_write(const duckdb::SQLStatement& statement) {
-  switch (statement.type) {
-    case StatementType::INSERT_STATEMENT:
-    case StatementType::COPY_STATEMENT:
-    case StatementType::EXTENSION_STATEMENT:
-    case StatementType::EXECUTE_STATEMENT:
-    case StatementType::EXPLAIN_STATEMENT:
-    case StatementType::COPY_DATABASE_STATEMENT: return true;
-    default: return false;
-  }
-}
-
-/// DuckDB would begin or end its own transaction alone.
-void refuse_explained_transaction(const duckdb::SQLStatement& statement) {
-  if (statement.type != StatementType::EXPLAIN_STATEMENT) return;
-  if (statement.Cast<duckdb::ExplainStatement>().stmt->type ==
-      StatementType::TRANSACTION_STATEMENT) {
-    fail(ErrorKind::Unsupported, "BEGIN, COMMIT and ROLLBACK cannot be explained");
-  }
-}
-
-bool returns_rows(const duckdb::QueryResult& result) {
-  // Pragmas and calls that only act have one empty column of this name.
-  const bool only_acts = result.statement_type != StatementType::SELECT_STATEMENT &&
-                         result.names.size() == 1 && result.names[0] == "Success";
-  return result.properties.return_type == duckdb::StatementReturnType::QUERY_RESULT && !only_acts;
 }
 
 /// Forgets a statement when it ends, and so removes any files that it wrote and did not commit.

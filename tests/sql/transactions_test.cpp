@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <set>
+#include <span>
 #include <sstream>
 #include <string>
 #include <thread>
@@ -41,7 +42,13 @@ class InterruptedCatalog : public test::ForwardingCatalog {
     return ForwardingCatalog::take_turn(id, stop);
   }
 
+  std::vector<TableState> commit(std::span<const TableCommit> commits) override {
+    if (loses_requests) fail(ErrorKind::CommitUnknown, "no reply came");
+    return ForwardingCatalog::commit(commits);
+  }
+
   std::function<void()> before_commit;
+  bool loses_requests = false;
 };
 
 struct Mode {
@@ -149,6 +156,28 @@ TEST_P(Racing, AConflictNamesTheSnapshotAndTakesBackEveryTable) {
   EXPECT_EQ(rows(), "1a0 2a0 3b0 4a0");
   EXPECT_EQ(rows("db.u"), "1a0 2a0 3b0");
   EXPECT_EQ(files(), expected);
+}
+
+TEST_P(Racing, ACommitWithNoReplyIsNotCalledRolledBack) {
+  csv(mine, "BEGIN; UPDATE db.t SET n = 1");
+  const std::set<std::string> staged = files();
+  catalog->loses_requests = true;
+  try {
+    csv(mine, "COMMIT");
+    FAIL() << "it committed";
+  } catch (const Error& error) {
+    EXPECT_EQ(error.kind(), ErrorKind::CommitUnknown);
+    EXPECT_THAT(error.what(), Not(testing::HasSubstr("rolled back")));
+  }
+  EXPECT_FALSE(mine.in_transaction());
+  EXPECT_THAT(files(), testing::IsSupersetOf(staged));
+}
+
+TEST_P(Racing, ASnapshotsIdInANameKeepsItsRows) {
+  const std::string name = "db.t.snapshot_id_" + current_snapshot();
+  csv(mine, "DELETE FROM db.t WHERE id > 1");
+  EXPECT_EQ(rows(name), "1a0 2a0 3b0");
+  EXPECT_FAILS(csv(mine, "DELETE FROM " + name), Invalid, "can only be read");
 }
 
 TEST_P(Racing, ChangesThatAreApartBothCommit) {
