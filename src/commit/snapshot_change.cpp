@@ -74,6 +74,32 @@ class SnapshotChange final : public Change {
            table.id.to_string());
     }
     remove_all(attempt_files_);
+    try {
+      return add_snapshot(table);
+    } catch (...) {
+      // The transaction may go on, and new_files() must not name files that were never written.
+      remove_all(attempt_files_);
+      if (manifests_version_ == 0) remove_all(own_manifest_files_);
+      throw;
+    }
+  }
+
+  bool only_checks() const override { return edit_.is_empty() && edit_.operation.empty(); }
+
+  std::vector<std::string> new_files() const override {
+    std::vector<std::string> paths = own_manifest_files_;
+    paths.insert(paths.end(), attempt_files_.begin(), attempt_files_.end());
+    for (const DataFile& file : edit_.added) paths.push_back(file.path);
+    return paths;
+  }
+
+  bool is_in(const TableMetadata& metadata) const override {
+    return metadata.find_snapshot(snapshot_id_) != nullptr;
+  }
+
+ private:
+  std::vector<TableUpdate> add_snapshot(const TableState& table) {
+    const TableMetadata& metadata = *table.metadata;
     if (manifests_version_ != metadata.format_version) write_own_manifests(metadata);
 
     const SnapshotPtr parent = version_to_change(metadata, edit_.target).snapshot;
@@ -106,20 +132,6 @@ class SnapshotChange final : public Change {
     return updates;
   }
 
-  bool only_checks() const override { return edit_.is_empty() && edit_.operation.empty(); }
-
-  std::vector<std::string> new_files() const override {
-    std::vector<std::string> paths = own_manifest_files_;
-    paths.insert(paths.end(), attempt_files_.begin(), attempt_files_.end());
-    for (const DataFile& file : edit_.added) paths.push_back(file.path);
-    return paths;
-  }
-
-  bool is_in(const TableMetadata& metadata) const override {
-    return metadata.find_snapshot(snapshot_id_) != nullptr;
-  }
-
- private:
   Properties summary(std::span<const DataFile> removed, const Snapshot* parent) const {
     Properties summary = summarize_snapshot(files_, removed, parent);
     if (!edit_.operation.empty()) summary["operation"] = edit_.operation;
