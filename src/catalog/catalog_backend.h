@@ -20,6 +20,9 @@ struct TableCommit {
   TableId id;
   std::vector<TableRequirement> requirements;
   std::vector<TableUpdate> updates;
+  /// If given, the table must still be at this metadata file. The requirements alone let updates
+  /// land on a version that they were not checked against, where new ids may mean something else.
+  std::string base_location{};
 };
 
 struct ViewState {

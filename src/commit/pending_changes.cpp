@@ -77,7 +77,7 @@ void PendingChanges::sync_new_files() {
 
 TableCommit PendingChanges::request() {
   staged();
-  TableCommit commit{.id = base_.id};
+  TableCommit commit{.id = base_.id, .base_location = base_.metadata_location};
   for (const Step& step : steps_) {
     commit.updates.insert(commit.updates.end(), step.updates.begin(), step.updates.end());
   }

@@ -147,6 +147,9 @@ class EmbeddedCatalog final : public CatalogBackend {
     const TableMetadata* before = base ? base->metadata.get() : nullptr;
     const std::string previous = base ? base->metadata_location : "";
     check_requirements(before, commit.requirements);
+    if (!commit.base_location.empty() && commit.base_location != previous) {
+      fail(ErrorKind::Conflict, "another writer committed first");
+    }
     if (base && commit.updates.empty()) {
       moves.emplace_back(commit.id, previous, previous);
       return *base;
