@@ -18,8 +18,15 @@ foreach(folder ${folders})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE test_support GTest::gmock_main)
-  if(folder MATCHES "^(text|sql|load)$")
+  if(folder MATCHES "^(text|sql|load|model)$")
     target_link_libraries(${folder}_test PRIVATE serac_sql)
   endif()
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endforeach()
+
+# The simulation shows that it notices when this function is taken out.
+set(conflict_check
+  _ZN5serac19check_for_conflictsERKNS_12SnapshotEditERKNS_13TableMetadataERKNS_10TableStateE)
+target_link_options(simulation_test PRIVATE LINKER:--wrap=${conflict_check})
+set_source_files_properties(simulation/simulation_test.cpp
+  PROPERTIES COMPILE_DEFINITIONS SERAC_CONFLICT_CHECK="${conflict_check}")
