@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/cancellation.h"
 #include "commit/conflicts.h"
 #include "datafile/arrow_stream.h"
 #include "serac/error.h"
@@ -40,14 +41,17 @@ class LaterFiles final : public Change {
   std::shared_ptr<const Paths> paths_;
 };
 
+}  // namespace
+
 std::vector<DataFile> write_rows(const TableState& table, Rows rows, const std::stop_token& stop) {
   const auto reader = import_rows(std::move(rows));
   TableWriter writer(table, stop);
-  while (const auto batch = next_batch(*reader)) writer.write(batch);
+  while (const auto batch = next_batch(*reader)) {
+    throw_if_stopped(stop);
+    writer.write(batch);
+  }
   return writer.finish();
 }
-
-}  // namespace
 
 void change_with_rows(Table& table, Rows rows, const WriteOptions& options,
                       const ChangeWithRows& change) {

@@ -7,6 +7,8 @@
 
 namespace serac {
 
+std::vector<DataFile> write_rows(const TableState& table, Rows rows, const std::stop_token& stop);
+
 /// Takes an edit that adopts the files of the new rows.
 using ChangeWithRows = std::function<void(TableTransaction&, SnapshotEdit new_rows)>;
 

@@ -2,7 +2,6 @@
 
 #include <arrow/record_batch.h>
 
-#include "base/cancellation.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/metadata_files.h"
@@ -11,7 +10,7 @@
 #include "scan/metadata_tables.h"
 #include "spec/layout_text.h"
 #include "table/internals.h"
-#include "write/table_writer.h"
+#include "table/new_rows.h"
 
 namespace serac {
 
@@ -143,14 +142,8 @@ int64_t Table::append(Rows rows, const WriteOptions& options) {
   const auto write = [&](TableTransaction& transaction) {
     SnapshotEdit edit{.target = target_of(options)};
     version_to_change(*transaction.table().metadata, edit.target);
-    const auto reader = import_rows(std::move(rows));
-    TableWriter writer(transaction.table(), options.stop);
-    while (const auto batch = next_batch(*reader)) {
-      throw_if_stopped(options.stop);
-      writer.write(batch);
-      count += batch->num_rows();
-    }
-    edit.added = writer.finish();
+    edit.added = write_rows(transaction.table(), std::move(rows), options.stop);
+    for (const DataFile& file : edit.added) count += file.record_count;
     transaction.edit(std::move(edit));
   };
   if (state_->stages_changes()) {
