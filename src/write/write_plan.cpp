@@ -159,6 +159,10 @@ WritePlan plan_write(const TableMetadata& metadata, FileLayout layout) {
     const std::string& name = names[column.field_id];
     plan.parquet.options.push_back(column_options(properties, options, name));
     plan.metrics.push_back(modes.of_column(column.field_id, name));
+    // Java compares UUIDs as signed numbers, and by true bounds would not apply the deletes.
+    if (plan.layout.content == FileContent::EqualityDeletes && column.type.id == TypeId::Uuid) {
+      plan.metrics.back().bound_length = 0;
+    }
   }
   return plan;
 }

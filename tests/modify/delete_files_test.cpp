@@ -196,6 +196,19 @@ TEST_F(Keys, StayDeletedWhenAFilterThatTheyFailRewritesTheirFile) {
   EXPECT_THAT(live_files(table()), SizeIs(1));
 }
 
+TEST_F(Keys, HaveNoUuidBoundsByWhichJavaWouldSkipThem) {
+  create("id uuid, n int", {});
+  const auto keys = [](std::string_view json) { return rows_of("id fixed[16], n int", json); };
+  table().append(keys(R"([["0123456789abcdef", 1], ["\u00e923456789abcdef", 2]])"));
+  table().delete_keys(keys(R"([["0123456789abcdef", 1]])"));
+  const DataFile deletes = live_files(table(), FileContent::EqualityDeletes).at(0);
+  EXPECT_EQ(deletes.find_metrics(1)->lower, std::nullopt);
+  EXPECT_EQ(deletes.find_metrics(1)->upper, std::nullopt);
+  EXPECT_EQ(deletes.find_metrics(1)->nulls, 0);
+  EXPECT_NE(deletes.find_metrics(2)->lower, std::nullopt);
+  EXPECT_EQ(lines_of(table(), {.columns = {"n"}}), Lines{"2"});
+}
+
 TEST_F(Keys, MustHaveTypesThatTheSpecificationAllows) {
   create("id int, x double, tags list<int>", {});
   EXPECT_FAILS(table().delete_keys(rows_of("x double", "[[1]]")), Invalid,
