@@ -141,12 +141,15 @@ class Pick {
       if (entry.file.content == FileContent::Data) replaced.insert(partition_id(entry.file));
       if (entry.is_live()) written_specs.insert(entry.file.spec_id);
     }
+    // Of a file of another spec, it copies the rows that stay, which later deletes would miss.
+    const bool may_copy_rows =
+        !replaced.empty() && replaced.begin()->first != replaced.rbegin()->first;
     for (const SnapshotPtr& later : std::span(main_.begin(), parent)) {
       for (const ManifestEntry& entry : files_changed_by(table_, later, no_metrics)) {
         const DataFile& file = entry.file;
         // A file of another spec may hold rows of any partition.
         const bool may_overlap = entry.is_live() && !written_specs.contains(file.spec_id);
-        if (file.content == FileContent::Data &&
+        if ((file.content == FileContent::Data || may_copy_rows) &&
             (may_overlap || replaced.contains(partition_id(file)))) {
           refuse(std::format("snapshot {} has since changed a partition that it replaces ('{}')",
                              later->id, file.path));

@@ -21,10 +21,11 @@ using Kind = Transform::Kind;
 ColumnRange transformed(ColumnRange range, const Transform& transform, const Type& type) {
   if (transform.kind == Kind::Identity) return range;
   if (transform.kind != Kind::Bucket && range.lower && range.upper) {
-    range.lower = transform.apply(type, *range.lower);
+    const Value lowest = std::exchange(*range.lower, transform.apply(type, *range.lower));
     range.upper = transform.apply(type, *range.upper);
     // Results wrap around at the ends of their type.
-    if (compare(*range.lower, *range.upper) <= 0) return range;
+    const bool wraps = transform.kind == Kind::Truncate && compare(*range.lower, lowest) > 0;
+    if (!wraps && compare(*range.lower, *range.upper) <= 0) return range;
   }
   range.lower = range.upper = std::nullopt;
   return range;

@@ -65,6 +65,16 @@ TEST_P(Overwrite, TakesReplacedPartitionsOutOfOlderFiles) {
   EXPECT_EQ(sorted_lines_of(table(), ids), (Lines{"1", "6", "7", "8"}));
 }
 
+TEST_P(Overwrite, IsNotPublishedOverDeletesOfRowsThatItCopied) {
+  create("id int, part string", {.properties = {{"write.wap.enabled", "true"}}});
+  append(R"([[1, "a"], [2, "b"], [3, "b"]])");
+  repartition("part");
+  table().overwrite_partitions(rows(R"([[4, "a"]])"), {.wap_id = "load"});
+  table().delete_where("id = 2");
+  EXPECT_FAILS(table().publish("load"), Invalid, "has since changed a partition");
+  EXPECT_EQ(lines(), (Lines{"1 a", "3 b"}));
+}
+
 using OverwritePartitions = ChangingTable;
 
 TEST_F(OverwritePartitions, DecidesByAnOlderPartitionThatImpliesTheNew) {
@@ -77,6 +87,14 @@ TEST_F(OverwritePartitions, DecidesByAnOlderPartitionThatImpliesTheNew) {
   repartition("");
   EXPECT_EQ(table().overwrite_partitions(rows(R"([[4, "z"]])")).deleted, 2);
   EXPECT_EQ(lines(), Lines{"4 z"});
+}
+
+TEST_F(OverwritePartitions, SearchesAnOlderFileWhoseLowestValueWrapsAround) {
+  create("id int", {});
+  append("[[-2147483648], [5], [2147483647]]");
+  repartition("truncate(100, id)");
+  EXPECT_EQ(table().overwrite_partitions(rows("[[6]]")).deleted, 1);
+  EXPECT_EQ(lines(), (Lines{"-2147483648", "2147483647", "6"}));
 }
 
 TEST_F(OverwritePartitions, InATransactionRemovesItsFilesOnlyOnRollback) {
