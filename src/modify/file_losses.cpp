@@ -2,12 +2,14 @@
 
 #include <arrow/record_batch.h>
 
+#include <set>
 #include <string_view>
 #include <unordered_set>
 #include <utility>
 
 #include "base/cancellation.h"
 #include "base/error.h"
+#include "commit/manifest_merge.h"
 #include "modify/delete_files.h"
 #include "modify/found_rows.h"
 #include "modify/rewrite.h"
@@ -45,6 +47,18 @@ void check_are_distinct(const ScanSource& source, const std::vector<FileLoss>& l
     if (!loss.positions || paths.insert(loss.task.file.path).second) continue;
     fail(ErrorKind::Corrupt, "{} lists the data file '{}' twice, so its rows cannot be told apart",
          source.table.id.to_string(), loss.task.file.path);
+  }
+}
+
+/// A file's entry as removed, and that of its deletes, both repeat its partition.
+void check_partitions_are_writable(const TableState& table, const std::vector<FileLoss>& losses) {
+  std::set<int32_t> spec_ids;
+  for (const FileLoss& loss : losses) spec_ids.insert(loss.task.file.spec_id);
+  for (const int32_t id : spec_ids) {
+    if (can_rewrite_manifests(*table.metadata, id)) continue;
+    fail(ErrorKind::Unsupported,
+         "cannot change rows of partition spec {} of {}: a transform or its column is unknown", id,
+         table.id.to_string());
   }
 }
 
@@ -96,6 +110,7 @@ std::vector<int64_t> count_lost_rows(const ScanSource& source,
 void apply_losses(const ScanSource& source, std::vector<FileLoss> losses, bool merges_on_read,
                   SnapshotEdit& edit) {
   check_are_distinct(source, losses);
+  check_partitions_are_writable(source.table, losses);
   ScanReading scan(source, {});
   source.table.context.runtime->pool.for_each(losses.size(), [&](size_t i) {
     FileLoss& loss = losses[i];

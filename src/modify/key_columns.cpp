@@ -23,7 +23,7 @@ int place_of_column(const arrow::Schema& given, const Field& column) {
   for (int place = 0; place < given.num_fields(); ++place) {
     if (equals_ignoring_case(given.field(place)->name(), column.name)) return place;
   }
-  fail(ErrorKind::Invalid, "rows are replaced whole, but column '{}' was not given", column.name);
+  fail(ErrorKind::Invalid, "column '{}' holds the key, but was not given", column.name);
 }
 
 void check_is_key(const Schema& schema, int32_t field_id) {

@@ -93,7 +93,10 @@ FileLayout layout_with_lineage(const TableMetadata& metadata) {
   FileLayout layout = data_layout(metadata);
   if (metadata.format_version < 3) return layout;
   for (const int32_t id : {kRowIdColumnId, kLastUpdatedColumnId}) {
-    layout.fields.push_back(metadata_column(metadata, id));
+    Field column = metadata_column(metadata, id);
+    // Readers go by id, but a file's names must differ, and the table may have taken this one.
+    while (std::ranges::contains(layout.fields, column.name, &Field::name)) column.name += '_';
+    layout.fields.push_back(std::move(column));
   }
   return layout;
 }

@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -46,12 +47,32 @@ std::vector<int32_t> key_ids(const Schema& schema, std::span<const std::string> 
   return ids;
 }
 
-/// A column that was left out would silently be reset in the rows that are updated.
-void check_are_whole_rows(const Schema& schema, const arrow::Schema& given) {
-  for (const Field& column : schema.fields) place_of_column(given, column);
-  for (const auto& field : given.fields()) {
-    if (find_field_named(schema.fields, field->name()) != nullptr) continue;
-    fail(ErrorKind::Invalid, "the table has no column '{}'", field->name());
+/// A field that was left out would silently be reset in the rows that are updated. Types that do
+/// not match are for the writer to refuse.
+void check_is_whole(const Type& type, const arrow::DataType& given, const std::string& prefix) {
+  std::map<const Field*, const arrow::DataType*> members;
+  if (type.id == TypeId::Struct && given.id() == arrow::Type::STRUCT) {
+    for (const auto& member : given.fields()) {
+      const Field* field = find_field_named(type.fields, member->name());
+      if (field == nullptr) {
+        fail(ErrorKind::Invalid, "the table has no column '{}{}'", prefix, member->name());
+      }
+      members[field] = member->type().get();
+    }
+  } else if (type.id == TypeId::List && given.num_fields() == 1) {
+    members[type.fields.data()] = given.field(0)->type().get();
+  } else if (type.id == TypeId::Map && given.id() == arrow::Type::MAP) {
+    for (const int i : {0, 1})
+      members[&type.fields[i]] = given.field(0)->type()->field(i)->type().get();
+  } else {
+    return;
+  }
+  for (const Field& field : type.fields) {
+    if (!members.contains(&field)) {
+      fail(ErrorKind::Invalid, "rows are replaced whole, but column '{}{}' was not given", prefix,
+           field.name);
+    }
+    check_is_whole(field.type, *members[&field], prefix + field.name + '.');
   }
 }
 
@@ -121,7 +142,7 @@ WriteResult upsert(TableTransaction& transaction, const WriteTarget& target,
   const Schema& schema = source.table.metadata->schema();
   const std::vector<int32_t> ids = key_ids(schema, key);
   if (rows.empty()) return {};
-  check_are_whole_rows(schema, *rows[0]->schema());
+  check_is_whole(struct_type(schema.fields), *arrow::struct_(rows[0]->schema()->fields()), "");
   const GivenKeys keys(schema, ids, rows, source.table.context.runtime->pool);
 
   RowChanges changes(source.table, target, RowCommand::Merge, stop);

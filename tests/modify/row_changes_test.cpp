@@ -1,9 +1,14 @@
 #include "modify/row_changes.h"
 
+#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
+#include <parquet/schema.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
 #include <format>
+#include <set>
 
 #include "modify/changing_table.h"
 
@@ -174,6 +179,40 @@ TEST_P(Changes, KeepLineage) {
   EXPECT_GT(std::stoi(lines_of(table(), {.filter = "id = 6", .columns = {"_row_id"}}).at(0)), 4);
 }
 
+TEST_P(Changes, KeepLineageApartFromColumnsOfItsNames) {
+  if (GetParam().version < 3) GTEST_SKIP();
+  create("id int, _row_id long, _last_updated_sequence_number long");
+  append("[[1, 10, 11], [2, 20, 21], [3, 30, 31]]");
+  table().update_where("id = 1", {{"id", "4"}});
+  table().upsert(rows("[[5, 20, 51]]"), {"_row_id"});
+  EXPECT_EQ(lines(), (Lines{"3 30 31", "4 10 11", "5 20 51"}));
+  for (const DataFile& file : live_files(table())) {
+    const auto reader = parquet::ParquetFileReader::OpenFile(local_path(file.path));
+    const parquet::SchemaDescriptor& stored = *reader->metadata()->schema();
+    std::set<std::string> names;
+    for (int i = 0; i < stored.num_columns(); ++i) names.insert(stored.Column(i)->name());
+    EXPECT_THAT(names, SizeIs(stored.num_columns()));
+  }
+}
+
+TEST_P(Changes, RefuseFilesWhosePartitionCannotBeWrittenAgain) {
+  create("id int, k int", {.partition_by = "bucket(4, k)"});
+  append("[[1, 7], [2, 7]]");
+  repartition("");
+  std::string json = read_file(local_path(table().metadata_location()));
+  json.replace(json.find("bucket[4]"), 6, "future");
+  const std::string copy = local_path(table().location()) + "/future.metadata.json";
+  overwrite_file(copy, json);
+  Table future = catalog_.register_table("db.future", copy);
+
+  const auto before = stored_files();
+  EXPECT_FAILS(future.delete_where("id = 1"), Unsupported, "transform or its column is unknown");
+  EXPECT_FAILS(future.overwrite(rows("[[3, 7]]")), Unsupported, "is unknown");
+  EXPECT_EQ(stored_files(), before);
+  future.refresh();
+  EXPECT_EQ(lines_of(future), (Lines{"1 7", "2 7"}));
+}
+
 TEST_P(Changes, UpsertUpdatesEveryMatchAndInsertsTheRest) {
   create("id long, v string");
   append(R"([[0, "a"], [1, "a"], [2, "a"], [2, "b"], [null, "n"]])");
@@ -216,6 +255,22 @@ TEST_F(Upsert, RefusesDoubtfulRows) {
   EXPECT_FAILS(table().upsert(rows_of("id int, x double", "[[1, 0]]"), {"id"}), Invalid,
                "'name' was not given");
   EXPECT_THAT(table().snapshots(), IsEmpty());
+}
+
+TEST_F(Upsert, ResetsNoFieldThatWasLeftOutAtAnyDepth) {
+  const auto expect_refused = [&](std::string_view shape, std::string_view name) {
+    const auto columns = [&](std::string_view members) {
+      return "id int, c " + std::vformat(shape, std::make_format_args(members));
+    };
+    create(columns("struct<a: int, b: int>"), {});
+    EXPECT_FAILS(table().upsert(rows_of(columns("struct<a: int>"), "[[1, null]]"), {"id"}), Invalid,
+                 std::format("'{}' was not given", name));
+    EXPECT_EQ(table().upsert(rows("[[1, null]]"), {"id"}).inserted, 1);
+    catalog_.drop_table("db.t");
+  };
+  expect_refused("{}", "c.b");
+  expect_refused("list<{}>", "c.element.b");
+  expect_refused("map<int, struct<s: {}>>", "c.value.s.b");
 }
 
 TEST_F(Upsert, OpensOnlyFilesInTheRangeOfItsKeys) {
