@@ -68,13 +68,7 @@ class Actions {
 
   std::string operator()(const RenameTable& rename) const {
     engine_.check_outside_transaction();
-    const TableId new_id = rename.new_name.size() == 1
-                               ? TableId{id_.space, rename.new_name[0]}
-                               : Lookup(engine_).new_table_id(rename.new_name);
-    const std::optional<TableId> taken = resolve_table_id(*engine_.catalog(), new_id);
-    if (taken && (*taken != id_ || new_id == id_)) {
-      fail(ErrorKind::AlreadyExists, "the table {} already exists", taken->to_string());
-    }
+    const TableId new_id = Lookup(engine_).renamed_id(id_, rename.new_name);
     engine_.catalog()->rename_table(id_, new_id);
     return std::format("Renamed table {} to {}", id_.to_string(), new_id.to_string());
   }

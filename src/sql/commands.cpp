@@ -16,6 +16,7 @@
 #include "sql/show.h"
 #include "sql/syntax/dialect.h"
 #include "sql/types.h"
+#include "sql/views/view_commands.h"
 
 namespace serac::sql {
 namespace {
@@ -23,17 +24,6 @@ namespace {
 std::string in_duckdb_dialect(Engine& engine, const StatementText& statement) {
   return to_duckdb_dialect(statement,
                            [&](const Name& name) { return Lookup(engine).duckdb_name(name); });
-}
-
-/// SQL could not tell such columns apart.
-void refuse_names_alike(std::span<const Field> fields) {
-  const duckdb::vector<std::string> names = duckdb_names(fields);
-  for (size_t i = 0; i < fields.size(); ++i) {
-    if (names[i] != fields[i].name) {
-      fail(ErrorKind::Invalid, "there are two columns named '{}'", fields[i].name);
-    }
-    refuse_names_alike(fields[i].type.fields);
-  }
 }
 
 /// The statements that change the warehouse. Each returns what it did.
@@ -71,7 +61,8 @@ class Changes {
     }
     const Namespace space = lookup_.load_namespace(drop.name);
     if (drop.cascade &&
-        (!catalog_.list_tables(space).empty() || !catalog_.list_namespaces(space).empty())) {
+        (!catalog_.list_tables(space).empty() || !catalog_.list_views(space).empty() ||
+         !catalog_.list_namespaces(space).empty())) {
       fail(ErrorKind::Unsupported, "CASCADE is not supported: drop what {} holds first",
            dotted_name(space));
     }
@@ -87,6 +78,7 @@ class Changes {
                                                 ? lookup_.load_table_id(create.name)
                                                 : resolve_table_id(catalog_, id);
     if (existing) id = *existing;
+    if (const auto view = existing ? std::nullopt : resolve_view_id(catalog_, id)) id = *view;
     std::string left_alone = std::format("Table {} already exists", id.to_string());
     if (existing && create.mode == Mode::CreateIfMissing) return left_alone;
     try {
@@ -101,7 +93,7 @@ class Changes {
 
   std::string operator()(const DropTable& drop) const {
     engine_.check_outside_transaction();
-    if (drop.if_exists && !lookup_.find_table_id(drop.name)) {
+    if (drop.if_exists && !lookup_.find_table_id(drop.name) && !lookup_.find_view_id(drop.name)) {
       return std::format("There is no table {}", dotted_name(drop.name));
     }
     const TableId id = lookup_.load_table_id(drop.name);
@@ -114,6 +106,9 @@ class Changes {
   }
 
   std::string operator()(const AlterTable& alter) const { return run_alter_table(engine_, alter); }
+  std::string operator()(const CreateView& view) const { return run_view_command(engine_, view); }
+  std::string operator()(const DropView& view) const { return run_view_command(engine_, view); }
+  std::string operator()(const AlterView& view) const { return run_view_command(engine_, view); }
 
  private:
   std::optional<int64_t> define_table(const TableId& id, const CreateTable& create,

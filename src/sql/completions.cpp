@@ -78,6 +78,7 @@ class Completer {
   }
   void add_tables(const Namespace& space) {
     for (const TableId& id : lookup_.list_tables(space)) add_name(id.name);
+    for (const TableId& id : engine_.catalog()->list_views(space)) add_name(id.name);
   }
 
   Engine& engine_;

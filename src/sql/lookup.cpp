@@ -24,7 +24,7 @@ bool Lookup::belongs_to_duckdb(const Name& name, NameUse use) const {
     return equals_ignoring_case(other, name[0]);
   };
   if (name.size() == 1 && std::ranges::any_of(temporary_tables(context), is_same)) return true;
-  return use == NameUse::Relation && !find_table_id(name);
+  return use == NameUse::Relation && !find_table_id(name) && !find_view_id(name);
 }
 
 Name Lookup::duckdb_name(const Name& name) const {
@@ -65,15 +65,20 @@ std::optional<TableId> Lookup::find_table_id(const Name& name) const {
   return engine_.tables().find_id(table_id(name));
 }
 
+void Lookup::fail_no_table(const Name& name) const {
+  if (find_view_id(name)) fail(ErrorKind::NotFound, "{} is a view, not a table", dotted_name(name));
+  fail(ErrorKind::NotFound, "table {} does not exist", dotted_name(name));
+}
+
 TableId Lookup::load_table_id(const Name& name) const {
   std::optional<TableId> id = find_table_id(name);
-  if (!id) fail(ErrorKind::NotFound, "table {} does not exist", dotted_name(name));
+  if (!id) fail_no_table(name);
   return *std::move(id);
 }
 
 TableState Lookup::load_table(const Name& name) const {
   std::optional<TableState> table = engine_.tables().find(table_id(name));
-  if (!table) fail(ErrorKind::NotFound, "table {} does not exist", dotted_name(name));
+  if (!table) fail_no_table(name);
   return *std::move(table);
 }
 
@@ -99,6 +104,28 @@ TableId Lookup::new_table_id(const Name& name) const {
   if (existing && engine_.in_transaction()) id = *existing;
   engine_.tables().note(id);
   return id;
+}
+
+TableId Lookup::renamed_id(const TableId& id, const Name& new_name) const {
+  TableId new_id{new_name.size() == 1 ? id.space : new_table_id(new_name).space, new_name.back()};
+  for (const auto resolve : {resolve_table_id, resolve_view_id}) {
+    if (const auto taken = resolve(catalog_, new_id); taken && (*taken != id || new_id == id)) {
+      fail(ErrorKind::AlreadyExists, "the {} {} already exists",
+           resolve == resolve_table_id ? "table" : "view", taken->to_string());
+    }
+  }
+  return new_id;
+}
+
+std::optional<TableId> Lookup::find_view_id(const Name& name) const {
+  return resolve_view_id(catalog_, table_id(name));
+}
+
+TableId Lookup::load_view_id(const Name& name) const {
+  if (std::optional<TableId> id = find_view_id(name)) return *std::move(id);
+  if (find_table_id(name))
+    fail(ErrorKind::NotFound, "{} is a table, not a view", dotted_name(name));
+  fail(ErrorKind::NotFound, "view {} does not exist", dotted_name(name));
 }
 
 }  // namespace serac::sql

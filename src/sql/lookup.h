@@ -34,8 +34,15 @@ class Lookup {
   /// In a namespace that exists. Inside BEGIN, where the catalog does not list every table,
   /// a table that has the name in another letter case gives its own.
   TableId new_table_id(const Name& name) const;
+  /// The name that a table or view gets, which stays in its namespace unless another is given.
+  /// Throws if another has it, in any letter case.
+  TableId renamed_id(const TableId& id, const Name& new_name) const;
+
+  std::optional<TableId> find_view_id(const Name& name) const;
+  TableId load_view_id(const Name& name) const;
 
  private:
+  [[noreturn]] void fail_no_table(const Name& name) const;
   TableId table_id(const Name& name) const;
 
   Engine& engine_;

@@ -55,6 +55,11 @@ std::optional<TableState> resolve_table(CatalogBackend& catalog, const TableId& 
   return resolved ? catalog.find_table(*resolved) : std::nullopt;
 }
 
+std::optional<TableId> resolve_view_id(CatalogBackend& catalog, const TableId& id) {
+  const std::optional<Namespace> space = resolve_namespace(catalog, id.space);
+  return space ? closest_table(id.name, catalog.list_views(*space)) : std::nullopt;
+}
+
 std::vector<Namespace> namespaces_under(CatalogBackend& catalog, const Namespace& parent) {
   std::vector<Namespace> all;
   for (const Namespace& child : catalog.list_namespaces(parent)) {

@@ -14,6 +14,7 @@ std::optional<Namespace> resolve_namespace(CatalogBackend& catalog, const Namesp
 /// Among tables of one namespace.
 std::optional<TableId> closest_table(const std::string& name, const std::vector<TableId>& tables);
 std::optional<TableId> resolve_table_id(CatalogBackend& catalog, const TableId& id);
+std::optional<TableId> resolve_view_id(CatalogBackend& catalog, const TableId& id);
 std::optional<TableState> resolve_table(CatalogBackend& catalog, const TableId& id);
 
 /// Those at every depth under `parent`, parents first.

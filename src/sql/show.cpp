@@ -14,6 +14,7 @@
 #include "sql/lookup.h"
 #include "sql/names.h"
 #include "sql/syntax/quoting.h"
+#include "sql/views/view_query.h"
 
 namespace serac::sql {
 namespace {
@@ -143,6 +144,27 @@ std::vector<std::string> later_actions(const TableMetadata& metadata) {
   return actions;
 }
 
+std::string properties_sql(const Properties& properties) {
+  std::vector<std::string> items;
+  for (const auto& [key, value] : properties) {
+    items.push_back(sql_string(key) + " = " + sql_string(value));
+  }
+  return std::format("TBLPROPERTIES (\n  {}\n)", join(items, ",\n  "));
+}
+
+std::string create_view_sql(const ViewState& view) {
+  std::vector<std::string> columns;
+  for (const Field& field : view.metadata->schema().fields) {
+    columns.push_back(quote_name_if_needed(field.name));
+    if (!field.doc.empty()) columns.back() += " COMMENT " + sql_string(field.doc);
+  }
+  Properties properties = view.metadata->properties;
+  properties.erase(kQueryColumnsProperty);
+  return std::format("CREATE VIEW {} ({})\n{}AS {}", view.id.to_string(), join(columns, ", "),
+                     properties.empty() ? "" : properties_sql(properties) + "\n",
+                     chosen_sql(view.metadata->version()).text);
+}
+
 std::string create_table_sql(const TableState& table) {
   const TableMetadata& metadata = *table.metadata;
   const Schema& schema = metadata.schema();
@@ -153,16 +175,37 @@ std::string create_table_sql(const TableState& table) {
   if (const PartitionSpec spec = split_spec(metadata.spec()).first; !spec.fields.empty()) {
     sql += std::format("PARTITIONED BY ({})\n", format_partition_spec(spec, schema));
   }
-  std::vector<std::string> properties;
-  for (const auto& [key, value] : declared_properties(metadata)) {
-    properties.push_back(sql_string(key) + " = " + sql_string(value));
-  }
-  sql += std::format("LOCATION {}\nTBLPROPERTIES (\n  {}\n);", sql_string(metadata.location),
-                     join(properties, ",\n  "));
+  sql += std::format("LOCATION {}\n{};", sql_string(metadata.location),
+                     properties_sql(declared_properties(metadata)));
   for (const std::string& action : later_actions(metadata)) {
     sql += std::format("\nALTER TABLE {} {};", table.id.to_string(), action);
   }
   return sql;
+}
+
+Rows column_rows(const Schema& schema) {
+  Rows rows;
+  for (const Field& field : schema.fields) {
+    std::string type = type_sql(field.type) + (field.required ? " NOT NULL" : "");
+    if (const auto literal = default_literal(field)) type += " DEFAULT " + *literal;
+    rows.push_back({field.name, type, field.doc});
+  }
+  return rows;
+}
+
+std::optional<ViewState> find_view(Engine& engine, const Name& name) {
+  const Lookup lookup(engine);
+  const std::optional<TableId> id =
+      lookup.find_table_id(name) ? std::nullopt : lookup.find_view_id(name);
+  return id ? engine.catalog()->find_view(*id) : std::nullopt;
+}
+
+/// The one that is named, or else the one in use, or else all.
+std::vector<Namespace> listed_namespaces(Engine& engine, const Name& name) {
+  const Lookup lookup(engine);
+  const std::optional<Namespace> chosen =
+      name.empty() ? lookup.current() : lookup.load_namespace(name);
+  return chosen ? std::vector<Namespace>(1, *chosen) : namespaces_under(*engine.catalog(), {});
 }
 
 }  // namespace
@@ -177,17 +220,24 @@ Cursor show(Engine& engine, const ShowNamespaces& statement) {
   return texts(engine, {"namespace"}, rows);
 }
 
+Cursor show(Engine& engine, const ShowViews& statement) {
+  Rows rows;
+  for (const Namespace& space : listed_namespaces(engine, statement.space)) {
+    for (const TableId& id : engine.catalog()->list_views(space)) {
+      if (matches(id.name, statement.pattern)) rows.push_back({dotted_name(space), id.name});
+    }
+  }
+  return texts(engine, {"namespace", "viewName"}, rows);
+}
+
 Cursor show(Engine& engine, const ShowTables& statement) {
   const Lookup lookup(engine);
-  const std::optional<Namespace> chosen =
-      statement.space.empty() ? lookup.current() : lookup.load_namespace(statement.space);
   Rows rows;
   const auto add = [&](const std::string& space, const std::string& name, bool is_temporary) {
     if (!matches(name, statement.pattern)) return;
     rows.push_back({space, name, duckdb::Value::BOOLEAN(is_temporary)});
   };
-  for (const Namespace& space :
-       chosen ? std::vector<Namespace>(1, *chosen) : namespaces_under(*engine.catalog(), {})) {
+  for (const Namespace& space : listed_namespaces(engine, statement.space)) {
     for (const TableId& id : lookup.list_tables(space)) {
       add(dotted_name(space), id.name, false);
     }
@@ -201,36 +251,44 @@ Cursor show(Engine& engine, const ShowTables& statement) {
 }
 
 Cursor show(Engine& engine, const ShowProperties& statement) {
-  const TableState table = Lookup(engine).load_table(statement.name);
+  const std::optional<ViewState> view = find_view(engine, statement.name);
   Rows rows;
-  for (const auto& [key, value] : shown_properties(*table.metadata)) {
+  for (const auto& [key, value] :
+       view ? view->metadata->properties
+            : shown_properties(*Lookup(engine).load_table(statement.name).metadata)) {
     if (statement.key.value_or(key) == key) rows.push_back({key, value});
   }
-  if (rows.empty()) {
-    fail(ErrorKind::NotFound, "table {} has no property '{}'", table.id.to_string(),
-         *statement.key);
+  if (statement.key && rows.empty()) {
+    fail(ErrorKind::NotFound, "{} {} has no property '{}'", view ? "view" : "table",
+         dotted_name(statement.name), *statement.key);
   }
   return texts(engine, {"key", "value"}, rows);
 }
 
 Cursor show(Engine& engine, const ShowCreateTable& statement) {
-  const std::string sql = create_table_sql(Lookup(engine).load_table(statement.name));
+  const std::optional<ViewState> view = find_view(engine, statement.name);
+  const std::string sql =
+      view ? create_view_sql(*view) : create_table_sql(Lookup(engine).load_table(statement.name));
   return texts(engine, {"createtab_stmt"}, {{sql}}, Cursor::Kind::Report);
 }
 
 Cursor show(Engine& engine, const DescribeTable& statement) {
-  const TableState table = Lookup(engine).load_table(statement.name);
-  const TableMetadata& metadata = *table.metadata;
-  const Schema& schema = metadata.schema();
   Rows rows;
-  for (const Field& field : schema.fields) {
-    std::string type = type_sql(field.type) + (field.required ? " NOT NULL" : "");
-    if (const auto literal = default_literal(field)) type += " DEFAULT " + *literal;
-    rows.push_back({field.name, type, field.doc});
-  }
   const auto add = [&](const std::string& title, const std::string& text) {
     if (!text.empty()) rows.push_back({"# " + title, text, ""});
   };
+  const duckdb::vector<std::string> names{"col_name", "data_type", "comment"};
+  if (const std::optional<ViewState> view = find_view(engine, statement.name)) {
+    rows = column_rows(view->metadata->schema());
+    if (!statement.extended) return texts(engine, names, rows);
+    add("Metadata", view->metadata_location);
+    for (const ViewSql& sql : view->metadata->version().sql) add("SQL, " + sql.dialect, sql.text);
+    return texts(engine, names, rows);
+  }
+  const TableState table = Lookup(engine).load_table(statement.name);
+  const TableMetadata& metadata = *table.metadata;
+  const Schema& schema = metadata.schema();
+  rows = column_rows(schema);
   add("Partitioning", format_partition_spec(metadata.spec(), schema));
   add("Sort order", format_sort_order(metadata.sort_order(), schema));
   add("Identifier fields", identifier_fields(schema));
@@ -240,7 +298,7 @@ Cursor show(Engine& engine, const DescribeTable& statement) {
     add("Metadata", table.metadata_location);
     for (const auto& [key, value] : shown_properties(metadata)) add("Property", key + "=" + value);
   }
-  return texts(engine, {"col_name", "data_type", "comment"}, rows);
+  return texts(engine, names, rows);
 }
 
 Cursor show(Engine& engine, const DescribeNamespace& statement) {

@@ -142,6 +142,16 @@ Type to_iceberg(const LogicalType& type, std::string_view column) {
   return to_iceberg(type, std::string(column), 0);
 }
 
+void refuse_names_alike(std::span<const Field> fields) {
+  const duckdb::vector<std::string> names = duckdb_names(fields);
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (names[i] != fields[i].name) {
+      fail(ErrorKind::Invalid, "there are two columns named '{}'", fields[i].name);
+    }
+    refuse_names_alike(fields[i].type.fields);
+  }
+}
+
 Schema to_iceberg(std::span<const std::string> names, std::span<const LogicalType> types) {
   Schema schema;
   for (size_t i = 0; i < names.size(); ++i) {

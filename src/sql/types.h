@@ -18,6 +18,9 @@ duckdb::LogicalType to_duckdb(const Type& type);
 /// The fields' names. DuckDB ignores letter case, so one that repeats another gets a suffix: "_1".
 duckdb::vector<std::string> duckdb_names(std::span<const Field> fields);
 
+/// Throws where two fields, at any depth, differ only in letter case.
+void refuse_names_alike(std::span<const Field> fields);
+
 /// The narrowest type that holds every value, but HUGEINT and UHUGEINT become decimal(38,0).
 /// Throws, naming the column, where there is none. Nested fields get no ids.
 Type to_iceberg(const duckdb::LogicalType& type, std::string_view column);

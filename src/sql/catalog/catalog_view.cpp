@@ -12,6 +12,7 @@
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/errors.h"
 #include "sql/names.h"
+#include "sql/views/view_entry.h"
 
 namespace serac::sql {
 namespace {
@@ -30,10 +31,11 @@ class SchemaEntry : public duckdb::SchemaCatalogEntry {
   Entry LookupEntry(CatalogTransaction transaction,
                     const duckdb::EntryLookupInfo& lookup) override {
     if (lookup.GetCatalogType() != CatalogType::TABLE_ENTRY) return nullptr;
-    return CatalogView::of(transaction.GetContext(), catalog).find_table(name, lookup);
+    return CatalogView::of(transaction.GetContext(), catalog).find_entry(name, lookup);
   }
 
   void Scan(ClientContext& context, CatalogType type, const Visit& visit) override {
+    if (type == CatalogType::VIEW_ENTRY) return scan_views(context, visit);
     for (const TableId& id : tables(context, type)) {
       const duckdb::EntryLookupInfo lookup(type, id.name);
       if (TableEntry* table = CatalogView::of(context, catalog).find_table(name, lookup)) {
@@ -61,7 +63,7 @@ class SchemaEntry : public duckdb::SchemaCatalogEntry {
                     duckdb::TableCatalogEntry&) override {
     refuse_change();
   }
-  Entry CreateView(CatalogTransaction, duckdb::CreateViewInfo&) override { refuse_to_keep("VIEW"); }
+  Entry CreateView(CatalogTransaction, duckdb::CreateViewInfo&) override { refuse_change(); }
   Entry CreateFunction(CatalogTransaction, duckdb::CreateFunctionInfo&) override {
     refuse_to_keep("MACRO");
   }
@@ -89,6 +91,17 @@ class SchemaEntry : public duckdb::SchemaCatalogEntry {
               std::format("the warehouse cannot keep a {} yet: CREATE TEMP {} makes one that lasts "
                           "for this session",
                           to_lower(kind), kind)));
+  }
+
+  void scan_views(ClientContext& context, const Visit& visit) {
+    const std::vector<TableId> ids = called_by_duckdb([&] {
+      CatalogBackend& backend = *warehouse_of(context).catalog;
+      const auto space = resolve_namespace(backend, split(name, '.'));
+      return space ? backend.list_views(*space) : std::vector<TableId>();
+    });
+    for (const TableId& id : ids) {
+      if (auto* view = CatalogView::of(context, catalog).find_view(id)) visit(*view);
+    }
   }
 
   std::vector<TableId> tables(ClientContext& context, CatalogType type) const {
@@ -179,6 +192,30 @@ TableEntry* CatalogView::find_table(const std::string& schema_name,
     auto& entry = tables_[{parent, name, &metadata, relation->version.snapshot.get(),
                            relation->version.schema, relation->is_past}];
     if (!entry) entry = TableEntry::make(schema(parent), name, *relation);
+    return entry.get();
+  });
+}
+
+duckdb::CatalogEntry* CatalogView::find_entry(const std::string& schema_name,
+                                              const duckdb::EntryLookupInfo& lookup) {
+  if (TableEntry* table = find_table(schema_name, lookup)) return table;
+  duckdb::CatalogEntry* view = find_view({split(schema_name, '.'), lookup.GetEntryName()});
+  if (view != nullptr && lookup.GetAtClause()) {
+    throw_into_duckdb(Error(ErrorKind::Invalid, view->name + " is a view, so it takes no AS OF"));
+  }
+  return view;
+}
+
+duckdb::CatalogEntry* CatalogView::find_view(const TableId& id) {
+  const std::lock_guard lock(mutex_);
+  return called_by_duckdb([&]() -> duckdb::CatalogEntry* {
+    CatalogBackend& backend = *warehouse_.catalog;
+    const std::optional<TableId> found = resolve_view_id(backend, id);
+    if (!found) return nullptr;
+    auto& entry = views_[*found];
+    if (const std::optional<ViewState> view = entry ? std::nullopt : backend.find_view(*found)) {
+      entry = make_view_entry(schema(join(found->space, ".")), backend, *view);
+    }
     return entry.get();
   });
 }

@@ -27,6 +27,10 @@ class CatalogView : public duckdb::Transaction {
   /// Whether or not it exists.
   duckdb::SchemaCatalogEntry& schema(const std::string& name);
   TableEntry* find_table(const std::string& schema_name, const duckdb::EntryLookupInfo& lookup);
+  /// A table or, failing that, a view.
+  duckdb::CatalogEntry* find_entry(const std::string& schema_name,
+                                   const duckdb::EntryLookupInfo& lookup);
+  duckdb::CatalogEntry* find_view(const TableId& id);
 
  private:
   std::optional<Relation> find_relation(Namespace space, const std::string& name);
@@ -42,6 +46,7 @@ class CatalogView : public duckdb::Transaction {
                       const Schema*, bool>,
            std::unique_ptr<TableEntry>>
       tables_;
+  std::map<TableId, std::unique_ptr<duckdb::CatalogEntry>> views_;
 };
 
 [[noreturn]] void refuse_change();

@@ -114,8 +114,8 @@ class WarehouseCatalog : public duckdb::Catalog {
     const std::string& schema_name = schema.empty() ? GetDefaultSchema() : schema;
     if (lookup.GetCatalogType() == CatalogType::TABLE_ENTRY) {
       CatalogView& view = CatalogView::of(transaction.GetContext(), *this);
-      if (TableEntry* table = view.find_table(schema_name, lookup)) {
-        return {table->schema, table, {}};
+      if (duckdb::CatalogEntry* entry = view.find_entry(schema_name, lookup)) {
+        return {entry->ParentSchema(), entry, {}};
       }
     }
     const auto schema_lookup = duckdb::EntryLookupInfo::SchemaLookup(lookup, schema_name);

@@ -43,11 +43,7 @@ ChangeDefinition write_order(Tokens& tokens) {
 
 ChangeDefinition unset_properties(Tokens& tokens) {
   ChangeDefinition change{.if_exists = tokens.accept("IF EXISTS")};
-  tokens.expect("(");
-  do {
-    change.unset.push_back(property_key(tokens));
-  } while (tokens.accept(","));
-  tokens.expect(")");
+  change.unset = property_keys(tokens);
   return change;
 }
 

@@ -49,6 +49,23 @@ void property_list(Tokens& tokens, Properties& properties) {
   tokens.expect(")");
 }
 
+std::vector<std::string> property_keys(Tokens& tokens) {
+  std::vector<std::string> keys;
+  tokens.expect("(");
+  do {
+    keys.push_back(property_key(tokens));
+  } while (tokens.accept(","));
+  tokens.expect(")");
+  return keys;
+}
+
+std::string remaining_query(Tokens& tokens, std::string_view text) {
+  if (tokens.at_end()) tokens.fail_expecting("a query");
+  std::string query(text.substr(tokens.peek().begin));
+  while (!tokens.at_end()) tokens.next();
+  return query;
+}
+
 std::string balanced_text(Tokens& tokens, std::string_view what, std::string_view stop) {
   const auto is_over = [&] { return tokens.peek().is(")") || tokens.peek().is(stop); };
   if (tokens.at_end() || is_over()) tokens.fail_expecting(what);

@@ -23,7 +23,11 @@ std::string property_key(Tokens& tokens);
 void add_property(Properties& properties, const std::string& key, std::string value);
 /// ('key' = 'value', ...)
 void property_list(Tokens& tokens, Properties& properties);
+/// ('key', ...)
+std::vector<std::string> property_keys(Tokens& tokens);
 
+/// All the rest of `text`, which `tokens` were made of.
+std::string remaining_query(Tokens& tokens, std::string_view text);
 /// The text up to the end or, outside the parentheses that it opens, to ")" or `stop`.
 std::string balanced_text(Tokens& tokens, std::string_view what, std::string_view stop = ")");
 /// Throws where PRIMARY KEY or the like is next.

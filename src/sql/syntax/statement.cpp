@@ -33,6 +33,10 @@ class Parser {
     if (tokens_.accept("CREATE TABLE IF NOT EXISTS")) return create_table(Mode::CreateIfMissing);
     if (tokens_.accept("CREATE TABLE")) return create_table(Mode::Create);
     if (tokens_.accept("REPLACE TABLE")) return create_table(Mode::Replace);
+    if (tokens_.accept("CREATE OR REPLACE VIEW")) return create_view(true);
+    if (tokens_.accept("CREATE VIEW")) return create_view(false);
+    if (tokens_.accept("DROP VIEW")) return drop_view();
+    if (tokens_.accept("ALTER VIEW")) return alter_view();
     if (tokens_.accept("CREATE")) return accept_namespace() ? create_namespace() : Parsed();
     if (tokens_.accept("DROP TABLE")) return drop_table();
     if (tokens_.accept("DROP")) return accept_namespace() ? drop_namespace() : Parsed();
@@ -138,11 +142,7 @@ class Parser {
       const std::string_view clause = table_clause(create.options);
       if (!clauses.insert(clause).second) fail(ErrorKind::Invalid, "{} is given twice", clause);
     }
-    if (tokens_.accept("AS")) {
-      if (tokens_.at_end()) tokens_.fail_expecting("a query");
-      create.query = text_.substr(tokens_.peek().begin);
-      while (!tokens_.at_end()) tokens_.next();
-    }
+    if (tokens_.accept("AS")) create.query = remaining_query(tokens_, text_);
     if (create.schema.fields.empty() == create.query.empty()) {
       fail(ErrorKind::Invalid, "a new table needs either a list of columns or AS SELECT");
     }
@@ -162,6 +162,30 @@ class Parser {
     const Name name = tokens_.dotted_name();
     if (belongs_to_duckdb_(name, NameUse::Table)) return std::nullopt;
     return AlterTable{name, parse_table_action(tokens_), if_exists};
+  }
+
+  Parsed create_view(bool or_replace) {
+    const bool if_not_exists = tokens_.accept("IF NOT EXISTS");
+    if (or_replace && if_not_exists) {
+      fail(ErrorKind::Invalid, "REPLACE and IF NOT EXISTS exclude each other");
+    }
+    CreateView create{tokens_.dotted_name(), or_replace, if_not_exists};
+    if (belongs_to_duckdb_(create.name, NameUse::New)) return std::nullopt;
+    parse_view_definition(tokens_, text_, create);
+    return create;
+  }
+
+  Parsed drop_view() {
+    const bool if_exists = tokens_.accept("IF EXISTS");
+    DropView drop{tokens_.dotted_name(), if_exists};
+    return belongs_to_duckdb_(drop.name, NameUse::Table) ? Parsed() : drop;
+  }
+
+  Parsed alter_view() {
+    AlterView alter{tokens_.dotted_name()};
+    if (belongs_to_duckdb_(alter.name, NameUse::Table)) return std::nullopt;
+    parse_view_action(tokens_, alter);
+    return alter;
   }
 
   Parsed comment_on(bool of_column) {
@@ -204,7 +228,9 @@ class Parser {
       return show_listing<ShowNamespaces>();
     }
     if (tokens_.accept("TABLES")) return show_listing<ShowTables>();
-    if (tokens_.accept("CREATE TABLE")) return ShowCreateTable{tokens_.dotted_name()};
+    if (tokens_.accept("VIEWS")) return show_listing<ShowViews>();
+    if (tokens_.accept("CREATE TABLE") || tokens_.accept("CREATE VIEW"))
+      return ShowCreateTable{tokens_.dotted_name()};
     if (!tokens_.accept("TBLPROPERTIES")) return std::nullopt;
     ShowProperties show{tokens_.dotted_name()};
     if (tokens_.accept("(")) {

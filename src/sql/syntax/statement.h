@@ -9,6 +9,7 @@
 #include "serac/catalog.h"
 #include "sql/syntax/alter_statement.h"
 #include "sql/syntax/script.h"
+#include "sql/syntax/view_statement.h"
 
 // Iceberg's own statements, in the spelling of its Spark extensions.
 
@@ -56,6 +57,11 @@ struct ShowTables {
   std::optional<std::string> pattern{};
 };
 
+struct ShowViews {
+  Name space{};
+  std::optional<std::string> pattern{};
+};
+
 struct ShowProperties {
   Name name;
   std::optional<std::string> key{};
@@ -74,15 +80,16 @@ struct DescribeNamespace {
   Name name;
 };
 
-using Statement = std::variant<CreateNamespace, DropNamespace, UseNamespace, CreateTable, DropTable,
-                               AlterTable, ShowNamespaces, ShowTables, ShowProperties,
-                               ShowCreateTable, DescribeTable, DescribeNamespace>;
+using Statement =
+    std::variant<CreateNamespace, DropNamespace, UseNamespace, CreateTable, DropTable, AlterTable,
+                 CreateView, DropView, AlterView, ShowNamespaces, ShowTables, ShowViews,
+                 ShowProperties, ShowCreateTable, DescribeTable, DescribeNamespace>;
 
 /// What a statement takes a name for.
 enum class NameUse : uint8_t { Namespace, New, Table, Relation };
 
 /// Whether the name is of something that DuckDB keeps, such as a temporary table. A Relation may
-/// be anything that can be queried, so it is DuckDB's unless it is an Iceberg table.
+/// be anything that can be queried, so it is DuckDB's unless it is an Iceberg table or view.
 using BelongsToDuckDb = std::function<bool(const Name& name, NameUse use)>;
 
 /// Nothing for a statement that is DuckDB's to run.
