@@ -1,4 +1,4 @@
-// Creates a table, appends to it twice, and reads it as it is and as it was.
+// Creates a table, appends to it, reads it as it is and as it was, and changes it.
 
 #include <arrow/c/bridge.h>
 #include <arrow/json/from_string.h>
@@ -26,6 +26,35 @@ serac::Rows orders_from_json(std::string_view json) {
   return rows;
 }
 
+void print(const serac::Rows& rows) {
+  const auto reader = arrow::ImportRecordBatchReader(rows.get()).ValueOrDie();
+  std::cout << reader->ToTable().ValueOrDie()->ToString();
+}
+
+void change(serac::Catalog& catalog, serac::Table& orders) {
+  const int64_t before = orders.current_snapshot()->id;
+  orders.delete_where("amount < 100");
+  orders.update_where("country = 'DE' and amount > 200", {{"amount", "200"}});
+  const serac::WriteResult result =
+      orders.upsert(orders_from_json(R"([[3, "DE", 99.0], [4, "JP", 15.0]])"), {"id"});
+  std::cout << result.updated << " updated, " << result.inserted << " inserted\n";
+
+  print(orders.changes({.after = before, .pair_updates = true, .key = {"id"}}));
+  orders.roll_back_to(before);
+
+  if (catalog.has_table("demo.archive")) catalog.purge_table("demo.archive");
+  auto transaction = catalog.begin();
+  auto current = transaction.load_table("demo.orders");
+  auto archive = transaction.create_table("demo.archive", current.schema());
+  archive.append(current.scan({.filter = "id < 3"}).read());
+  current.delete_where("id < 3");
+  transaction.commit();
+
+  orders.alter({serac::AddColumn{"coupon", serac::Type::parse("string")},
+                serac::ReplacePartitionField{"country", "bucket(4, id)"}});
+  orders.create_ref({.name = "march", .is_tag = true});
+}
+
 void run() {
   auto catalog = serac::Catalog::open("warehouse");
   if (!catalog.has_namespace("demo")) catalog.create_namespace("demo");
@@ -38,10 +67,9 @@ void run() {
   const int64_t first = orders.current_snapshot()->id;
   orders.append(orders_from_json(R"([[3, "DE", 120.5]])"));
 
-  const auto large = orders.scan({.filter = "amount > 100", .columns = {"id", "amount"}});
-  const auto reader = arrow::ImportRecordBatchReader(large.read().get()).ValueOrDie();
-  std::cout << reader->ToTable().ValueOrDie()->ToString();
+  print(orders.scan({.filter = "amount > 100", .columns = {"id", "amount"}}).read());
   std::cout << "rows at first: " << orders.scan({.snapshot_id = first}).count() << '\n';
+  change(catalog, orders);
 }
 
 }  // namespace
