@@ -3,16 +3,13 @@
 #include <duckdb/common/types/data_chunk.hpp>
 
 #include "base/lexer.h"
-#include "base/utf8.h"
 #include "sql/commands.h"
 #include "sql/completions.h"
 #include "sql/errors.h"
-#include "sql/lookup.h"
 #include "sql/output/arrow_rows.h"
 #include "sql/output/printer.h"
 #include "sql/session_state.h"
 #include "sql/settings.h"
-#include "sql/syntax/dialect.h"
 #include "table/internals.h"
 
 namespace serac {
@@ -21,11 +18,6 @@ namespace {
 std::optional<sql::Cursor> run_next(sql::Engine& engine, const sql::StatementText& statement) {
   engine.next_statement();
   if (sql::apply_spark_setting(engine.settings(), statement)) return std::nullopt;
-  if (statement.tokens[0].is("INSERT") && statement.tokens[1].is("OVERWRITE") &&
-      is_valid_utf8(statement.text)) {
-    return engine.query(sql::to_duckdb_dialect(
-        statement, [&](const sql::Name& name) { return sql::Lookup(engine).duckdb_name(name); }));
-  }
   return sql::run_statement(engine, statement);
 }
 

@@ -268,11 +268,6 @@ std::optional<Statement> parse_statement(const StatementText& statement,
   static constexpr std::array kOpenings{"CREATE", "REPLACE",  "DROP", "ALTER",  "USE",
                                         "SHOW",   "DESCRIBE", "DESC", "COMMENT"};
   const std::vector<Token>& tokens = statement.tokens;
-  if (tokens[0].is("INSERT") && tokens[1].is("OVERWRITE")) {
-    fail(ErrorKind::Unsupported,
-         "INSERT OVERWRITE is not supported yet: use CREATE OR REPLACE TABLE ... AS, repeating the "
-         "partitioning and sort order");
-  }
   if (std::ranges::none_of(kOpenings, [&](const char* word) { return tokens[0].is(word); })) {
     return std::nullopt;
   }
