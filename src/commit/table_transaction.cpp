@@ -53,7 +53,11 @@ void TableTransaction::create_or_replace(const Schema& schema, const TableOption
     }
     if (options.location.empty()) placed.location = catalog.default_location(id);
   }
-  add(define_table(table(), schema, placed));
+  all_or_none([&] {
+    // The new rows are often made from the old ones, and would lack another writer's changes.
+    if (table().metadata) edit({.read = RowsRead{.minds_deletes = true}});
+    add(define_table(table(), schema, placed));
+  });
 }
 
 void TableTransaction::add(std::unique_ptr<Change> change) {

@@ -12,6 +12,7 @@
 #include "sql/history/call.h"
 #include "sql/lookup.h"
 #include "sql/messages.h"
+#include "sql/modify/destination.h"
 #include "sql/names.h"
 #include "sql/show.h"
 #include "sql/syntax/dialect.h"
@@ -111,6 +112,15 @@ class Changes {
   std::string operator()(const AlterView& view) const { return run_view_command(engine_, view); }
 
  private:
+  /// Replacing a table always changes main, which the session has asked to leave alone.
+  void refuse_if_audited(const TableState& table) const {
+    const WriteTarget target =
+        destination_of({table, current_version(*table.metadata)}, engine_.settings()).target;
+    if (target.branch == kMainBranch && target.wap_id.empty()) return;
+    fail(ErrorKind::Invalid, "replacing {} cannot be staged: use INSERT OVERWRITE, or RESET {}",
+         table.id.to_string(), target.wap_id.empty() ? kWapBranchKey : kWapIdKey);
+  }
+
   std::optional<int64_t> define_table(const TableId& id, const CreateTable& create,
                                       bool replaces) const {
     Schema schema = create.schema;
@@ -124,9 +134,10 @@ class Changes {
     std::optional<int64_t> rows;
     engine_.transact([&](MultiTableTransaction& tables) {
       TableTransaction& table = tables.of(id);
+      if (replaces && table.table().metadata) refuse_if_audited(table.table());
       replaces ? table.create_or_replace(schema, create.options)
                : table.create(schema, create.options);
-      if (!select.empty()) rows = engine_.write(select, table);
+      if (!select.empty()) rows = engine_.write(select, table, {});
     });
     return rows;
   }

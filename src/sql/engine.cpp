@@ -77,6 +77,7 @@ class StatementScope {
 Engine::Engine(std::shared_ptr<CatalogBackend> catalog, SessionEvents events)
     : events_(std::move(events)), warehouse_(std::make_shared<Warehouse>(std::move(catalog))) {
   warehouse_->stop = stop_.get_token();
+  warehouse_->settings = spark_settings_of(warehouse_->catalog->context().runtime->conf);
   calling_duckdb([&] {
     database_ = open_database(warehouse_);
     connection_ = std::make_unique<duckdb::Connection>(*database_);
@@ -316,7 +317,8 @@ Columns Engine::describe(const std::string& select) {
   return columns;
 }
 
-int64_t Engine::write(const std::string& select, TableTransaction& transaction) {
+int64_t Engine::write(const std::string& select, TableTransaction& transaction,
+                      const WriteTarget& target) {
   auto insert = std::make_unique<duckdb::InsertStatement>();
   insert->query = select;
   insert->catalog = kDatabaseName;
@@ -327,6 +329,7 @@ int64_t Engine::write(const std::string& select, TableTransaction& transaction) 
   if (!insert->GetValuesList()) insert->column_order = duckdb::InsertColumnOrder::INSERT_BY_NAME;
   const StatementScope scope(*warehouse_);
   warehouse_->staged = &transaction;
+  warehouse_->staged_target = target;
   execute(std::move(insert));
   return warehouse_->statement.written.value().stage(transaction).rows;
 }

@@ -25,6 +25,7 @@ class SQLStatement;
 namespace serac {
 class MultiTableTransaction;
 class TableTransaction;
+struct WriteTarget;
 }  // namespace serac
 
 namespace serac::sql {
@@ -99,7 +100,8 @@ class Engine {
   Columns describe(const std::string& select);
   /// Appends the rows of a SELECT to the transaction's table, matching columns by name as INSERT
   /// does, and returns their number. The caller commits.
-  int64_t write(const std::string& select, TableTransaction& transaction);
+  int64_t write(const std::string& select, TableTransaction& transaction,
+                const WriteTarget& target);
 
   /// Makes changes in the session's transaction, or none if `change` throws. Outside BEGIN it makes
   /// them in one of their own and commits, and may call `change` again after a conflict. Lookups

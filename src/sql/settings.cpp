@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::string_view kOverwriteModeKey = "spark.sql.sources.partitionOverwriteMode";
 
+bool is_sparks(std::string_view key) { return to_lower(key).starts_with("spark."); }
+
 /// What quotes hold, or else the text as it stands: Spark takes audit-1 without them.
 std::string text_of(const StatementText& statement, std::span<const Token> tokens) {
   if (tokens.empty()) return {};
@@ -38,6 +40,14 @@ void assign(SparkSettings& settings, std::string_view key, const std::string& va
 
 }  // namespace
 
+SparkSettings spark_settings_of(const Properties& conf) {
+  SparkSettings settings;
+  for (const auto& [key, value] : conf) {
+    if (is_sparks(key)) assign(settings, key, value);
+  }
+  return settings;
+}
+
 bool apply_spark_setting(SparkSettings& settings, const StatementText& statement) {
   const std::span tokens = std::span(statement.tokens).first(statement.tokens.size() - 1);
   const bool resets = tokens[0].is("RESET");
@@ -45,7 +55,7 @@ bool apply_spark_setting(SparkSettings& settings, const StatementText& statement
   size_t end = 1;
   while (end < tokens.size() && !tokens[end].is("=") && !tokens[end].is("TO")) ++end;
   const std::string key = text_of(statement, tokens.subspan(1, end - 1));
-  if (!to_lower(key).starts_with("spark.")) return false;
+  if (!is_sparks(key)) return false;
 
   if (!is_valid_utf8(statement.text)) fail(ErrorKind::Invalid, "the statement is not valid UTF-8");
   if (tokens.back().kind == Token::Kind::Unfinished) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "serac/properties.h"
 #include "sql/syntax/script.h"
 
 namespace serac::sql {
@@ -16,6 +17,9 @@ struct SparkSettings {
   std::string wap_branch{};
   bool overwrites_dynamically = false;
 };
+
+/// Those among a catalog's settings.
+SparkSettings spark_settings_of(const Properties& conf);
 
 /// Runs SET or RESET of a spark.* key. False for any other statement.
 bool apply_spark_setting(SparkSettings& settings, const StatementText& statement);

@@ -51,6 +51,7 @@ struct Warehouse {
   std::string single_use_input{};
   /// The target of Engine::write(), while that runs.
   TableTransaction* staged = nullptr;
+  WriteTarget staged_target{};
   Statement statement{};
   /// Guards statement.scans, which any thread may add to.
   std::mutex scans_mutex{};

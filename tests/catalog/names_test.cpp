@@ -49,6 +49,8 @@ TEST_F(Names, ATableIsRegisteredByItsMetadataFile) {
   EXPECT_FAILS(catalog.register_table("db.u", file + "x"), NotFound, ".metadata.jsonx");
   catalog.register_table("db.u", file).sort_by("id");
   EXPECT_FAILS(catalog.register_table("db.u", file), AlreadyExists, "db.u");
+  catalog.register_table("db.twin", file);
+  EXPECT_FAILS(catalog.purge_table("db.twin"), Invalid, "shares its files with db.u");
   EXPECT_THAT(catalog.load_table("db.u").sorted_by(), testing::StartsWith("id"));
 }
 

@@ -288,6 +288,12 @@ TEST_P(Commit, RefusesRowsForATableThatIsNoLongerTheSame) {
   EXPECT_FAILS(later.commit(), Conflict, "dropped db.t");
 }
 
+TEST_P(Commit, ReplacingDoesNotLoseARivalsRows) {
+  TableTransaction late = replacing(Schema::parse("id long"));
+  rival_appends("theirs");
+  EXPECT_FAILS(late.commit(), Conflict, "conflict with snapshot");
+}
+
 TEST_P(Commit, ReplacingKeepsHistoryAndPartitionIds) {
   const int64_t old_snapshot = appending("old").commit().metadata->current_snapshot()->id;
   for (const char* partitioning : {"bucket(4, id)", "s"}) {

@@ -77,6 +77,7 @@ class EmbeddedCatalog final : public CatalogBackend {
 
   /// Locations are absolute, so the tables of a copied warehouse still lie in the original.
   void check_owns_files(const TableState& table) override {
+    refuse_if_registered_twice(table);
     std::filesystem::path folder = std::filesystem::absolute(local_path(table.metadata->location));
     for (; folder.has_relative_path(); folder = folder.parent_path()) {
       std::error_code missing;
@@ -130,6 +131,19 @@ class EmbeddedCatalog final : public CatalogBackend {
   }
 
  private:
+  void refuse_if_registered_twice(const TableState& table) {
+    const auto entries = database_.all_entries();
+    const std::string folder = local_path(table.metadata->metadata_folder()) + '/';
+    for (const auto& [id, entry] : *entries) {
+      if (id == table.id || !entry.metadata_location.contains(folder)) continue;
+      const std::optional<TableState> other = table_at(id, entry);
+      if (other && other->metadata->uuid == table.metadata->uuid) {
+        fail(ErrorKind::Invalid, "{} shares its files with {}; drop it without PURGE",
+             table.id.to_string(), id.to_string());
+      }
+    }
+  }
+
   std::optional<TableState> table_at(const TableId& id, const std::optional<CatalogEntry>& entry) {
     if (!entry || entry->kind != EntryKind::Table) return std::nullopt;
     const std::string& location = entry->metadata_location;

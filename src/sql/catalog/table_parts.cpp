@@ -33,7 +33,8 @@ TableVersion version_of_ref(const TableState& table, std::string_view name, bool
       ref == refs.end() ? name == kMainBranch && !is_tag : ref->second.is_tag == is_tag;
   if (exists) return version_by_ref(*table.metadata, name);
   const std::string cure =
-      ref == refs.end() ? "" : std::format(": write {}{}", is_tag ? kBranch : kTag, name);
+      ref == refs.end() ? ""
+                        : std::format(": to read it, write {}{}", is_tag ? kBranch : kTag, name);
   fail(ErrorKind::NotFound, "{} has no {} '{}'{}", table.id.to_string(), is_tag ? "tag" : "branch",
        name, cure);
 }

@@ -230,7 +230,7 @@ duckdb::PhysicalOperator& plan_insert(ClientContext& context,
       insert.column_index_map.empty() ? rows : planner.ResolveDefaultsProjection(insert, rows);
   const Relation& relation = insert.table.Cast<TableEntry>().relation();
   const TableState& table = relation.table;
-  Destination destination{table};
+  Destination destination{table, warehouse_of(context).staged_target};
   if (insert.table.schema.name != kStagedSchema) {
     destination =
         called_by_duckdb([&] { return destination_of(relation, warehouse_of(context).settings); });

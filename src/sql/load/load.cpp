@@ -8,6 +8,7 @@
 #include "base/properties.h"
 #include "commit/alterations.h"
 #include "commit/table_transaction.h"
+#include "sql/catalog/table_parts.h"
 #include "sql/insert/batch_builder.h"
 #include "sql/load/agreement.h"
 #include "sql/load/growth.h"
@@ -15,6 +16,7 @@
 #include "sql/load/parquet_types.h"
 #include "sql/load/text_files.h"
 #include "sql/messages.h"
+#include "sql/modify/destination.h"
 #include "sql/names.h"
 #include "sql/session_state.h"
 #include "table/internals.h"
@@ -105,7 +107,8 @@ class Loader {
     }
   }
 
-  LoadResult append_to(const TableState& table) const {
+  LoadResult append_to(const Destination& destination) const {
+    const TableState& table = destination.table;
     const Schema& schema = table.metadata->schema();
     const bool merges = options_.merge_schema;
     const bool nanoseconds = table.metadata->format_version >= kFirstVersionWithNanoseconds;
@@ -118,7 +121,7 @@ class Loader {
          .merge_schema = merges,
          .nanosecond_types = nanoseconds,
          .types = types_});
-    return write(text, &schema, [&] {
+    return write(text, &destination, [&] {
       check_types(text.fields(), types_);
       TableTransaction transaction(engine_.catalog(), table);
       std::vector<Alteration> growth = growth_of(schema.fields, text.fields());
@@ -159,13 +162,14 @@ class Loader {
     return fields;
   }
 
-  /// `before` is null for a new table.
-  LoadResult write(TextFiles& text, const Schema* before,
+  /// `existing` is null for a new table.
+  LoadResult write(TextFiles& text, const Destination* existing,
                    const std::function<TableTransaction()>& begin) const {
-    const bool creates = before == nullptr;
+    const bool creates = existing == nullptr;
+    const WriteTarget target = creates ? WriteTarget() : existing->target;
     while (true) {
       TableTransaction transaction = begin();
-      const std::optional<int64_t> rows = append_rows(text, transaction);
+      const std::optional<int64_t> rows = append_rows(text, transaction, target);
       if (!rows) continue;
       // A header alone says nothing of its columns' types, which could not be changed later.
       const bool commits = creates || *rows > 0;
@@ -173,7 +177,8 @@ class Loader {
           commits ? transaction.commit(engine_.stop_token()) : transaction.table();
       for (const std::string& notice : text.notices()) engine_.notify(notice);
       if (commits && !creates) {
-        for (const Alteration& change : growth_of(before->fields, text.fields())) {
+        for (const Alteration& change :
+             growth_of(existing->table.metadata->schema().fields, text.fields())) {
           engine_.notify(growth_notice(change));
         }
       }
@@ -182,22 +187,24 @@ class Loader {
         engine_.notify(
             std::format("Left out {0}, which is only in the names of folders ({0}=...)", name));
       }
-      engine_.notify(std::format("Loaded {} into {}{}", counted(*rows, "row"),
-                                 creates ? "the new table " : "", table.id.to_string()));
+      engine_.notify(std::format("Loaded {} into {}", counted(*rows, "row"),
+                                 creates ? "the new table " + table.id.to_string()
+                                         : existing->name() + existing->remark(*rows > 0)));
       return {*rows, creates};
     }
   }
 
   /// As TextFiles::write(). The rows make one snapshot.
-  std::optional<int64_t> append_rows(TextFiles& text, TableTransaction& transaction) const {
+  std::optional<int64_t> append_rows(TextFiles& text, TableTransaction& transaction,
+                                     const WriteTarget& target) const {
     if (parquet_.empty()) {
       return text.write(
-          [&](const auto& select, auto) { return engine_.write(select, transaction); });
+          [&](const auto& select, auto) { return engine_.write(select, transaction, target); });
     }
     const TableState table = transaction.table();
     parquet_.check_columns(table.metadata->schema());
     if (text.empty() && parquet_.engine_reads_exactly(table.metadata->schema())) {
-      return parquet_.write_with_engine(transaction);
+      return parquet_.write_with_engine(transaction, target);
     }
     TableWriter writer(table, engine_.stop_token());
     const std::optional<int64_t> text_rows = text.write([&](const auto& select, auto columns) {
@@ -205,7 +212,7 @@ class Loader {
     });
     if (!text_rows) return std::nullopt;
     const int64_t rows = *text_rows + parquet_.write_with_arrow(writer);
-    transaction.append(writer.finish());
+    transaction.edit({target, writer.finish()});
     return rows;
   }
 
@@ -216,6 +223,19 @@ class Loader {
   std::vector<text::SourceFile> text_;
   std::set<std::string> folder_columns_;
 };
+
+/// A table, or a branch of one. Nothing if the name is free.
+std::optional<Destination> find_destination(Engine& engine, const TableId& id) {
+  CatalogBackend& catalog = *engine.catalog();
+  if (const std::optional<TableState> table = resolve_table(catalog, id)) {
+    return destination_of({*table, current_version(*table->metadata)}, engine.settings());
+  }
+  if (!names_part(id.name)) return std::nullopt;
+  const Namespace above(id.space.begin(), id.space.end() - 1);
+  const std::optional<TableState> owner = resolve_table(catalog, {above, id.space.back()});
+  if (!owner) return std::nullopt;
+  return destination_of(part_of(*owner, id.name), engine.settings());
+}
 
 LoadResult load_files(Engine& engine, const LoadOptions& options) {
   check_options(options);
@@ -230,9 +250,10 @@ LoadResult load_files(Engine& engine, const LoadOptions& options) {
   const Loader loader(engine, options, parquet, text);
 
   for (int attempt = 1;; ++attempt) {
-    if (const std::optional<TableState> table = resolve_table(catalog, id)) {
+    if (const std::optional<Destination> destination = find_destination(engine, id)) {
+      const TableState* table = &destination->table;
       try {
-        return loader.append_to(*table);
+        return loader.append_to(*destination);
       } catch (const Error& error) {
         // Another load may have added columns, perhaps the same ones.
         if (error.kind() != ErrorKind::Conflict || !options.merge_schema) throw;
@@ -245,6 +266,7 @@ LoadResult load_files(Engine& engine, const LoadOptions& options) {
       }
     }
     id.space = resolve_namespace(catalog, id.space).value_or(id.space);
+    id = resolve_view_id(catalog, id).value_or(id);
     try {
       return loader.create(id);
     } catch (const Error& error) {

@@ -224,7 +224,8 @@ bool ParquetFiles::engine_reads_exactly(const Schema& schema) const {
   return true;
 }
 
-int64_t ParquetFiles::write_with_engine(TableTransaction& transaction) const {
+int64_t ParquetFiles::write_with_engine(TableTransaction& transaction,
+                                        const WriteTarget& target) const {
   // DuckDB does not look at them.
   engine_.catalog()->context().runtime->pool.for_each(files_.size(), [&](size_t index) {
     decoding(kWhat, files_[index].name(),
@@ -234,7 +235,7 @@ int64_t ParquetFiles::write_with_engine(TableTransaction& transaction) const {
   std::vector<std::string> paths;
   for (size_t index = 0; index < files_.size(); ++index) paths.push_back(lent.file_path(index));
   try {
-    return engine_.write(select_from(paths), transaction);
+    return engine_.write(select_from(paths), transaction, target);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::Cancelled || error.kind() == ErrorKind::Io) throw;
     // DuckDB does not say which file it was reading.

@@ -33,7 +33,7 @@ class ParquetFiles {
   bool engine_reads_exactly(const Schema& schema) const;
   /// Each of these two returns the number of rows. The first needs engine_reads_exactly(); with the
   /// second, a value that would change is an error.
-  int64_t write_with_engine(TableTransaction& transaction) const;
+  int64_t write_with_engine(TableTransaction& transaction, const WriteTarget& target) const;
   int64_t write_with_arrow(TableWriter& writer) const;
 
  private:

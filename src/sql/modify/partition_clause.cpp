@@ -35,7 +35,8 @@ size_t partition_column(const TableEntry& table, const std::string& name) {
   fail(
       ErrorKind::Invalid,
       "PARTITION takes only columns that {} is partitioned by without a transform, and '{}' is not "
-      "one",
+      "one; to replace the partitions that get rows, SET spark.sql.sources.partitionOverwriteMode "
+      "= dynamic",
       relation.name(), name);
 }
 

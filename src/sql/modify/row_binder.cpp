@@ -16,7 +16,6 @@
 #include "base/text.h"
 #include "sql/catalog/table_entry.h"
 #include "sql/insert/insert.h"
-#include "sql/messages.h"
 #include "sql/modify/hash_join.h"
 #include "sql/modify/row_operators.h"
 #include "sql/modify/row_query.h"
@@ -87,9 +86,7 @@ class Completer {
         cast(place, LogicalType::BIGINT);
       } else {
         check_sides(place, sides);
-        if (const auto star = query_.starred.find(place); star != query_.starred.end()) {
-          expressions_[place] = source_column(i, star->second).Copy();
-        }
+        if (query_.starred.contains(place)) expressions_[place] = source_column(i).Copy();
         check_conversion(expressions_[place]->return_type, fields_[i]);
         cast(place, to_duckdb(fields_[i].type));
       }
@@ -101,14 +98,9 @@ class Completer {
         duckdb::BoundCastExpression::AddCastToType(context_, std::move(expressions_[place]), type);
   }
 
-  const duckdb::Expression& source_column(size_t column, bool by_name) const {
+  const duckdb::Expression& source_column(size_t column) const {
     const size_t first = query_.expression_count;
     const size_t count = expressions_.size() - first - query_.after_source;
-    if (!by_name) {
-      if (count == fields_.size()) return *expressions_[first + column];
-      fail(ErrorKind::Invalid, "the table has {} and the source {}: write * to match them by name",
-           counted(std::ssize(fields_), "column"), count);
-    }
     const std::string& name = field_names_[column];
     const auto is_same = [&](const std::string& other) {
       return equals_ignoring_case(other, name);

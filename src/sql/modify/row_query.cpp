@@ -200,12 +200,15 @@ class QueryBuilder {
     if (sides_ == Sides::TargetOnly) {
       fail(ErrorKind::Invalid, "WHEN NOT MATCHED BY SOURCE has no source row for UPDATE SET *");
     }
+    if (clause.column_order != duckdb::InsertColumnOrder::INSERT_BY_NAME) {
+      fail(ErrorKind::Invalid,
+           "MERGE does not take the source's columns by position: write INSERT * or UPDATE SET *, "
+           "or list the values");
+    }
     std::vector<ParsedPtr> values(column_count());
     for (ParsedPtr& value : values) value = constant(duckdb::Value());
     std::vector<size_t> places = add_row(std::move(values), action);
-    for (size_t i = 0; i < column_count(); ++i) {
-      query_.starred[places[i]] = clause.column_order == duckdb::InsertColumnOrder::INSERT_BY_NAME;
-    }
+    query_.starred.insert(places.begin(), places.begin() + column_count());
     return places;
   }
 

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <duckdb/parser/statement/select_statement.hpp>
-#include <map>
 #include <set>
 
 #include "sql/modify/row_plan.h"
@@ -22,9 +21,8 @@ struct RowQuery {
   duckdb::unique_ptr<duckdb::SelectStatement> select;
   size_t expression_count = 0;
   RowPlan plan;
-  /// Places that hold a NULL for now, where a source's column belongs: by name if true, and else by
-  /// position.
-  std::map<size_t, bool> starred{};
+  /// Places that hold a NULL for now, where a source's column belongs.
+  std::set<size_t> starred{};
   size_t after_source = 0;
   /// Places whose expressions have a subquery.
   std::set<size_t> with_subquery{};
