@@ -18,17 +18,20 @@ namespace {
 using Kind = Transform::Kind;
 
 /// The range of a transform's results.
-ColumnRange transformed(ColumnRange range, const Transform& transform, const Type& type) {
+ColumnRange transformed(const ColumnRange& range, const Transform& transform, const Type& type) {
   if (transform.kind == Kind::Identity) return range;
-  if (transform.kind != Kind::Bucket && range.lower && range.upper) {
-    const Value lowest = std::exchange(*range.lower, transform.apply(type, *range.lower));
-    range.upper = transform.apply(type, *range.upper);
-    // Results wrap around at the ends of their type.
-    const bool wraps = transform.kind == Kind::Truncate && compare(*range.lower, lowest) > 0;
-    if (!wraps && compare(*range.lower, *range.upper) <= 0) return range;
-  }
-  range.lower = range.upper = std::nullopt;
-  return range;
+  ColumnRange result{.may_have_null = range.may_have_null,
+                     .may_have_nan = range.may_have_nan,
+                     .may_have_values = range.may_have_values};
+  if (transform.kind == Kind::Bucket || !range.lower || !range.upper) return result;
+  Value lower = transform.apply(type, *range.lower);
+  Value upper = transform.apply(type, *range.upper);
+  // Results wrap around at the ends of their type.
+  const bool wraps = transform.kind == Kind::Truncate && compare(lower, *range.lower) > 0;
+  if (wraps || compare(lower, upper) > 0) return result;
+  result.lower.emplace(std::move(lower));
+  result.upper.emplace(std::move(upper));
+  return result;
 }
 
 }  // namespace

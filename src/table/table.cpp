@@ -150,6 +150,8 @@ int64_t Table::append(Rows rows, const WriteOptions& options) {
     Internals::change(*this, write);
     return count;
   }
+  // The branch, or leave to stage, may be newer than this handle.
+  if (!options.branch.empty() || !options.wap_id.empty()) refresh();
   // The rows can be read only once, and are for the columns that this handle shows.
   TableTransaction transaction(state_->catalog, state_->table());
   write(transaction);

@@ -44,6 +44,13 @@ class PublicTable : public testing::Test {
       {.partition_by = "truncate(10, id)", .sort_by = "id desc"});
 };
 
+TEST_F(PublicTable, AppendsToABranchThatIsNewerThanTheHandle) {
+  catalog.load_table("db.t").create_ref({.name = "audit"});
+  table.append(rows(R"([[1, "a", null]])"), {.branch = "audit"});
+  EXPECT_THAT(read(table.scan({.ref = "audit"})), ElementsAre("1"));
+  EXPECT_THAT(read(table.scan()), IsEmpty());
+}
+
 TEST_F(PublicTable, AppendsScansAndTravelsInTime) {
   EXPECT_THAT(read(table.scan()), IsEmpty());
   EXPECT_EQ(table.append(rows(R"([[1, "a", [["k", 1]]], [2, "b", null]])")), 2);
