@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "scan/snapshot_files.h"
+#include "spec/time_text.h"
 
 namespace serac {
 namespace {
@@ -14,6 +15,20 @@ void check_is_whole(const TableState& table, const std::vector<SnapshotPtr>& anc
        "the history of {0} before snapshot {1} has expired: read the table as of {1}, and then "
        "what came after it",
        table.id.to_string(), ancestors.back()->id);
+}
+
+/// Whether main may have held a snapshot at that time, which is before the first entry of its log.
+/// Expiry cuts the log, and leaves no trace but a sequence number that no snapshot has.
+bool may_have_lost_log(const TableMetadata& metadata, int64_t timestamp_ms) {
+  int64_t numbered = 0;
+  for (const SnapshotPtr& snapshot : metadata.snapshots) {
+    if (snapshot->sequence_number > 0) {
+      ++numbered;
+    } else if (snapshot->timestamp_ms <= timestamp_ms) {
+      return true;
+    }
+  }
+  return numbered < metadata.last_sequence_number;
 }
 
 }  // namespace
@@ -46,18 +61,22 @@ SnapshotPtr snapshot_seen_at(const TableState& table, const SnapshotPtr& last, b
                              int64_t timestamp_ms) {
   const TableMetadata& metadata = *table.metadata;
   const auto& log = metadata.snapshot_log;
-  if (is_on_main && !log.empty() && log.front().timestamp_ms <= timestamp_ms) {
+  const bool goes_by_log = is_on_main && !log.empty();
+  if (goes_by_log && log.front().timestamp_ms <= timestamp_ms) {
     return version_as_of(metadata, timestamp_ms).snapshot;
   }
   const std::vector<SnapshotPtr> ancestors = ancestors_of(metadata, last);
-  // Unless expiry has cut main's log, the table was empty before its first entry.
-  const bool was_empty = is_on_main && !log.empty() && !ancestors.empty() &&
-                         log.front().snapshot_id == ancestors.back()->id;
-  const auto seen = std::ranges::find_if(ancestors, [&](const SnapshotPtr& snapshot) {
+  const auto made = std::ranges::find_if(ancestors, [&](const SnapshotPtr& snapshot) {
     return snapshot->timestamp_ms <= timestamp_ms;
   });
-  if (!was_empty && seen != ancestors.end()) return *seen;
+  if (!goes_by_log && made != ancestors.end()) return *made;
   check_is_whole(table, ancestors);
+  if (goes_by_log && may_have_lost_log(metadata, timestamp_ms)) {
+    fail(ErrorKind::NotFound,
+         "what {} held before {} is not known, as snapshots may have expired: give a snapshot's "
+         "id, or read the whole table again",
+         table.id.to_string(), format_ms(log.front().timestamp_ms));
+  }
   return nullptr;
 }
 

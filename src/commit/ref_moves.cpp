@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "scan/snapshot_files.h"
-#include "spec/value_text.h"
+#include "spec/time_text.h"
 
 namespace serac {
 namespace {
@@ -77,11 +77,6 @@ std::unique_ptr<Change> move_branch(const TableState& table, Move move) {
     return build_or_conflict(then, now,
                              [&](const TableState&) { return build_move(move, *then, now); });
   });
-}
-
-std::string format_ms(int64_t timestamp_ms) {
-  constexpr int64_t kLimit = int64_t{1} << 53;
-  return format_value({TypeId::TimestampTz}, std::clamp(timestamp_ms, -kLimit, kLimit) * 1000);
 }
 
 }  // namespace

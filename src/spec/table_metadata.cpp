@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/properties.h"
-#include "spec/value_text.h"
+#include "spec/time_text.h"
 
 namespace serac {
 namespace {
@@ -33,11 +33,6 @@ std::string folder_of(const TableMetadata& metadata, std::string_view key,
 TableVersion with_own_schema(const TableMetadata& metadata, SnapshotPtr snapshot) {
   const Schema& schema = metadata.schema(snapshot->schema_id.value_or(metadata.current_schema_id));
   return {std::move(snapshot), &schema};
-}
-
-std::string format_ms(int64_t timestamp_ms) {
-  constexpr int64_t kLimit = int64_t{1} << 53;
-  return format_value({TypeId::TimestampTz}, std::clamp(timestamp_ms, -kLimit, kLimit) * 1000);
 }
 
 }  // namespace

@@ -10,6 +10,8 @@
 #include "sql/catalog/table_entry.h"
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/history/arguments.h"
+#include "sql/modify/destination.h"
+#include "sql/warehouse.h"
 
 namespace serac::sql {
 namespace {
@@ -69,6 +71,11 @@ bool is_on_main(const TableMetadata& metadata, const SnapshotPtr& snapshot) {
          std::ranges::contains(ancestors_of(metadata, metadata.current_snapshot()), snapshot);
 }
 
+bool reads_branch(const Relation& relation, const SparkSettings& settings) {
+  if (relation.branch) return *relation.branch != kMainBranch;
+  return !relation.is_past && branch_to_read(*relation.table.metadata, settings) != kMainBranch;
+}
+
 }  // namespace
 
 HistoryRange range_of(duckdb::ClientContext& context, std::span<const duckdb::Value> arguments) {
@@ -78,9 +85,6 @@ HistoryRange range_of(duckdb::ClientContext& context, std::span<const duckdb::Va
   const auto bound = [&](size_t place) {
     return place < arguments.size() ? bound_of(context, metadata, arguments[place]) : Bound();
   };
-  const auto seen_at = [&](const SnapshotPtr& last, int64_t timestamp_ms) {
-    return snapshot_seen_at(range.table, last, is_on_main(metadata, last), timestamp_ms);
-  };
   const Bound from = bound(1);
   const Bound to = bound(2);
   if (from.timestamp_ms && to.timestamp_ms && *from.timestamp_ms > *to.timestamp_ms) {
@@ -88,9 +92,15 @@ HistoryRange range_of(duckdb::ClientContext& context, std::span<const duckdb::Va
   }
 
   if (to.snapshot_id) range.last = version_by_id(metadata, *to.snapshot_id);
-  if (to.ref) range.last = version_by_ref(metadata, *to.ref);
+  // A branch has a history of its own, even where main has had its head too.
+  bool is_branch = reads_branch(relation, warehouse_of(context).settings);
+  if (to.ref) {
+    range.last = version_by_ref(metadata, *to.ref);
+    is_branch = *to.ref != kMainBranch && !metadata.refs.at(*to.ref).is_tag;
+  }
   if (to.timestamp_ms) {
-    const SnapshotPtr last = seen_at(range.last.snapshot, *to.timestamp_ms);
+    const SnapshotPtr last = snapshot_seen_at(range.table, range.last.snapshot,
+                                              !is_branch && !relation.is_past, *to.timestamp_ms);
     range.last =
         last ? version_by_id(metadata, last->id) : TableVersion{nullptr, &metadata.schema()};
   }
@@ -98,7 +108,11 @@ HistoryRange range_of(duckdb::ClientContext& context, std::span<const duckdb::Va
   range.after = from.snapshot_id;
   SnapshotPtr start;
   if (from.ref) start = metadata.find_ref(*from.ref);
-  if (from.timestamp_ms) start = seen_at(range.last.snapshot, *from.timestamp_ms);
+  if (from.timestamp_ms) {
+    const SnapshotPtr& last = range.last.snapshot;
+    start = snapshot_seen_at(range.table, last, !is_branch && is_on_main(metadata, last),
+                             *from.timestamp_ms);
+  }
   if (start) range.after = start->id;
   return range;
 }
