@@ -40,6 +40,24 @@ size_t partition_column(const TableEntry& table, const std::string& name) {
       relation.name(), name);
 }
 
+/// Whether a value is still what the user wrote, once cast to its column's type. One that was
+/// rounded, or a date that was taken for a subtraction, would name another partition and replace
+/// it.
+bool names_same_value(duckdb::ClientContext& context, const std::string& text,
+                      const duckdb::Value& given, const duckdb::Value& cast) {
+  using duckdb::LogicalType;
+  if (cast.type() == LogicalType::VARCHAR) {
+    return !given.type().IsNumeric() || given.ToString() == text;
+  }
+  if (!cast.type().IsNumeric() || cast.type().IsFloating()) return true;
+  if (given.type().IsNumeric()) return cast.CastAs(context, given.type()) == given;
+  // By way of text on both sides, so that equal numbers give the same double.
+  const auto as_double = [&](const duckdb::Value& number) {
+    return duckdb::Value(number.ToString()).CastAs(context, LogicalType::DOUBLE);
+  };
+  return given.type() != LogicalType::VARCHAR || as_double(given) == as_double(cast);
+}
+
 duckdb::Value evaluate(duckdb::Binder& binder, const std::string& text, const Field& field) {
   duckdb::ClientContext& context = binder.context;
   auto parsed = duckdb::Parser::ParseExpressionList(text, context.GetParserOptions());
@@ -52,11 +70,10 @@ duckdb::Value evaluate(duckdb::Binder& binder, const std::string& text, const Fi
   check_conversion(bound->return_type, field);
   const duckdb::Value given = duckdb::ExpressionExecutor::EvaluateScalar(context, *bound, true);
   duckdb::Value value = given.CastAs(context, to_duckdb(field.type));
-  // Rounding would name another partition, and replace that.
-  if (given.type().IsNumeric() && !given.IsNull() && !is_floating(field.type.id) &&
-      value.CastAs(context, given.type()) != given) {
-    fail(ErrorKind::Invalid, "column '{}' is a {}, which cannot hold {}", field.name,
-         field.type.to_string(), given.ToString());
+  if (!given.IsNull() && !names_same_value(context, text, given, value)) {
+    fail(ErrorKind::Invalid, "column '{}' is a {}, which cannot hold {}{}", field.name,
+         field.type.to_string(), text,
+         field.type.id == TypeId::String ? ": put it in single quotes" : "");
   }
   return value;
 }
