@@ -6,6 +6,7 @@
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
+#include <duckdb/planner/operator/logical_dependent_join.hpp>
 #include <duckdb/planner/operator/logical_distinct.hpp>
 #include <duckdb/planner/operator/logical_projection.hpp>
 #include <span>
@@ -51,19 +52,37 @@ void refuse_more_than_one_row(const LogicalOperator& projection) {
   }
 }
 
+bool gives(LogicalOperator& op, duckdb::ColumnBinding column) {
+  return std::ranges::contains(op.GetColumnBindings(), column);
+}
+
+/// DuckDB joins each subquery of an expression on top of the rows, here those of an outer join.
+/// Null if the column is one of theirs.
+LogicalOperator* subquery_that_gives(duckdb::ColumnBinding column, LogicalOperator& op) {
+  using duckdb::JoinType;
+  if (op.type == Kind::LOGICAL_COMPARISON_JOIN || op.type == Kind::LOGICAL_DEPENDENT_JOIN) {
+    const JoinType type = op.Cast<duckdb::LogicalJoin>().join_type;
+    if (type != JoinType::MARK && type != JoinType::SINGLE) return nullptr;
+  } else if (op.type != Kind::LOGICAL_CROSS_PRODUCT) {
+    return nullptr;
+  }
+  return gives(*op.children[0], column) ? subquery_that_gives(column, *op.children[0]) : &op;
+}
+
 /// Turns what the query selected into the plan's expressions.
 class Completer {
  public:
   Completer(duckdb::ClientContext& context, const RowQuery& query, const Relation& relation,
-            Expressions& expressions, std::span<const std::string> names)
+            duckdb::LogicalProjection& projection, std::span<const std::string> names)
       : context_(context),
         query_(query),
         fields_(relation.schema().fields),
         field_names_(duckdb_names(fields_)),
-        expressions_(expressions),
+        expressions_(projection.expressions),
+        rows_(*projection.children[0]),
         names_(names),
-        target_(expressions[RowPlan::kFile]->Cast<BoundColumnRefExpression>().binding.table_index) {
-  }
+        target_(
+            expressions_[RowPlan::kFile]->Cast<BoundColumnRefExpression>().binding.table_index) {}
 
   void complete() {
     for (const RowPlan::Case& of_case : query_.plan.cases) {
@@ -75,7 +94,7 @@ class Completer {
  private:
   void complete(const RowPlan::Clause& clause, RowPlan::Sides sides) {
     if (clause.condition) {
-      check_sides(*clause.condition, sides);
+      check_sides(*expressions_[*clause.condition], sides);
       cast(*clause.condition, LogicalType::BOOLEAN);
     }
     for (size_t i = 0; i < clause.values.size(); ++i) {
@@ -85,7 +104,7 @@ class Completer {
       } else if (i == fields_.size()) {
         cast(place, LogicalType::BIGINT);
       } else {
-        check_sides(place, sides);
+        check_sides(*expressions_[place], sides);
         if (query_.starred.contains(place)) expressions_[place] = source_column(i).Copy();
         check_conversion(expressions_[place]->return_type, fields_[i]);
         cast(place, to_duckdb(fields_[i].type));
@@ -116,17 +135,40 @@ class Completer {
   }
 
   /// The side that has no row would silently give NULL.
-  void check_sides(size_t place, RowPlan::Sides sides) const {
+  void check_sides(const duckdb::Expression& expression, RowPlan::Sides sides) const {
     if (sides == RowPlan::Sides::Both) return;
-    // A subquery's result is a column of neither.
-    if (sides == RowPlan::Sides::TargetOnly && query_.with_subquery.contains(place)) return;
-    const bool has_target = sides == RowPlan::Sides::TargetOnly;
     duckdb::ExpressionIterator::VisitExpression<BoundColumnRefExpression>(
-        *expressions_[place], [&](const BoundColumnRefExpression& column) {
-          if ((column.binding.table_index == target_) == has_target) return;
-          fail(ErrorKind::Invalid, "WHEN NOT MATCHED{} has no {} row, so it cannot use its '{}'",
-               has_target ? " BY SOURCE" : "", has_target ? "source" : "target", column.GetName());
+        expression, [&](const BoundColumnRefExpression& column) {
+          check_side(column.binding, column.GetName(), sides);
         });
+  }
+
+  void check_side(duckdb::ColumnBinding column, const std::string& name,
+                  RowPlan::Sides sides) const {
+    if (LogicalOperator* join = subquery_that_gives(column, rows_)) {
+      return check_subquery(*join, sides);
+    }
+    const bool has_target = sides == RowPlan::Sides::TargetOnly;
+    if ((column.table_index == target_) == has_target) return;
+    fail(ErrorKind::Invalid, "WHEN NOT MATCHED{} has no {} row, so it cannot use its '{}'",
+         has_target ? " BY SOURCE" : "", has_target ? "source" : "target", name);
+  }
+
+  void check_subquery(LogicalOperator& join, RowPlan::Sides sides) const {
+    if (join.type == Kind::LOGICAL_COMPARISON_JOIN) {
+      for (const auto& test : join.Cast<duckdb::LogicalComparisonJoin>().conditions) {
+        check_sides(*test.left, sides);
+      }
+    } else if (join.type == Kind::LOGICAL_DEPENDENT_JOIN) {
+      const auto& correlated = join.Cast<duckdb::LogicalDependentJoin>();
+      for (const ExpressionPtr& tested : correlated.expression_children)
+        check_sides(*tested, sides);
+      for (const duckdb::CorrelatedColumnInfo& column : correlated.correlated_columns) {
+        // DuckDB may add a row number of its own.
+        if (gives(*join.children[0], column.binding))
+          check_side(column.binding, column.name, sides);
+      }
+    }
   }
 
   duckdb::ClientContext& context_;
@@ -134,6 +176,7 @@ class Completer {
   const std::vector<Field>& fields_;
   duckdb::vector<std::string> field_names_;
   Expressions& expressions_;
+  LogicalOperator& rows_;
   std::span<const std::string> names_;
   duckdb::idx_t target_;
 };
@@ -178,7 +221,7 @@ duckdb::BoundStatement bind_row_change(duckdb::Binder& binder, duckdb::SQLStatem
   OperatorPtr& rows = projection_in(bound.plan);
   auto& projection = rows->Cast<duckdb::LogicalProjection>();
   refuse_more_than_one_row(projection);
-  Completer(context, query, table.relation(), projection.expressions, bound.names).complete();
+  Completer(context, query, table.relation(), projection, bound.names).complete();
   if (query.plan.command == RowCommand::Merge) prefer_hash_join(projection.children[0]);
   Expressions expressions;
   if (query.is_distinct) {

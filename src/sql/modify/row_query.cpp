@@ -180,10 +180,8 @@ class QueryBuilder {
           fail(ErrorKind::Invalid, "* and COLUMNS cannot be used in a value or in WHEN");
         });
     if (sides_ != Sides::Both) qualify(expression);
-    const size_t place = node_->select_list.size();
-    if (expression->HasSubquery()) query_.with_subquery.insert(place);
     node_->select_list.push_back(std::move(expression));
-    return place;
+    return node_->select_list.size() - 1;
   }
 
   std::vector<size_t> add_row(std::vector<ParsedPtr> values, Action action) {

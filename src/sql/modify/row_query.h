@@ -24,8 +24,6 @@ struct RowQuery {
   /// Places that hold a NULL for now, where a source's column belongs.
   std::set<size_t> starred{};
   size_t after_source = 0;
-  /// Places whose expressions have a subquery.
-  std::set<size_t> with_subquery{};
   /// For UPDATE ... FROM, where matches that give a row the same values count as one.
   bool is_distinct = false;
 };
