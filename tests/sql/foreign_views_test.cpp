@@ -32,6 +32,7 @@ class ForeignViews : public testing::Test {
 
 TEST_F(ForeignViews, RunWhereTheDialectsAgree) {
   EXPECT_EQ(read("spark", "SELECT sum(`n`) / 2 FROM t WHERE s LIKE 'x%' AND true"), "v\n3.5\n");
+  EXPECT_EQ(read("spark", "SELECT n / NULLIF(n - 7, 0) IS NULL FROM t"), "v\ntrue\n");
   EXPECT_EQ(read("spark", R"(SELECT "s" FROM db.t)"), "v\ns\n");
   EXPECT_EQ(read("trino", R"(SELECT "s" FROM db.t WHERE DATE '2026-01-01' IS NOT NULL)"), "v\nx\n");
 }
@@ -39,7 +40,8 @@ TEST_F(ForeignViews, RunWhereTheDialectsAgree) {
 TEST_F(ForeignViews, AreRefusedWhereTheyMightNot) {
   for (const std::string query :
        {"log(n)", "items[1]", "CAST(n / 2 AS int)", "n ^ 2", "1L", R"('a\tb')", "'it''s'",
-        "(SELECT concat(s, NULL))", "rank() OVER (ORDER BY n)"}) {
+        "(SELECT concat(s, NULL))", "rank() OVER (ORDER BY n)", "1 / (n - 7)", "n / n", "n % 0.0",
+        "n / nullif(n, 1)", "X'41'"}) {
     EXPECT_FAILS(read("spark", "SELECT " + query + " FROM t"), Unsupported, "spark's") << query;
   }
   EXPECT_FAILS(read("trino", "SELECT n / 2 FROM t"), Unsupported, "serac.view.any-dialect");

@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <duckdb/parser/expression/cast_expression.hpp>
+#include <duckdb/parser/expression/constant_expression.hpp>
 #include <duckdb/parser/expression/function_expression.hpp>
 
 #include "base/lexer.h"
@@ -27,11 +28,31 @@ bool is_same_function(std::string_view name, const ViewSql& sql) {
   return std::ranges::contains(kSame, name) || (name == "/" && is_sparks(sql));
 }
 
+/// Nothing unless it is a number.
+std::optional<double> constant_of(const duckdb::ParsedExpression& value) {
+  if (value.GetExpressionClass() != ExpressionClass::CONSTANT) return std::nullopt;
+  const duckdb::Value& constant = value.Cast<duckdb::ConstantExpression>().value;
+  return constant.type().IsNumeric() ? std::optional(constant.GetValue<double>()) : std::nullopt;
+}
+
+/// That gives infinity or NaN here, and NULL or an error elsewhere.
+bool may_divide_by_zero(const duckdb::FunctionExpression& call) {
+  if (call.function_name != "/" && call.function_name != "%") return false;
+  const duckdb::ParsedExpression& divisor = *call.children.back();
+  if (divisor.GetExpressionClass() != ExpressionClass::FUNCTION) {
+    return constant_of(divisor).value_or(0) == 0;
+  }
+  const auto& guard = divisor.Cast<duckdb::FunctionExpression>();
+  return guard.function_name != "nullif" || guard.children.size() != 2 ||
+         constant_of(*guard.children[1]) != 0;
+}
+
 bool is_same_expression(const duckdb::ParsedExpression& value, const ViewSql& sql) {
   switch (value.GetExpressionClass()) {
-    case ExpressionClass::FUNCTION:
-      return is_same_function(to_lower(value.Cast<duckdb::FunctionExpression>().function_name),
-                              sql);
+    case ExpressionClass::FUNCTION: {
+      const auto& call = value.Cast<duckdb::FunctionExpression>();
+      return is_same_function(to_lower(call.function_name), sql) && !may_divide_by_zero(call);
+    }
     case ExpressionClass::CAST: {
       const std::string type = to_lower(value.Cast<duckdb::CastExpression>().cast_type.ToString());
       return type == "boolean" || type == "date" || type == "double";
@@ -68,6 +89,8 @@ std::optional<std::string> find_doubt(const ViewSql& sql, duckdb::QueryNode& par
         std::isalpha(static_cast<unsigned char>(sql.text[token.end])) != 0) {
       return std::string(source.substr(0, token.end - token.begin + 1));
     }
+    // Bytes elsewhere, and a string that starts with x here.
+    if (to_lower(source.substr(0, 2)) == "x'") return "X'...'";
     // Older Sparks read a doubled quote as two strings.
     if (is_text && is_sparks(sql) && source[0] != '`' && token.text.contains(source[0])) {
       return "a doubled quote";
