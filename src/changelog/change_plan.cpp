@@ -11,6 +11,7 @@
 #include "manifest/manifest_index.h"
 #include "manifest/manifest_reader.h"
 #include "scan/metadata_columns.h"
+#include "scan/partition_set.h"
 #include "scan/spec_filter.h"
 
 namespace serac {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -31,20 +30,5 @@ Difference<DeleteFile> diff_delete_files(Difference<DeleteFile> files);
 
 /// Tells one delete file or vector from all others.
 std::string identity_of(const DeleteFile& deletes);
-
-/// Some partitions, of any specs.
-class PartitionSet {
- public:
-  explicit PartitionSet(const TableMetadata& metadata) : metadata_(metadata) {}
-
-  void add(const DataFile& file);
-  bool contains(int32_t spec_id, const Partition& partition) const;
-  /// By the manifest's ranges.
-  bool may_be_in(const ManifestFile& manifest) const;
-
- private:
-  const TableMetadata& metadata_;
-  std::map<int32_t, std::map<std::string, Partition>> by_spec_;
-};
 
 }  // namespace serac

@@ -13,6 +13,7 @@
 #include "commit/ref_moves.h"
 #include "commit/snapshot_change.h"
 #include "scan/snapshot_files.h"
+#include "spec/evolution.h"
 
 namespace serac {
 namespace {
@@ -116,17 +117,9 @@ class Pick {
   }
 
   void check_schema() const {
-    const std::vector<Field>& written = source_.schema->fields;
-    for_each_field(metadata_.schema().fields, [&](std::span<const Field* const> path) {
-      const Field& field = *path.back();
-      const Field* then = find_field(written, field.id);
-      const bool has_parent =
-          path.size() == 1 || find_field(written, path[path.size() - 2]->id) != nullptr;
-      if (field.required && has_parent &&
-          (then != nullptr ? !then->required : !field.initial_default)) {
-        refuse(std::format("the column {} has become required since", full_name(path)));
-      }
-    });
+    if (const auto column = newly_required_column(*source_.schema, metadata_.schema())) {
+      refuse(std::format("the column {} has become required since", *column));
+    }
   }
 
   void check_partitions_are_unchanged() const {

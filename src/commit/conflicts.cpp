@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "scan/snapshot_files.h"
 #include "scan/spec_filter.h"
+#include "spec/evolution.h"
 
 namespace serac {
 namespace {
@@ -174,19 +175,12 @@ void check_schema(const TableMetadata& written_for, const TableState& table) {
   const Schema& then = written_for.schema();
   const Schema& now = table.metadata->schema();
   if (then == now) return;
-  bool shares_a_column = false;
-  for_each_field(now.fields, [&](std::span<const Field* const> path) {
-    const Field& field = *path.back();
-    const Field* old = find_field(then.fields, field.id);
-    shares_a_column |= old != nullptr;
-    const bool has_parent =
-        path.size() == 1 || find_field(then.fields, path[path.size() - 2]->id) != nullptr;
-    if (field.required && has_parent &&
-        (old != nullptr ? !old->required : !field.initial_default)) {
-      fail(ErrorKind::Conflict, "another writer made the column {} of {} required meanwhile",
-           full_name(path), table.id.to_string());
-    }
-  });
+  if (const auto column = newly_required_column(then, now)) {
+    fail(ErrorKind::Conflict, "another writer made the column {} of {} required meanwhile", *column,
+         table.id.to_string());
+  }
+  const bool shares_a_column = std::ranges::any_of(
+      now.fields, [&](const Field& field) { return find_field(then.fields, field.id) != nullptr; });
   if (!shares_a_column) {
     fail(ErrorKind::Conflict, "another writer replaced {} meanwhile", table.id.to_string());
   }

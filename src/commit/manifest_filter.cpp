@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <mutex>
 #include <set>
 #include <unordered_set>
@@ -12,6 +11,7 @@
 #include "manifest/manifest_index.h"
 #include "manifest/manifest_reader.h"
 #include "manifest/manifest_writer.h"
+#include "scan/partition_set.h"
 
 namespace serac {
 namespace {
@@ -90,37 +90,17 @@ class ManifestFilter {
   }
 
   std::array<std::vector<size_t>, 2> likely_and_other_manifests() const {
-    std::map<int32_t, std::map<std::string, const Partition*>> partitions;
+    PartitionSet partitions(*table_.metadata);
     for (const auto* files : {&edit_.removed, &edit_.thinned}) {
-      for (const DataFile& file : *files) {
-        partitions[file.spec_id].emplace(partition_key(file.partition), &file.partition);
-      }
+      for (const DataFile& file : *files) partitions.add(file);
     }
     std::array<std::vector<size_t>, 2> places;
     for (size_t place = 0; place < manifests_.size(); ++place) {
       const ManifestFile& manifest = manifests_[place];
       if (manifest.holds_deletes) continue;
-      const bool is_likely = may_hold_any(*table_.metadata, manifest, partitions[manifest.spec_id]);
-      places[is_likely ? 0 : 1].push_back(place);
+      places[partitions.may_be_in(manifest) ? 0 : 1].push_back(place);
     }
     return places;
-  }
-
-  static bool may_hold_any(const TableMetadata& metadata, const ManifestFile& manifest,
-                           const std::map<std::string, const Partition*>& partitions) {
-    if (partitions.empty()) return false;
-    const Type type = metadata.partition_type(metadata.spec(manifest.spec_id));
-    if (type.fields.empty() || manifest.partitions.size() != type.fields.size()) return true;
-    const auto decode = [&](const std::optional<std::string>& bound) {
-      return bound ? from_bound(type.fields[0].type, *bound) : std::nullopt;
-    };
-    const std::optional<Value> lower = decode(manifest.partitions[0].lower);
-    const std::optional<Value> upper = decode(manifest.partitions[0].upper);
-    return !lower || !upper || std::ranges::any_of(partitions, [&](const auto& partition) {
-      const Value& first = partition.second->at(0);
-      return is_null(first) || is_nan(first) ||
-             (compare(first, *lower) >= 0 && compare(first, *upper) <= 0);
-    });
   }
 
   void filter_delete_manifests() {

@@ -133,4 +133,16 @@ std::vector<TableUpdate> evolve(const TableMetadata& base, std::span<const Alter
   return updates;
 }
 
+std::optional<std::string> newly_required_column(const Schema& then, const Schema& now) {
+  std::optional<std::string> name;
+  for_each_field(now.fields, [&](std::span<const Field* const> path) {
+    const Field& field = *path.back();
+    if (name || !field.required) return;
+    if (path.size() > 1 && find_field(then.fields, path[path.size() - 2]->id) == nullptr) return;
+    const Field* old = find_field(then.fields, field.id);
+    if (old != nullptr ? !old->required : !field.initial_default) name = full_name(path);
+  });
+  return name;
+}
+
 }  // namespace serac

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "serac/alteration.h"
@@ -17,5 +19,8 @@ std::vector<TableUpdate> evolve(const TableMetadata& base, std::span<const Alter
 
 /// Whether every engine reads the old files and bounds of a primitive type as the other one.
 bool is_widening(const Type& from, const Type& to);
+
+/// The full name of a column that is required now, and that rows written for `then` may lack.
+std::optional<std::string> newly_required_column(const Schema& then, const Schema& now);
 
 }  // namespace serac

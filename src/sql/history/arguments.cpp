@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "spec/value.h"
 #include "sql/lookup.h"
+#include "sql/syntax/clauses.h"
 #include "sql/syntax/dialect.h"
 
 namespace serac::sql {
@@ -18,16 +19,10 @@ using duckdb::LogicalType;
 using duckdb::LogicalTypeId;
 
 /// Takes the tokens up to the comma or parenthesis that ends an expression.
-std::string_view read_expression(Tokens& tokens) {
-  const Token& first = tokens.peek();
-  if (first.is(",") || first.is(")")) tokens.fail_expecting("an argument");
-  for (int depth = 0; depth > 0 || !(tokens.peek().is(",") || tokens.peek().is(")"));) {
-    if (tokens.at_end()) tokens.fail_expecting("')'");
-    const Token& token = tokens.next();
-    if (token.is("(") || token.is("[") || token.is("{")) ++depth;
-    if (token.is(")") || token.is("]") || token.is("}")) --depth;
-  }
-  return tokens.source_since(first);
+std::string read_expression(Tokens& tokens) {
+  std::string expression = balanced_text(tokens, "an argument", ",");
+  if (tokens.at_end()) tokens.fail_expecting("')'");
+  return expression;
 }
 
 /// The items, if the whole expression is `function(item, ...)`.
@@ -124,9 +119,9 @@ std::string signature_of(std::string_view procedure, std::span<const Parameter> 
 }
 
 /// The expression for each parameter, or an empty one.
-std::vector<std::string_view> read_arguments(Tokens& tokens, std::string_view signature,
-                                             std::span<const Parameter> parameters) {
-  std::vector<std::string_view> expressions(parameters.size());
+std::vector<std::string> read_arguments(Tokens& tokens, std::string_view signature,
+                                        std::span<const Parameter> parameters) {
+  std::vector<std::string> expressions(parameters.size());
   bool has_named = false;
   tokens.expect("(");
   for (size_t count = 0; !tokens.accept(")"); ++count) {
@@ -146,11 +141,11 @@ std::vector<std::string_view> read_arguments(Tokens& tokens, std::string_view si
     } else if (has_named && !tokens.peek().is(")")) {
       fail(ErrorKind::Invalid, "in {}, an argument after a named one needs a name too", signature);
     }
-    const std::string_view expression = read_expression(tokens);
+    std::string expression = read_expression(tokens);
     if (place >= parameters.size()) {
       fail(ErrorKind::Invalid, "{} was given too many arguments", signature);
     }
-    expressions[place] = expression;
+    expressions[place] = std::move(expression);
   }
   tokens.expect_end();
   return expressions;
@@ -161,7 +156,7 @@ std::vector<std::string_view> read_arguments(Tokens& tokens, std::string_view si
 Arguments::Arguments(Engine& engine, std::string_view procedure,
                      std::span<const Parameter> parameters, Tokens& tokens) {
   const std::string signature = signature_of(procedure, parameters);
-  const std::vector<std::string_view> expressions = read_arguments(tokens, signature, parameters);
+  const std::vector<std::string> expressions = read_arguments(tokens, signature, parameters);
   for (size_t i = 0; i < parameters.size(); ++i) {
     const Parameter& parameter = parameters[i];
     const bool is_given = !expressions[i].empty();

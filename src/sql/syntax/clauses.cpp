@@ -72,7 +72,8 @@ std::string balanced_text(Tokens& tokens, std::string_view what, std::string_vie
   const Token& first = tokens.peek();
   for (int depth = 0; !tokens.at_end() && (depth > 0 || !is_over());) {
     const Token& token = tokens.next();
-    depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+    if (token.is("(") || token.is("[") || token.is("{")) ++depth;
+    if (token.is(")") || token.is("]") || token.is("}")) --depth;
   }
   return std::string(tokens.source_since(first));
 }

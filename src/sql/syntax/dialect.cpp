@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sql/syntax/clauses.h"
 #include "sql/syntax/quoting.h"
 
 namespace serac::sql {
@@ -17,10 +18,6 @@ using Kind = Token::Kind;
 
 bool is_any(const Token& token, std::initializer_list<std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view word) { return token.is(word); });
-}
-
-bool is_name(const Token& token) {
-  return token.kind == Kind::Word || token.kind == Kind::QuotedName;
 }
 
 bool ends_from_clause(const Token& token) {

@@ -2,6 +2,7 @@
 
 #include "base/lexer.h"
 #include "base/text.h"
+#include "sql/syntax/clauses.h"
 
 namespace serac::sql {
 namespace {
@@ -12,22 +13,9 @@ bool skip_to_insert(Tokens& tokens) {
     if (tokens.peek().is("INTO")) return true;
     // In "SELECT insert overwrite FROM t", they are a column and its alias.
     const Token& name = tokens.peek(1);
-    const bool is_name = name.kind == Token::Kind::Word || name.kind == Token::Kind::QuotedName;
-    if (tokens.peek().is("OVERWRITE") && is_name && !name.is("FROM")) return true;
+    if (tokens.peek().is("OVERWRITE") && is_name(name) && !name.is("FROM")) return true;
   }
   return false;
-}
-
-std::string expression_text(Tokens& tokens) {
-  const Token first = tokens.peek();
-  if (first.is(",") || first.is(")")) tokens.fail_expecting("a value");
-  for (int depth = 0; depth > 0 || !(tokens.peek().is(",") || tokens.peek().is(")"));) {
-    if (tokens.at_end()) tokens.fail_expecting(")");
-    const Token& token = tokens.next();
-    if (token.is("(") || token.is("[") || token.is("{")) ++depth;
-    if (token.is(")") || token.is("]") || token.is("}")) --depth;
-  }
-  return std::string(tokens.source_since(first));
 }
 
 }  // namespace
@@ -45,7 +33,7 @@ std::optional<InsertClause> take_insert_clause(std::string& sql) {
   if (tokens.accept("PARTITION (")) {
     do {
       InsertClause::Column& column = clause.partition.emplace_back(tokens.name());
-      if (tokens.accept("=")) column.value = expression_text(tokens);
+      if (tokens.accept("=")) column.value = balanced_text(tokens, "a value", ",");
     } while (tokens.accept(","));
     tokens.expect(")");
     sql.replace(opening.begin, tokens.source_since(opening).size(), " ");
