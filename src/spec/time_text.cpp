@@ -1,5 +1,6 @@
 #include "spec/time_text.h"
 
+#include <algorithm>
 #include <format>
 #include <limits>
 #include <utility>
@@ -125,6 +126,11 @@ std::string format_temporal(TypeId type, int64_t value) {
   const int64_t in_day = (value % per_day + per_day) % per_day;
   return format_date(floor_div(value, per_day)) + 'T' +
          format_time(in_day, is_nanosecond(type) ? 9 : 6) + (has_zone(type) ? "+00:00" : "");
+}
+
+std::string format_ms(int64_t timestamp_ms) {
+  constexpr int64_t kLimit = int64_t{1} << 53;
+  return format_temporal(TypeId::TimestampTz, std::clamp(timestamp_ms, -kLimit, kLimit) * 1000);
 }
 
 }  // namespace serac

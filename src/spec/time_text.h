@@ -1,17 +1,21 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
-#include "spec/value_text.h"
+#include "serac/schema.h"
+
+// ISO 8601 for dates, times and timestamps, as numbers of their type's unit.
 
 namespace serac {
 
+/// Nothing where the type cannot hold exactly what the text says.
+std::optional<int64_t> parse_temporal(TypeId type, std::string_view text);
+std::string format_temporal(TypeId type, int64_t value);
+
 /// Milliseconds since 1970 as a time in UTC, for a message.
-inline std::string format_ms(int64_t timestamp_ms) {
-  constexpr int64_t kLimit = int64_t{1} << 53;
-  return format_value({TypeId::TimestampTz}, std::clamp(timestamp_ms, -kLimit, kLimit) * 1000);
-}
+std::string format_ms(int64_t timestamp_ms);
 
 }  // namespace serac
