@@ -12,12 +12,6 @@ namespace {
 using test::RowText;
 using test::Violation;
 
-std::vector<RowText> texts_of(const Snapshot& snapshot, const Columns& columns) {
-  std::vector<RowText> texts;
-  for (const Row& row : snapshot.rows) texts.emplace_back(json_of(columns, row.cells));
-  return texts;
-}
-
 /// The rows of table_changes(), by snapshot and then by type, in the last snapshot's columns.
 using Changes = std::map<int64_t, std::map<std::string, std::vector<RowText>>>;
 
@@ -33,12 +27,21 @@ Changes read_changes(Trial& trial, const std::string& call) {
   return changes;
 }
 
-/// The rows that the first has and the second lacks, counting each copy.
-std::vector<RowText> minus(std::vector<RowText> rows, std::vector<RowText> others) {
-  std::ranges::sort(rows);
-  std::ranges::sort(others);
+/// The rows that the first has and the second lacks, counting each copy. With `by_id`, rows with
+/// equal values differ if their ids do.
+std::vector<RowText> minus(const Snapshot& first, const Snapshot& second, const Columns& columns,
+                           bool by_id) {
+  const auto sorted_rows = [&](const Snapshot& snapshot) {
+    std::vector<RowText> rows;
+    for (const Row& row : snapshot.rows) {
+      rows.emplace_back(json_of(columns, row.cells), by_id ? row.id : std::nullopt);
+    }
+    std::ranges::sort(rows);
+    return rows;
+  };
   std::vector<RowText> rest;
-  std::ranges::set_difference(rows, others, std::back_inserter(rest));
+  std::ranges::set_difference(sorted_rows(first), sorted_rows(second), std::back_inserter(rest));
+  for (RowText& row : rest) row.id.reset();
   return rest;
 }
 
@@ -55,11 +58,13 @@ struct Stretch {
 };
 
 /// They must lead from the one to the other, and hold no row that was only carried over.
-void check_difference(std::map<std::string, std::vector<RowText>> changes,
-                      const std::vector<RowText>& before, const std::vector<RowText>& after,
+void check_difference(std::map<std::string, std::vector<RowText>> changes, const Snapshot& before,
+                      const Snapshot& after, const Columns& columns, bool by_id,
                       const std::string& where) {
-  test::check_same_rows(minus(before, after), changes["DELETE"], "the deletes of " + where);
-  test::check_same_rows(minus(after, before), changes["INSERT"], "the inserts of " + where);
+  test::check_same_rows(minus(before, after, columns, by_id), changes["DELETE"],
+                        "the deletes of " + where);
+  test::check_same_rows(minus(after, before, columns, by_id), changes["INSERT"],
+                        "the inserts of " + where);
   if (changes.size() != 2) throw Violation(where + " has updates, which were not asked for");
 }
 
@@ -68,8 +73,9 @@ void check_all_changes(Trial& trial, const Stretch& stretch) {
   Changes changes = read_changes(trial, call);
   for (size_t i = 1; i < stretch.snapshots.size(); ++i) {
     const Snapshot& snapshot = stretch.snapshots[i];
-    check_difference(changes[snapshot.id], texts_of(stretch.snapshots[i - 1], stretch.columns()),
-                     texts_of(snapshot, stretch.columns()),
+    const Snapshot& parent = stretch.snapshots[i - 1];
+    check_difference(changes[snapshot.id], parent, snapshot, stretch.columns(),
+                     parent.has_lineage && snapshot.has_lineage,
                      std::format("snapshot {} in {}", snapshot.id, call));
   }
   if (changes.size() >= stretch.snapshots.size()) throw Violation(call + " has other snapshots");
@@ -82,8 +88,8 @@ void check_net_changes(Trial& trial, const Stretch& stretch) {
     for (const auto& [type, rows] : changes)
       all[type].insert(all[type].end(), rows.begin(), rows.end());
   }
-  check_difference(all, texts_of(stretch.snapshots.front(), stretch.columns()),
-                   texts_of(stretch.snapshots.back(), stretch.columns()), call);
+  check_difference(all, stretch.snapshots.front(), stretch.snapshots.back(), stretch.columns(),
+                   false, call);
 }
 
 void check_paired_changes(Trial& trial, const Stretch& stretch) {

@@ -121,6 +121,8 @@ bool merge_rows(Trial& trial) {
               dice.one_in(4) ? choose_condition(dice, columns, {"t.", "s."}) : always(),
               choose_clauses(dice, columns), choose_rows(dice, columns)};
   if (!merge.key.is_scalar() || merge.clauses.empty()) return false;
+  // DuckDB cannot run every subquery in the condition of an outer join.
+  if (merge.also.sql.contains("SELECT") && merge.clauses.back().when != When::Matched) return false;
 
   // Spark lets two source rows match where the only WHEN MATCHED deletes without a condition.
   const Clause& first = merge.clauses[0];
