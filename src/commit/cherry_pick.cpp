@@ -88,7 +88,6 @@ class Pick {
     if (const auto wap_id = summary_of(snapshot_, kWapId); !wap_id.empty()) {
       summary[kPublishedWapId] = wap_id;
     }
-    if (edit.operation != "append") summary[kReplacesPartitions] = "true";
     for (ManifestEntry& entry : files_changed_by(table_, source_.snapshot, std::nullopt)) {
       if (entry.file.content == FileContent::Data) {
         (entry.is_live() ? edit.adopted : edit.removed).push_back(std::move(entry.file));
