@@ -12,6 +12,8 @@ PROJECT = Path(__file__).resolve().parent.parent
 PROGRAM = PROJECT / "build" / "bin" / "serac"
 TIMEOUT_SECONDS = 300
 
+pytest.register_assert_rewrite("tests.interop.twins")
+
 
 @dataclass(frozen=True)
 class Serac:

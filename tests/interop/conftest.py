@@ -9,13 +9,9 @@ from pathlib import Path
 import pytest
 from pyspark.sql import SparkSession
 
-from tests.interop.engines import (
-    JavaEngine,
-    PyIcebergEngine,
-    SeracEngine,
-    SparkEngine,
-    jdbc_properties,
-)
+from tests.interop.engines import JavaEngine, PyIcebergEngine, jdbc_properties
+from tests.interop.sql_engines import SeracEngine, SparkEngine
+from tests.interop.twins import Twins
 
 TABLE_NUMBERS = count()
 
@@ -48,6 +44,7 @@ def spark_session(warehouse, tmp_path_factory):
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     catalog = jdbc_properties(warehouse) | {"type": "jdbc", "cache-enabled": "false"}
+    catalog["jdbc.schema-version"] = "V1"
     settings = {
         "spark.master": "local[2]",
         "spark.ui.enabled": "false",
@@ -93,6 +90,11 @@ def new_table():
 @pytest.fixture
 def table(new_table):
     return new_table()
+
+
+@pytest.fixture
+def twins(serac, spark, new_table):
+    return Twins(serac, spark, [new_table(), new_table()])
 
 
 @pytest.fixture(params=["spark", "java", "pyiceberg"])

@@ -130,6 +130,7 @@ def numbered(rows, first=0):
     return [{"id": number} | row for number, row in enumerate(rows, first)]
 
 
+MERGE_ON_READ = {f"write.{verb}.mode": "merge-on-read" for verb in ("delete", "update", "merge")}
 SIMPLE = struct_of(id="int", name="string")
 
 

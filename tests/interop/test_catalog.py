@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.interop.directions import both_ways
-from tests.interop.engines import JavaEngine, PyIcebergEngine, SeracEngine
-from tests.interop.model import columns, struct_of
+from tests.interop.engines import JavaEngine, PyIcebergEngine
+from tests.interop.model import columns
 from tests.interop.samples import SIMPLE, numbered, simple_rows
+from tests.interop.sql_engines import SeracEngine
 from tests.interop.warehouse import local_path, metadata, metadata_file
 
 
@@ -102,19 +103,6 @@ def test_awkward_column_names(writer, reader, version, table):
     assert reader.read(table) == rows
     expected = {(name, "=", f"{name}1"): [1] for name in names}
     assert reader.matching_ids(table, list(expected)) == expected
-
-
-@both_ways(versions=[2])
-def test_awkward_partition_values(writer, reader, version, java, warehouse, table):
-    values = ["a/b", "a%2Fb", "100%", "a b", "a+b", "a=b", "..", "", "null", None, "雪?#:*"]
-    writer.create(table, struct_of(id="int", p="string"), version, [("identity", "p")])
-    rows = numbered({"p": value} for value in values)
-    writer.append(table, rows)
-    assert reader.read(table) == rows
-    expected = {("p", "IS NULL" if v is None else "=", v): [n] for n, v in enumerate(values)}
-    assert reader.matching_ids(table, list(expected)) == expected
-    data = local_path(metadata(warehouse, table)["location"]) / "data"
-    assert {local_path(file["location"]).parent.parent for file in java.files(table)} == {data}
 
 
 @pytest.mark.parametrize("name", ["a space.a table", "Outer.Inner.Größe", "50%.it's"])

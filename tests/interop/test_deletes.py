@@ -4,6 +4,7 @@ import pytest
 
 from tests.interop.model import struct_of
 from tests.interop.samples import (
+    MERGE_ON_READ,
     SIMPLE,
     column_name,
     rows_of,
@@ -13,7 +14,6 @@ from tests.interop.samples import (
 )
 from tests.interop.warehouse import metadata
 
-MERGE_ON_READ = {f"write.{verb}.mode": "merge-on-read" for verb in ("delete", "update", "merge")}
 BY_NAME = [("identity", "name")]
 
 

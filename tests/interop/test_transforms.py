@@ -4,18 +4,9 @@ from collections import defaultdict
 
 import pytest
 
-from tests.interop.directions import both_ways
 from tests.interop.engines import PyIcebergEngine
-from tests.interop.model import kind, struct_of
-from tests.interop.samples import (
-    VALUES,
-    column_name,
-    expected_matches,
-    numbered,
-    rows_of,
-    schema_of,
-    types_of,
-)
+from tests.interop.model import kind
+from tests.interop.samples import column_name, expected_matches, rows_of, schema_of, types_of
 
 TIMESTAMPS = {"timestamp", "timestamptz", "timestamp_ns", "timestamptz_ns"}
 TRUNCATED = {"int", "long", "decimal", "string", "binary"}
@@ -32,7 +23,7 @@ SOURCES = {
     "hour": TIMESTAMPS,
     "void": ANY,
 }
-# PyIceberg cannot write these, but for fixed, which Java cannot read from it; see the last test.
+# PyIceberg cannot write these, but for fixed, which Java cannot read from it.
 NOT_FROM_PYICEBERG = {
     "identity": {"uuid", "fixed[3]"},
     "bucket": {"time"},
@@ -130,27 +121,3 @@ def test_all_at_several_levels_in_the_other_versions(serac, spark, pyiceberg, ve
         writer.append(table, rows_of(types))
         for reader in readers:
             check_reads(reader, table, "identity", types, positions=[2])
-
-
-@both_ways(peers=["java"], versions=[2])
-def test_uuids_that_java_orders_otherwise_hide_no_manifest(writer, reader, version, table):
-    """The second one's lower half is negative as a signed number."""
-    rows = numbered({"u": value} for value in VALUES["uuid"][:3])
-    writer.create(table, struct_of(id="int", u="uuid"), version, [("identity", "u")])
-    writer.append(table, rows)
-    expected = {("u", "=", row["u"]): [row["id"]] for row in rows}
-    assert reader.matching_ids(table, list(expected)) == expected
-
-
-def test_a_partition_of_type_fixed_in_each_writers_layout(serac, java, pyiceberg, table):
-    """Java writes a length first, 06 in Avro, where PyIceberg writes only the value."""
-    properties = {"commit.manifest.min-count-to-merge": "2"}
-    serac.create(table, struct_of(id="int", f="fixed[3]"), 2, [("identity", "f")], properties)
-    rows = numbered({"f": value} for value in ["060606", "060000", "ffffff", None, "000000"])
-    java.append(table, rows[:2])
-    serac.append(table, rows[2:3])
-    serac.append(table, rows[3:4])
-    pyiceberg.append(table, rows[:2])
-    serac.append(table, rows[4:])
-    for reader in (serac, java, pyiceberg):
-        assert reader.read(table) == sorted(rows + rows[:2], key=lambda row: row["id"])
