@@ -70,7 +70,8 @@ class Warehouse {
     if (name == "append") return append();
     if (name == "try_append") return try_append();
     if (name == "merge") return merge(request.at(1));
-    if (name == "delete") return change(std::format("DELETE FROM {} WHERE {}", table_name, request.at(1)));
+    if (name == "delete")
+      return change(std::format("DELETE FROM {} WHERE {}", table_name, request.at(1)));
     if (name == "delete_keys") return delete_keys(request.at(1), std::stoi(request.at(2)));
     if (name == "load") return load(request);
     if (name == "query") return sql(request.at(2));
@@ -128,11 +129,12 @@ class Warehouse {
   }
 
   Fields merge(std::string file) {
-    for (size_t at = 0; (at = file.find('\'', at)) != std::string::npos; at += 2) file.insert(at, "'");
-    return change(std::format(
-        "MERGE INTO {} t USING read_parquet('{}') s ON t.id = s.id "
-        "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *",
-        table_name, file));
+    for (size_t at = 0; (at = file.find('\'', at)) != std::string::npos; at += 2)
+      file.insert(at, "'");
+    return change(
+        std::format("MERGE INTO {} t USING read_parquet('{}') s ON t.id = s.id "
+                    "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *",
+                    table_name, file));
   }
 
   /// Each file has keys from all over the table.

@@ -46,7 +46,8 @@ void MatchedChanges::add(Difference<ScanTask> tasks, int32_t ordinal) {
 }
 
 RowSpool& MatchedChanges::output(int32_t ordinal, ChangeKind kind, size_t bytes) {
-  if ((unspillable_bytes_ += bytes) > kMaxUnspillableBytes) {
+  unspillable_bytes_ += bytes;
+  if (unspillable_bytes_ > kMaxUnspillableBytes) {
     for (RowSpool& spool : matched_ | std::views::values) spool.end_piece(true);
     unspillable_bytes_ = 0;
   }

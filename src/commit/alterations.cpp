@@ -28,7 +28,7 @@ bool gives_same_ids(const std::vector<TableUpdate>& updates, const TableMetadata
 }  // namespace
 
 void alter_table(TableTransaction& transaction, std::vector<Alteration> alterations,
-                 MetadataPtr seen) {
+                 const MetadataPtr& seen) {
   const MetadataPtr first = transaction.table().metadata;
   std::vector<TableUpdate> updates = evolve(*first, alterations, seen ? *seen : *first);
   transaction.add(metadata_change([first, alterations = std::move(alterations),

@@ -11,6 +11,6 @@ namespace serac {
 /// transaction's table. The commit conflicts with another writer's change after which they fail,
 /// mean another column, or would give other ids to what they add.
 void alter_table(TableTransaction& transaction, std::vector<Alteration> alterations,
-                 MetadataPtr seen = nullptr);
+                 const MetadataPtr& seen = nullptr);
 
 }  // namespace serac

@@ -70,11 +70,12 @@ void TableTransaction::add(std::unique_ptr<Change> change) {
 void TableTransaction::edit(SnapshotEdit edit) {
   if (edit.is_empty() && edit.operation.empty() && !edit.read) return;
   // Built when it is first needed: at commit, that is on the version that is current by then.
+  std::vector<std::string> paths;
+  for (const DataFile& file : edit.added) paths.push_back(file.path);
   try {
-    changes_->push(snapshot_change(table(), edit));
+    changes_->push(snapshot_change(table(), std::move(edit)));
   } catch (...) {
-    const Context& context = changes_->base().context;
-    for (const DataFile& file : edit.added) context.io->remove_quietly(file.path);
+    for (const std::string& path : paths) changes_->base().context.io->remove_quietly(path);
     throw;
   }
 }

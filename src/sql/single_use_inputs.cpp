@@ -48,9 +48,11 @@ void register_single_use_inputs(duckdb::DBConfig& config) {
     Warehouse& warehouse = warehouse_of(input.context);
     if (!warehouse.tables.is_changing()) return;
     // A name that only DuckDB can resolve is not known to be a plain file either.
-    for_each_input(*statement.plan, [&](const std::string& path, std::filesystem::file_status status) {
-      if (!std::filesystem::is_regular_file(status)) warehouse.single_use_input = path;
-    });
+    for_each_input(*statement.plan,
+                   [&](const std::string& path, std::filesystem::file_status status) {
+                     if (!std::filesystem::is_regular_file(status))
+                       warehouse.single_use_input = path;
+                   });
   };
   duckdb::PlannerExtension::Register(config, std::move(extension));
 }

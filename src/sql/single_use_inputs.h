@@ -3,7 +3,7 @@
 namespace duckdb {
 struct DBConfig;
 class LogicalOperator;
-}
+}  // namespace duckdb
 
 namespace serac::sql {
 

@@ -91,7 +91,7 @@ template <typename ValueAt, typename Copy>
 void copy_each(std::string_view name, const Positions& given, ShreddedColumn& column,
                ValueAt value_at, Copy copy) {
   // Copies, which the stores cannot alias, stay in registers.
-  const Positions positions = given;
+  const Positions positions = given;  // NOLINT(performance-unnecessary-copy-initialization)
   const ShreddedColumn levels{.max_definition = column.max_definition,
                               .definitions = column.definitions};
   int64_t bytes = 0;

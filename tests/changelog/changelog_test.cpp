@@ -129,11 +129,11 @@ TEST(Changelog, PairsUpdatesByKey) {
   EditedTable t(kColumns);
   const int64_t start = t.append(R"([[1, "a"], [2, "b"], [null, "n"], [4, "d"], [4, "e"]])");
   t.rewrite(R"([[5, "f"], [5, "g"], [2, "B"], [null, "N"], [1, "a"]])");
-  EXPECT_THAT(t.changes({.after = start, .pair_updates = true, .key = {"ID"}}),
-              ElementsAre(R"(4 "d" "DELETE" 0)", R"(4 "e" "DELETE" 0)",
-                          R"(2 "b" "UPDATE_BEFORE" 0)", R"(2 "B" "UPDATE_AFTER" 0)",
-                          R"(null "n" "UPDATE_BEFORE" 0)", R"(null "N" "UPDATE_AFTER" 0)",
-                          R"(5 "f" "INSERT" 0)", R"(5 "g" "INSERT" 0)"));
+  EXPECT_THAT(
+      t.changes({.after = start, .pair_updates = true, .key = {"ID"}}),
+      ElementsAre(R"(4 "d" "DELETE" 0)", R"(4 "e" "DELETE" 0)", R"(2 "b" "UPDATE_BEFORE" 0)",
+                  R"(2 "B" "UPDATE_AFTER" 0)", R"(null "n" "UPDATE_BEFORE" 0)",
+                  R"(null "N" "UPDATE_AFTER" 0)", R"(5 "f" "INSERT" 0)", R"(5 "g" "INSERT" 0)"));
   t.rewrite(R"([[5, "h"]])");
   EXPECT_FAILS(t.changes({.pair_updates = true, .key = {"id"}}), Invalid,
                "several changed rows have id = 5");
@@ -189,8 +189,9 @@ TEST(Changelog, NeverLeavesAGap) {
   EXPECT_FAILS(t.without_snapshot(first).changes(), NotFound,
                "before snapshot " + std::to_string(second) + " has expired");
   EXPECT_FAILS(t.without_snapshot(second).changes({.after = first}), NotFound, "has expired");
-  EXPECT_THAT(lines_of(t.without_snapshot(first).changes({.after = second}), t.table.schema().fields),
-              ElementsAre(R"(3 "c")"));
+  EXPECT_THAT(
+      lines_of(t.without_snapshot(first).changes({.after = second}), t.table.schema().fields),
+      ElementsAre(R"(3 "c")"));
   EXPECT_FAILS(t.changes({.after = third, .until = second}), Invalid, "is not an ancestor");
   EXPECT_FAILS(t.table.changes({.until = second, .ref = "main"}), Invalid, "only one of");
   t.table.roll_back_to(first);

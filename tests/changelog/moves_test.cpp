@@ -31,7 +31,8 @@ class Moves : public testing::Test {
     return t.commit({.target = {.wap_id = wap_id}, .added = t.files(json)});
   }
   int64_t append_to(const std::string& branch, const std::string& json) {
-    return t.commit({.target = {.branch = branch, .may_create_branch = true}, .added = t.files(json)});
+    return t.commit(
+        {.target = {.branch = branch, .may_create_branch = true}, .added = t.files(json)});
   }
   /// Replaces the partition of the table's first file.
   int64_t stage_overwrite(const std::string& json, bool is_dynamic = true) {
@@ -75,7 +76,8 @@ TEST_F(Moves, RollsBackOnlyToAncestorsAndSetsAnySnapshot) {
 TEST_F(Moves, RollsBackToTheLastAncestorBeforeATime) {
   t.append("[[2]]");
   const std::vector<SnapshotInfo> snapshots = t.table.snapshots();
-  EXPECT_FAILS(t.table.roll_back_to_time(snapshots[0].timestamp_ms), NotFound, "its oldest is from");
+  EXPECT_FAILS(t.table.roll_back_to_time(snapshots[0].timestamp_ms), NotFound,
+               "its oldest is from");
   t.table.roll_back_to_time(snapshots[1].timestamp_ms);
   EXPECT_EQ(current(), first);
   t.table.roll_back_to_time(INT64_MAX);

@@ -50,7 +50,8 @@ def test_sparks_dialect_is_understood_or_refused(serac, spark, new_table):
     table, view = new_table(), new_table()
     serac.create(table, SIMPLE)
     serac.append(table, simple_rows(1, 2))
-    spark.sql(f'CREATE VIEW {view} AS SELECT `id`, "name" AS word FROM {table} WHERE id = 1')
+    query = f'SELECT `id`, "name" AS word FROM default.{table} WHERE id = 1'
+    spark.sql(f"CREATE VIEW {view} AS {query}")
     assert serac.sql(f"FROM {view}") == spark.read(view) == [{"id": 1, "word": "name"}]
     spark.sql(f"CREATE OR REPLACE VIEW {view} AS SELECT log(id) AS n FROM {table}")
     assert "serac.view.any-dialect" in serac.program.error(f"FROM {view}")

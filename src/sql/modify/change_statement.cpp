@@ -148,7 +148,8 @@ BoundStatement bind_real(duckdb::Binder& parent, const RealStatement& real) {
     const duckdb::BaseTableRef& name = target_of(*statement);
     TableEntry* table =
         iceberg_table(context, name.catalog_name, name.schema_name, name.table_name);
-    return table ? bind_row_change(*binder, *statement, *table) : bind_in_duckdb(*binder, *statement);
+    return table ? bind_row_change(*binder, *statement, *table)
+                 : bind_in_duckdb(*binder, *statement);
   }
   auto& insert = statement->Cast<duckdb::InsertStatement>();
   const TableEntry* table = iceberg_table(context, insert.catalog, insert.schema, insert.table);
