@@ -26,7 +26,8 @@ namespace {
 using Counts = std::map<std::string, int64_t>;
 
 void add(Counts& counts, const std::string& row, int64_t count) {
-  if ((counts[row] += count) == 0) counts.erase(row);
+  counts[row] += count;
+  if (counts[row] == 0) counts.erase(row);
 }
 
 /// Read with the current schema.

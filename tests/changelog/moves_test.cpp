@@ -28,11 +28,11 @@ class Moves : public testing::Test {
     return lines_of(t.table.scan());
   }
   int64_t stage(const std::string& wap_id, const std::string& json) {
-    return t.commit({.target = {.wap_id = wap_id}, .added = t.files(json)});
+    return t.commit({.target = WriteTarget{.wap_id = wap_id}, .added = t.files(json)});
   }
   int64_t append_to(const std::string& branch, const std::string& json) {
-    return t.commit(
-        {.target = {.branch = branch, .may_create_branch = true}, .added = t.files(json)});
+    return t.commit({.target = WriteTarget{.branch = branch, .may_create_branch = true},
+                     .added = t.files(json)});
   }
   /// Replaces the partition of the table's first file.
   int64_t stage_overwrite(const std::string& json, bool is_dynamic = true) {

@@ -35,9 +35,9 @@ Columns& siblings_of(const Place& place, PlainTable& table) {
 }
 
 /// Often one that a dropped or renamed column had.
-std::string choose_name(Dice& dice, const Columns& siblings, std::string otherwise) {
+std::string choose_name(Dice& dice, const Columns& siblings, const std::string& otherwise) {
   const std::string name = dice.pick({"x", "y", "z"});
-  return std::ranges::contains(siblings, name, &Column::name) ? std::move(otherwise) : name;
+  return std::ranges::contains(siblings, name, &Column::name) ? otherwise : name;
 }
 
 /// Inserts the column, and returns the words for where.

@@ -57,6 +57,7 @@ struct Flavour {
 /// Runs for each version and each mode that it allows.
 class EachFlavour : public ChangingTable, public testing::WithParamInterface<Flavour> {
  protected:
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): so that none omits its flavour
   void create(std::string_view columns, TableOptions options = {});
 };
 

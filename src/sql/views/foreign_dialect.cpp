@@ -54,7 +54,8 @@ bool is_same_expression(const duckdb::ParsedExpression& value, const ViewSql& sq
       return is_same_function(to_lower(call.function_name), sql) && !may_divide_by_zero(call);
     }
     case ExpressionClass::CAST: {
-      const std::string type = to_lower(value.Cast<duckdb::CastExpression>().cast_type.ToString());
+      std::string type = to_lower(value.Cast<duckdb::CastExpression>().cast_type.ToString());
+      std::erase(type, '"');
       return type == "boolean" || type == "date" || type == "double";
     }
     case ExpressionClass::WINDOW:
