@@ -118,7 +118,7 @@ def changes_file() -> Path:
 
 def run_merge(options: Options) -> None:
     old, new = parquet_scan([orders_file()]), parquet_scan([changes_file()])
-    merged = f"(FROM {old} ANTI JOIN {new} USING (id) UNION ALL FROM {new})"
+    merged = f"(FROM {old} t ANTI JOIN {new} s USING (id) UNION ALL FROM {new})"
     for mode in MODES:
         case = Case(f"Merge 100,000 rows into 10 million, by {mode}")
         if not options.wants(case.title):
