@@ -23,7 +23,8 @@ bool is_fair_refusal(std::string_view message) {
   return std::ranges::any_of(
       std::array{"already exists", "already has a branch", "has no branch", "not an ancestor",
                  "already published", "was not given", "has no column 'c", "there is no column c",
-                 "already partitioned by", "no partition field"},
+                 "already partitioned by", "no partition field",
+                 "cannot go back from format version 3"},
       [&](const char* words) { return message.contains(words); });
 }
 
