@@ -32,8 +32,9 @@ bool is_own(const ViewSql& sql) { return equals_ignoring_case(sql.dialect, kView
 /// A dotted name as a schema of the warehouse and a name in it.
 Name fit_name(CatalogBackend& catalog, const ViewVersion& version, Name name) {
   const auto is_namespace = [&] { return resolve_namespace(catalog, {name[0]}).has_value(); };
-  const bool starts_with_catalog = equals_ignoring_case(name[0], kDatabaseName) ||
-                                   (name[0] == version.default_catalog.value_or(kSharedCatalogName) && !is_namespace());
+  const bool starts_with_catalog =
+      equals_ignoring_case(name[0], kDatabaseName) ||
+      (name[0] == version.default_catalog.value_or(kSharedCatalogName) && !is_namespace());
   if (name.size() > 2 && starts_with_catalog) {
     name.erase(name.begin());
   } else if (!is_namespace() && resolve_table_id(catalog, {version.default_namespace, name[0]})) {
