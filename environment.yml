@@ -13,6 +13,7 @@ dependencies:
   - libarrow=25.0.0=*cpu
   - libarrow-compute=25.0.0
   - libparquet=25.0.0
+  - orc=2.3
   - libduckdb=1.5.1 # its headers are pinned in tools/duckdb-source.txt
   - simdjson=4.6
   - croaring=4.7

@@ -9,6 +9,7 @@ find_package(zstd REQUIRED)
 find_package(Snappy REQUIRED)
 find_package(CLI11 REQUIRED)
 find_library(SQLITE_LIBRARY sqlite3 REQUIRED)
+find_library(ORC_LIBRARY orc REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
 find_library(DUCKDB_LIBRARY duckdb REQUIRED)
 find_path(DUCKDB_HEADERS duckdb.hpp PATH_SUFFIXES duckdb-source REQUIRED)
@@ -24,6 +25,7 @@ target_link_libraries(serac_dependencies INTERFACE
   libdeflate::libdeflate_shared
   zstd::libzstd_shared
   Snappy::snappy
+  ${ORC_LIBRARY}
   ${SQLITE_LIBRARY})
 
 add_library(serac_duckdb INTERFACE)

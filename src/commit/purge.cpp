@@ -32,10 +32,8 @@ ReachableFiles reachable_files(const TableState& table) {
   const TableMetadata& metadata = *table.metadata;
   ReachableFiles files;
   for (const SnapshotPtr& snapshot : metadata.snapshots) add_snapshot(table, snapshot, files);
-  for (const std::string_view key : {"statistics", "partition-statistics"}) {
-    const JsonDocument list(find_property(metadata.other_members, key).value_or("[]"));
-    for (const Json& item : list.root().items())
-      files.data.emplace(item["statistics-path"].as_string());
+  for (const auto* list : {&metadata.statistics, &metadata.partition_statistics}) {
+    for (const StatisticsFile& file : *list) files.data.insert(file.path);
   }
   for (const MetadataLogEntry& entry : metadata.metadata_log) files.metadata.insert(entry.location);
   files.metadata.insert(table.metadata_location);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -49,6 +50,8 @@ struct SnapshotEdit {
   WriteTarget target{};
   /// New data and delete files. They are synced before the commit, and removed if there is none.
   std::vector<DataFile> added{};
+  /// The data sequence numbers, by path, of added files that are as old as what they replace.
+  std::map<std::string, int64_t> kept_sequence_numbers{};
   /// Also added, but durable already, and never removed.
   std::vector<DataFile> adopted{};
   /// Data and delete files, as a scan's tasks have them. The commit also removes the delete files

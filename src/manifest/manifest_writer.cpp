@@ -69,6 +69,11 @@ void write_numbers(avro::Encoder& out, const auto& numbers) {
   out.write_items(numbers, [&](int64_t number) { out.write_long(number); });
 }
 
+void note_sequence_number(int64_t number, ManifestFile& manifest) {
+  int64_t& lowest = manifest.min_sequence_number;
+  if (lowest == kUnassignedSequence || number < lowest) lowest = number;
+}
+
 }  // namespace
 
 avro::Codec manifest_codec(const Properties& table_properties) {
@@ -113,14 +118,13 @@ ManifestWriter::ManifestWriter(const Context& context, const TableMetadata& meta
   }
 }
 
-void ManifestWriter::add_new(const DataFile& file) {
-  write(EntryStatus::Added, *manifest_.added_snapshot_id, std::nullopt, std::nullopt, file);
+void ManifestWriter::add_new(const DataFile& file, std::optional<int64_t> sequence_number) {
+  if (sequence_number) note_sequence_number(*sequence_number, manifest_);
+  write(EntryStatus::Added, *manifest_.added_snapshot_id, sequence_number, std::nullopt, file);
 }
 
 void ManifestWriter::add_existing(const ManifestEntry& entry) {
-  int64_t& lowest = manifest_.min_sequence_number;
-  if (lowest == kUnassignedSequence || entry.sequence_number < lowest)
-    lowest = entry.sequence_number;
+  note_sequence_number(entry.sequence_number, manifest_);
   write(EntryStatus::Existing, entry.snapshot_id, entry.sequence_number, entry.file_sequence_number,
         entry.file);
 }

@@ -19,8 +19,8 @@ class ManifestWriter {
   ManifestWriter(const Context& context, const TableMetadata& metadata, int32_t spec_id,
                  bool holds_deletes, int64_t snapshot_id);
 
-  /// A file that this snapshot adds. It inherits its sequence number and row ids.
-  void add_new(const DataFile& file);
+  /// A file that this snapshot adds. It inherits its row ids, and by default its sequence number.
+  void add_new(const DataFile& file, std::optional<int64_t> sequence_number = {});
   /// A live entry of an older manifest, which keeps all that it had inherited.
   void add_existing(const ManifestEntry& entry);
   /// The same, for a file that this snapshot removes.

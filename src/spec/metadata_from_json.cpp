@@ -232,6 +232,15 @@ void read_refs(Members& members, TableMetadata& metadata) {
   }
 }
 
+std::vector<StatisticsFile> read_statistics(Members& members, std::string_view key) {
+  std::vector<StatisticsFile> files;
+  for (const Json& file : members.list(key)) {
+    files.emplace_back(snapshot_id_of(file["snapshot-id"]),
+                       std::string(file["statistics-path"].as_string()), file.text());
+  }
+  return files;
+}
+
 }  // namespace
 
 TableMetadata metadata_from_json(std::string_view text) {
@@ -267,6 +276,8 @@ TableMetadata metadata_from_json(std::string_view text) {
     metadata.metadata_log.push_back(
         {entry["timestamp-ms"].as_long(), std::string(entry["metadata-file"].as_string())});
   }
+  metadata.statistics = read_statistics(members, "statistics");
+  metadata.partition_statistics = read_statistics(members, "partition-statistics");
   metadata.other_members = members.unused();
   return metadata;
 }

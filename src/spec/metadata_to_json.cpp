@@ -88,6 +88,13 @@ void write_history(JsonWriter& out, const TableMetadata& metadata) {
   });
 }
 
+void write_statistics(JsonWriter& out, std::string_view key,
+                      std::span<const StatisticsFile> files) {
+  out.key(key).begin_array();
+  for (const StatisticsFile& file : files) out.raw(file.json);
+  out.end_array();
+}
+
 }  // namespace
 
 void write_partition_fields(JsonWriter& out, const PartitionSpec& spec) {
@@ -125,6 +132,8 @@ std::string metadata_to_json(const TableMetadata& metadata) {
   write_layout(out, metadata);
   out.key("properties").properties(metadata.properties);
   for (const auto& [key, json] : metadata.other_members) out.key(key).raw(json);
+  write_statistics(out, "statistics", metadata.statistics);
+  write_statistics(out, "partition-statistics", metadata.partition_statistics);
   write_history(out, metadata);
   return out.end_object().take();
 }

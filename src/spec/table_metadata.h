@@ -56,6 +56,14 @@ struct MetadataLogEntry {
   std::string location;
 };
 
+/// A file of table or partition statistics.
+struct StatisticsFile {
+  int64_t snapshot_id = 0;
+  std::string path{};
+  /// All that the metadata says of it, the above included.
+  std::string json{};
+};
+
 /// One version of a table. It never changes once shared: spec/table_update.h makes the next.
 struct TableMetadata {
   int format_version = kDefaultFormatVersion;
@@ -78,8 +86,10 @@ struct TableMetadata {
   std::map<std::string, SnapshotRef, std::less<>> refs{};
   std::vector<SnapshotLogEntry> snapshot_log{};
   std::vector<MetadataLogEntry> metadata_log{};
-  /// Members that Serac only carries along, as JSON by name: statistics, encryption keys, and any
-  /// that it does not know.
+  std::vector<StatisticsFile> statistics{};
+  std::vector<StatisticsFile> partition_statistics{};
+  /// Members that Serac only carries along, as JSON by name: encryption keys, and any that it does
+  /// not know.
   Properties other_members{};
 
   /// These throw when there is no such id.

@@ -28,12 +28,24 @@ std::vector<TableRequirement> requirements_for(const TableMetadata* base,
   const auto need_ref = [&](const std::string& name) {
     needs.emplace_back(require::RefAt{name, snapshot_at(*base, name)});
   };
+  const auto need_all_refs = [&] {
+    for (const auto& [name, ref] : base->refs) need_ref(name);
+  };
   const auto need_schema = [&] {
     needs.emplace_back(require::CurrentSchemaId{base->current_schema_id});
   };
   const Overloaded add{
       [&](const update::SetRef& update) { need_ref(update.name); },
       [&](const update::RemoveRef& update) { need_ref(update.name); },
+      [&](const update::RemoveSnapshots&) { need_all_refs(); },
+      [&](const update::RemoveSchemas&) {
+        need_schema();
+        need_all_refs();
+      },
+      [&](const update::RemoveSpecs&) {
+        needs.emplace_back(require::DefaultSpecId{base->default_spec_id});
+        need_all_refs();
+      },
       [&](const update::AddSchema&) {
         needs.emplace_back(require::LastColumnId{base->last_column_id});
       },

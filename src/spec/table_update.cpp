@@ -1,6 +1,7 @@
 #include "spec/table_update.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/properties.h"
@@ -123,6 +124,40 @@ class Applier {
     metadata_.snapshots.push_back(std::make_shared<const Snapshot>(std::move(snapshot)));
   }
 
+  void operator()(const update::RemoveSnapshots& update) {
+    const std::set<int64_t> ids(update.ids.begin(), update.ids.end());
+    const auto is_of_removed = [&](const auto& item) { return ids.contains(item.snapshot_id); };
+    std::erase_if(metadata_.snapshots, [&](const auto& one) { return ids.contains(one->id); });
+    std::erase_if(metadata_.refs, [&](const auto& ref) { return is_of_removed(ref.second); });
+    std::erase_if(metadata_.statistics, is_of_removed);
+    std::erase_if(metadata_.partition_statistics, is_of_removed);
+    // With a gap in the log, time travel would find the wrong snapshot, so all before it goes too.
+    auto& log = metadata_.snapshot_log;
+    log.erase(log.begin(), std::find_if(log.rbegin(), log.rend(), is_of_removed).base());
+  }
+
+  void operator()(const update::RemoveSchemas& update) {
+    if (std::ranges::contains(update.ids, metadata_.current_schema_id)) {
+      fail(ErrorKind::Invalid, "the current schema cannot be removed");
+    }
+    std::erase_if(metadata_.schemas,
+                  [&](const auto& one) { return std::ranges::contains(update.ids, one->id); });
+  }
+
+  void operator()(const update::RemoveSpecs& update) {
+    if (std::ranges::contains(update.ids, metadata_.default_spec_id)) {
+      fail(ErrorKind::Invalid, "the default partition spec cannot be removed");
+    }
+    std::erase_if(metadata_.specs,
+                  [&](const auto& one) { return std::ranges::contains(update.ids, one.id); });
+  }
+
+  void operator()(const update::SetStatistics& update) { put(update.file, metadata_.statistics); }
+
+  void operator()(const update::SetPartitionStatistics& update) {
+    put(update.file, metadata_.partition_statistics);
+  }
+
   void operator()(const update::SetRef& update) {
     if (!metadata_.find_snapshot(update.ref.snapshot_id)) {
       fail(ErrorKind::Invalid, "the table has no snapshot {}", update.ref.snapshot_id);
@@ -155,6 +190,11 @@ class Applier {
 
  private:
   static int32_t or_last(int32_t id, int32_t last) { return id == update::kLastAdded ? last : id; }
+
+  static void put(const StatisticsFile& file, std::vector<StatisticsFile>& files) {
+    std::erase_if(files, [&](const auto& other) { return other.snapshot_id == file.snapshot_id; });
+    files.push_back(file);
+  }
 
   void check_layout() const {
     const Schema& schema = metadata_.schema();

@@ -43,6 +43,23 @@ struct SetDefaultSortOrder {
 struct AddSnapshot {
   Snapshot snapshot;
 };
+/// Also removes their statistics, and refs that are at one of them.
+struct RemoveSnapshots {
+  std::vector<int64_t> ids;
+};
+struct RemoveSchemas {
+  std::vector<int32_t> ids;
+};
+struct RemoveSpecs {
+  std::vector<int32_t> ids;
+};
+/// These two replace the file that the snapshot had.
+struct SetStatistics {
+  StatisticsFile file;
+};
+struct SetPartitionStatistics {
+  StatisticsFile file;
+};
 struct SetRef {
   std::string name;
   SnapshotRef ref;
@@ -62,12 +79,12 @@ struct RemoveProperties {
 
 }  // namespace update
 
-using TableUpdate =
-    std::variant<update::AssignUuid, update::UpgradeFormatVersion, update::AddSchema,
-                 update::SetCurrentSchema, update::AddSpec, update::SetDefaultSpec,
-                 update::AddSortOrder, update::SetDefaultSortOrder, update::AddSnapshot,
-                 update::SetRef, update::RemoveRef, update::SetLocation, update::SetProperties,
-                 update::RemoveProperties>;
+using TableUpdate = std::variant<
+    update::AssignUuid, update::UpgradeFormatVersion, update::AddSchema, update::SetCurrentSchema,
+    update::AddSpec, update::SetDefaultSpec, update::AddSortOrder, update::SetDefaultSortOrder,
+    update::AddSnapshot, update::RemoveSnapshots, update::RemoveSchemas, update::RemoveSpecs,
+    update::SetStatistics, update::SetPartitionStatistics, update::SetRef, update::RemoveRef,
+    update::SetLocation, update::SetProperties, update::RemoveProperties>;
 
 namespace require {
 

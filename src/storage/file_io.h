@@ -33,6 +33,17 @@ class OutputFile {
   virtual void close() = 0;
 };
 
+/// What a listing tells of a file.
+struct FileStatus {
+  /// A link's size and time are those of what it leads to. A broken one counts as LinkToFolder.
+  enum class Kind : uint8_t { File, LinkToFile, LinkToFolder };
+
+  std::string location;
+  int64_t size = 0;
+  int64_t modified_ms = 0;
+  Kind kind = Kind::File;
+};
+
 /// Files by location: a path, or a file: URI, which is never percent-decoded. Thread-safe. Errors
 /// name the location; a missing file is ErrorKind::NotFound.
 class FileIO {
@@ -46,6 +57,9 @@ class FileIO {
   virtual void remove(std::string_view location) = 0;
   /// The names in a folder, in no order. Empty where there is no such folder.
   virtual std::vector<std::string> list(std::string_view folder) = 0;
+  /// The files under a folder at any depth, in no order, without following links. Their locations
+  /// start with `folder` and a slash. Empty where there is no such folder.
+  virtual std::vector<FileStatus> list_tree(std::string_view folder) = 0;
   /// Makes closed files survive a power cut, with the folders that lead to them from
   /// `durable_folder`, which is known to be safe. If that is empty, or elsewhere, from the root.
   virtual void sync(std::span<const std::string> locations, std::string_view durable_folder) = 0;

@@ -1,3 +1,4 @@
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -106,6 +107,34 @@ class LocalOutputFile final : public OutputFile {
   bool is_complete_ = false;
 };
 
+/// Files and folders that vanish meanwhile are left out.
+void add_tree(const std::string& path, const std::string& location,
+              std::vector<FileStatus>& files) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(path.c_str()), ::closedir);
+  if (!folder && (errno == ENOENT || errno == ENOTDIR)) return;
+  if (!folder) fail_system("list", path);
+  for (errno = 0; const dirent* entry = ::readdir(folder.get()); errno = 0) {
+    const std::string name = std::format("/{}", entry->d_name);
+    if (name == "/." || name == "/..") continue;
+    struct stat status{};
+    if (::fstatat(::dirfd(folder.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
+      if (errno == ENOENT) continue;
+      fail_system("list", path + name);
+    }
+    auto kind = FileStatus::Kind::File;
+    if (S_ISLNK(status.st_mode)) {
+      const bool is_file = ::stat((path + name).c_str(), &status) == 0 && S_ISREG(status.st_mode);
+      kind = is_file ? FileStatus::Kind::LinkToFile : FileStatus::Kind::LinkToFolder;
+    } else if (!S_ISREG(status.st_mode)) {
+      if (S_ISDIR(status.st_mode)) add_tree(path + name, location + name, files);
+      continue;
+    }
+    files.emplace_back(location + name, status.st_size,
+                       status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1'000'000, kind);
+  }
+  if (errno != 0) fail_system("list", path);
+}
+
 class LocalFileIO final : public FileIO {
  public:
   std::shared_ptr<InputFile> open(std::string_view location) override {
@@ -133,6 +162,12 @@ class LocalFileIO final : public FileIO {
       fail_system("list", path, error.value());
     }
     return names;
+  }
+
+  std::vector<FileStatus> list_tree(std::string_view folder) override {
+    std::vector<FileStatus> files;
+    add_tree(local_path(folder), std::string(folder), files);
+    return files;
   }
 
   void sync(std::span<const std::string> locations, std::string_view durable_folder) override {

@@ -19,6 +19,11 @@ struct FileLayout {
   std::optional<int32_t> sort_order_id{};
   /// Whether the rows come in that order already.
   bool is_sorted = false;
+  /// For an order that the table does not have: its fields, or else the ids of columns to z-order.
+  std::vector<SortField> sort_fields{};
+  std::vector<int32_t> z_order{};
+  /// These take the place of the table's.
+  Properties properties{};
 };
 
 /// Data files of the table's current schema, spec and sort order.

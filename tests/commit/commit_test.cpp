@@ -6,6 +6,7 @@
 #include "manifest/manifest_list.h"
 #include "support/errors.h"
 #include "support/forwarding_catalog.h"
+#include "support/forwarding_io.h"
 #include "support/metadata_fixtures.h"
 #include "support/tables.h"
 
@@ -18,28 +19,23 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 /// Local files, with a record of which are not yet synced and a way to fail.
-class WatchedIO final : public FileIO {
+class WatchedIO final : public test::ForwardingIO {
  public:
-  std::shared_ptr<InputFile> open(std::string_view location) override {
-    return local_->open(location);
-  }
-  std::vector<std::string> list(std::string_view folder) override { return local_->list(folder); }
-
   std::unique_ptr<OutputFile> create(std::string_view location) override {
     step();
     unsynced.emplace(location);
-    return local_->create(location);
+    return ForwardingIO::create(location);
   }
 
   void remove(std::string_view location) override {
     unsynced.erase(std::string(location));
-    local_->remove(location);
+    ForwardingIO::remove(location);
   }
 
   void sync(std::span<const std::string> locations, std::string_view durable_folder) override {
     step();
     for (const std::string& location : locations) unsynced.erase(location);
-    local_->sync(locations, durable_folder);
+    ForwardingIO::sync(locations, durable_folder);
   }
 
   std::set<std::string> unsynced;
@@ -49,8 +45,6 @@ class WatchedIO final : public FileIO {
   void step() {
     if (steps_until_failure-- == 0) throw Error(ErrorKind::Io, "the disk is full");
   }
-
-  std::shared_ptr<FileIO> local_ = local_file_io();
 };
 
 /// The embedded catalog, with a hook around its commits and no queue.

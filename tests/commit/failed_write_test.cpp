@@ -2,6 +2,7 @@
 
 #include "commit/table_transaction.h"
 #include "support/errors.h"
+#include "support/forwarding_io.h"
 #include "support/metadata_fixtures.h"
 #include "support/tables.h"
 
@@ -9,7 +10,7 @@ namespace serac {
 namespace {
 
 /// Fails once to create a file whose name holds `part`.
-class FailingOnce final : public FileIO {
+class FailingOnce final : public test::ForwardingIO {
  public:
   explicit FailingOnce(std::string part) : part_(std::move(part)) {}
 
@@ -17,19 +18,10 @@ class FailingOnce final : public FileIO {
     if (location.contains(part_) && !std::exchange(has_failed_, true)) {
       throw Error(ErrorKind::Io, "the disk is full");
     }
-    return io_->create(location);
-  }
-  std::shared_ptr<InputFile> open(std::string_view location) override {
-    return io_->open(location);
-  }
-  void remove(std::string_view location) override { io_->remove(location); }
-  std::vector<std::string> list(std::string_view folder) override { return io_->list(folder); }
-  void sync(std::span<const std::string> locations, std::string_view durable_folder) override {
-    io_->sync(locations, durable_folder);
+    return ForwardingIO::create(location);
   }
 
  private:
-  const std::shared_ptr<FileIO> io_ = local_file_io();
   const std::string part_;
   bool has_failed_ = false;
 };

@@ -88,6 +88,18 @@ class DiskIO final : public FileIO {
     return names;
   }
 
+  /// Its files are all as old as time.
+  std::vector<FileStatus> list_tree(std::string_view folder) override {
+    user_->before("list");
+    const std::string path = local_path(folder);
+    std::vector<FileStatus> files;
+    for (const auto& [child, entry] : disk_.entries()) {
+      if (!entry.bytes || !child.starts_with(path + "/")) continue;
+      files.emplace_back(std::string(folder) + child.substr(path.size()), std::ssize(*entry.bytes));
+    }
+    return files;
+  }
+
   void sync(std::span<const std::string> locations, std::string_view durable_folder) override {
     const std::string top = durable_folder.empty() ? "" : local_path(durable_folder);
     std::set<std::string> folders;

@@ -3,23 +3,18 @@
 #include <numeric>
 #include <thread>
 
+#include "support/forwarding_io.h"
 #include "write/test_table.h"
 
 namespace serac::test {
 namespace {
 
 /// Counts open files, and fails its `failing_step`th creation, write or close.
-class WatchedIO final : public FileIO {
+class WatchedIO final : public ForwardingIO {
  public:
-  std::shared_ptr<InputFile> open(std::string_view at) override { return real_->open(at); }
-  void remove(std::string_view at) override { real_->remove(at); }
-  std::vector<std::string> list(std::string_view at) override { return real_->list(at); }
-  void sync(std::span<const std::string> files, std::string_view top) override {
-    real_->sync(files, top);
-  }
   std::unique_ptr<OutputFile> create(std::string_view at) override {
     step();
-    return std::make_unique<File>(*this, real_->create(at));
+    return std::make_unique<File>(*this, ForwardingIO::create(at));
   }
 
   int failing_step = -1;
@@ -47,7 +42,6 @@ class WatchedIO final : public FileIO {
   void step() {
     if (steps++ == failing_step) throw Error(ErrorKind::Io, "disk full");
   }
-  std::shared_ptr<FileIO> real_ = local_file_io();
   std::atomic<int> open_ = 0;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sql/history/procedures.h"
+#include "sql/call/procedure.h"
 
 namespace serac::sql {
 

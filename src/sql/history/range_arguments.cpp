@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "changelog/snapshot_range.h"
 #include "scan/snapshot_files.h"
+#include "sql/call/arguments.h"
 #include "sql/catalog/table_entry.h"
 #include "sql/catalog/warehouse_catalog.h"
-#include "sql/history/arguments.h"
 #include "sql/modify/destination.h"
 #include "sql/warehouse.h"
 

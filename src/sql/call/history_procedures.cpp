@@ -1,5 +1,3 @@
-#include "sql/history/procedures.h"
-
 #include <functional>
 #include <memory>
 #include <optional>
@@ -11,6 +9,7 @@
 #include "commit/multi_table_transaction.h"
 #include "commit/ref_moves.h"
 #include "scan/snapshot_files.h"
+#include "sql/call/procedure.h"
 #include "sql/history/changelog_view.h"
 #include "sql/lookup.h"
 #include "sql/names.h"
@@ -20,15 +19,9 @@ namespace {
 
 using MakeChange = std::function<std::unique_ptr<Change>(const TableState&)>;
 
-duckdb::Value long_value(std::optional<int64_t> number) {
-  return number ? duckdb::Value::BIGINT(*number) : duckdb::Value(duckdb::LogicalType::BIGINT);
-}
-
 duckdb::Value id_of(const SnapshotPtr& snapshot) {
   return long_value(snapshot ? std::optional(snapshot->id) : std::nullopt);
 }
-
-Name table_name(const Arguments& arguments) { return parse_table_name(*arguments.text("table")); }
 
 /// Where a branch was, and where the change took it.
 struct Moved {
@@ -38,7 +31,7 @@ struct Moved {
 
 Moved move_branch(Engine& engine, const Arguments& arguments, const MakeChange& make_change,
                   std::string_view branch = kMainBranch) {
-  const TableId id = Lookup(engine).load_table_id(table_name(arguments));
+  const TableId id = Lookup(engine).load_table_id(arguments.table_name());
   Moved moved;
   engine.transact([&](MultiTableTransaction& tables) {
     TableTransaction& transaction = tables.of_existing(id);
@@ -82,7 +75,7 @@ ResultRows call_set_current_snapshot(Engine& engine, const Arguments& arguments)
 
 ResultRows pick(Engine& engine, const Arguments& arguments,
                 const std::function<int64_t(const TableState&)>& find_source) {
-  const TableId id = Lookup(engine).load_table_id(table_name(arguments));
+  const TableId id = Lookup(engine).load_table_id(arguments.table_name());
   int64_t source = 0;
   // Inside BEGIN, the change outlives this call.
   const auto current = std::make_shared<int64_t>();
@@ -115,7 +108,7 @@ ResultRows call_fast_forward(Engine& engine, const Arguments& arguments) {
 }
 
 ResultRows call_ancestors_of(Engine& engine, const Arguments& arguments) {
-  const MetadataPtr metadata = Lookup(engine).load_table(table_name(arguments)).metadata;
+  const MetadataPtr metadata = Lookup(engine).load_table(arguments.table_name()).metadata;
   const std::optional<int64_t> id = arguments.integer("snapshot_id");
   const TableVersion last = id ? version_by_id(*metadata, *id) : current_version(*metadata);
   ResultRows rows;
@@ -130,7 +123,7 @@ ResultRows call_register_table(Engine& engine, const Arguments& arguments) {
   const std::string file = *arguments.text("metadata_file");
   if (file.empty()) fail(ErrorKind::Invalid, "'metadata_file' of register_table cannot be empty");
   CatalogBackend& catalog = *engine.catalog();
-  const TableId id = Lookup(engine).new_table_id(table_name(arguments));
+  const TableId id = Lookup(engine).new_table_id(arguments.table_name());
   if (const std::optional<TableId> taken = resolve_table_id(catalog, id)) {
     fail(ErrorKind::AlreadyExists, "the table {} already exists", taken->to_string());
   }
@@ -143,7 +136,9 @@ ResultRows call_register_table(Engine& engine, const Arguments& arguments) {
   return {{id_of(snapshot), total("total-records"), total("total-data-files")}};
 }
 
-std::vector<Procedure> make_procedures() {
+}  // namespace
+
+std::vector<Procedure> history_procedures() {
   using enum ParameterType;
   using Parameters = std::vector<Parameter>;
   using Result = std::vector<ResultColumn>;
@@ -180,13 +175,6 @@ std::vector<Procedure> make_procedures() {
       Procedure{"set_current_snapshot", Parameters{table, {"snapshot_id", Long}, {"ref", Text}},
                 moved, call_set_current_snapshot},
   };
-}
-
-}  // namespace
-
-std::span<const Procedure> procedures() {
-  static const std::vector<Procedure> all = make_procedures();
-  return all;
 }
 
 }  // namespace serac::sql

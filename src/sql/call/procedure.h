@@ -1,10 +1,10 @@
 #pragma once
 
-#include <span>
+#include <optional>
 #include <string_view>
 #include <vector>
 
-#include "sql/history/arguments.h"
+#include "sql/call/arguments.h"
 
 namespace serac::sql {
 
@@ -23,7 +23,10 @@ struct Procedure {
   ResultRows (*run)(Engine& engine, const Arguments& arguments);
 };
 
-/// Sorted by name.
-std::span<const Procedure> procedures();
+inline duckdb::Value long_value(std::optional<int64_t> number) {
+  return number ? duckdb::Value::BIGINT(*number) : duckdb::Value(duckdb::LogicalType::BIGINT);
+}
+
+std::vector<Procedure> history_procedures();
 
 }  // namespace serac::sql

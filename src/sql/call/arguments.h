@@ -16,7 +16,7 @@
 
 namespace serac::sql {
 
-enum class ParameterType : uint8_t { Text, Long, Boolean, Timestamp, TextList, TextMap };
+enum class ParameterType : uint8_t { Text, Long, Boolean, Timestamp, TextList, LongList, TextMap };
 
 struct Parameter {
   std::string_view name;
@@ -35,9 +35,12 @@ class Arguments {
   std::optional<int64_t> integer(std::string_view name) const;
   std::optional<bool> boolean(std::string_view name) const;
   std::optional<int64_t> timestamp_ms(std::string_view name) const;
-  /// These two are empty if left out.
+  /// These three are empty if left out.
   std::vector<std::string> list(std::string_view name) const;
+  std::vector<int64_t> integers(std::string_view name) const;
   Properties map(std::string_view name) const;
+  /// Of a required text.
+  Name table_name(std::string_view name = "table") const;
 
  private:
   const duckdb::Value* find(std::string_view name) const;

@@ -1,4 +1,4 @@
-#include "sql/history/call.h"
+#include "sql/call/call.h"
 
 #include <algorithm>
 #include <string>
@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "sql/history/procedures.h"
+#include "sql/call/procedure.h"
 #include "sql/warehouse.h"
 
 namespace serac::sql {
@@ -21,6 +21,18 @@ Name called_name(Tokens& tokens) {
     name.push_back(tokens.next().text);
   }
   return name;
+}
+
+const std::vector<Procedure>& procedures() {
+  static const std::vector<Procedure> all = [] {
+    std::vector<Procedure> found;
+    for (const auto group : {history_procedures}) {
+      std::ranges::move(group(), std::back_inserter(found));
+    }
+    std::ranges::sort(found, {}, &Procedure::name);
+    return found;
+  }();
+  return all;
 }
 
 const Procedure& procedure_named(const std::string& name) {

@@ -1,4 +1,4 @@
-#include "sql/history/arguments.h"
+#include "sql/call/arguments.h"
 
 #include <algorithm>
 #include <array>
@@ -92,6 +92,11 @@ std::optional<duckdb::Value> convert(duckdb::ClientContext& context, const duckd
     case ParameterType::TextList:
       return only_if(id == LogicalTypeId::LIST &&
                      std::ranges::all_of(duckdb::ListValue::GetChildren(value), is_text));
+    case ParameterType::LongList:
+      return only_if(id == LogicalTypeId::LIST &&
+                     std::ranges::all_of(duckdb::ListValue::GetChildren(value), [](auto& item) {
+                       return parse_integer(item.ToString()).has_value();
+                     }));
     case ParameterType::TextMap:
       return only_if(id == LogicalTypeId::MAP &&
                      std::ranges::none_of(duckdb::MapValue::GetChildren(value), [](auto& entry) {
@@ -102,9 +107,10 @@ std::optional<duckdb::Value> convert(duckdb::ClientContext& context, const duckd
 }
 
 std::string_view description_of(ParameterType type) {
-  constexpr std::array<std::string_view, 6> kDescriptions{
-      "a string",    "a whole number of 64 bits", "true or false",
-      "a timestamp", "an array of strings",       "a map of strings"};
+  constexpr std::array<std::string_view, 7> kDescriptions{
+      "a string",        "a whole number of 64 bits", "true or false",
+      "a timestamp",     "an array of strings",       "an array of whole numbers",
+      "a map of strings"};
   return kDescriptions.at(std::to_underlying(type));
 }
 
@@ -203,11 +209,19 @@ std::vector<std::string> Arguments::list(std::string_view name) const {
   std::vector<std::string> items;
   if (const duckdb::Value* value = find(name)) {
     for (const duckdb::Value& item : duckdb::ListValue::GetChildren(*value)) {
-      items.push_back(duckdb::StringValue::Get(item));
+      items.push_back(item.ToString());
     }
   }
   return items;
 }
+
+std::vector<int64_t> Arguments::integers(std::string_view name) const {
+  std::vector<int64_t> numbers;
+  for (const std::string& item : list(name)) numbers.push_back(*parse_integer(item));
+  return numbers;
+}
+
+Name Arguments::table_name(std::string_view name) const { return parse_table_name(*text(name)); }
 
 Properties Arguments::map(std::string_view name) const {
   Properties entries;
