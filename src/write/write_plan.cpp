@@ -135,9 +135,10 @@ FileLayout data_layout(const TableMetadata& metadata) {
 }
 
 WritePlan plan_write(const TableMetadata& metadata, FileLayout layout) {
-  const Properties properties = layout.content == FileContent::Data
-                                    ? metadata.properties
-                                    : for_delete_files(metadata.properties);
+  Properties properties = layout.content == FileContent::Data
+                              ? metadata.properties
+                              : for_delete_files(metadata.properties);
+  for (const auto& [key, value] : layout.properties) properties[key] = value;
   check_format(properties);
   if (find_property(properties, "encryption.key-id")) {
     fail(ErrorKind::Unsupported,
