@@ -10,8 +10,6 @@
 namespace serac::avro {
 namespace {
 
-constexpr std::string_view kMagic = "Obj\x01";
-constexpr size_t kSyncMarkerBytes = 16;
 constexpr size_t kBlockBytes = 1 << 20;
 
 struct CodecName {
@@ -23,6 +21,54 @@ constexpr auto kCodecNames = std::to_array<CodecName>({{"null", std::nullopt},
                                                        {"zstandard", Compression::Zstd},
                                                        {"snappy", Compression::Snappy}});
 
+}  // namespace
+
+std::string_view Header::schema_json() const {
+  return find_property(metadata, "avro.schema").value_or("");
+}
+
+std::string_view Header::codec_name() const {
+  return find_property(metadata, "avro.codec").value_or("null");
+}
+
+Header parse_header(std::string_view bytes) {
+  if (!bytes.starts_with(kMagic)) fail(ErrorKind::Corrupt, "it is not an Avro file");
+  Header header;
+  Decoder in(bytes.substr(kMagic.size()));
+  in.read_items([&] {
+    const std::string key(in.read_bytes());
+    header.metadata[key] = in.read_bytes();
+  });
+  header.sync_marker = in.read_fixed(kSyncMarkerBytes);
+  header.bytes = static_cast<int64_t>(bytes.size() - in.remaining());
+  return header;
+}
+
+std::string encode_header(const Runtime& runtime, std::string_view schema_json, Properties metadata,
+                          Codec codec) {
+  metadata["avro.schema"] = schema_json;
+  metadata["avro.codec"] =
+      std::ranges::find(kCodecNames, codec.compression, &CodecName::compression)->name;
+  std::string header(kMagic);
+  Encoder out(header);
+  out.write_items(metadata, [&](const auto& entry) {
+    out.write_bytes(entry.first);
+    out.write_bytes(entry.second);
+  });
+  for (size_t i = 0; i < kSyncMarkerBytes; i += sizeof(uint64_t)) {
+    append_little_endian(header, runtime.random());
+  }
+  return header;
+}
+
+std::optional<Compression> compression_named(std::string_view codec) {
+  const auto* known = std::ranges::find(kCodecNames, codec, &CodecName::name);
+  if (known == kCodecNames.end()) {
+    fail(ErrorKind::Unsupported, "the Avro codec '{}' is not supported", codec);
+  }
+  return known->compression;
+}
+
 std::string_view inflate_block(Compression compression, std::string_view block,
                                std::string& scratch) {
   if (compression != Compression::Snappy) return decompress(compression, block, scratch);
@@ -33,33 +79,29 @@ std::string_view inflate_block(Compression compression, std::string_view block,
   return records;
 }
 
-}  // namespace
-
-ContainerReader::ContainerReader(std::string_view bytes) {
-  if (!bytes.starts_with(kMagic)) fail(ErrorKind::Corrupt, "it is not an Avro file");
-  Decoder header(bytes.substr(kMagic.size()));
-  header.read_items([&] {
-    const std::string key(header.read_bytes());
-    metadata_[key] = header.read_bytes();
-  });
-  sync_marker_ = header.read_fixed(kSyncMarkerBytes);
-  blocks_ = header.read_fixed(header.remaining());
-
-  schema_ = parse_schema(find_property(metadata_, "avro.schema").value_or(""));
-  const std::string_view codec = find_property(metadata_, "avro.codec").value_or("null");
-  const auto* known = std::ranges::find(kCodecNames, codec, &CodecName::name);
-  if (known == kCodecNames.end()) {
-    fail(ErrorKind::Unsupported, "the Avro codec '{}' is not supported", codec);
+void append_block(std::string& out, int64_t count, std::string_view records, Codec codec) {
+  Encoder block(out);
+  block.write_long(count);
+  if (!codec.compression) return block.write_bytes(records);
+  std::string stored = compress(*codec.compression, records, codec.level);
+  if (codec.compression == Compression::Snappy) {
+    append_little_endian(stored, std::byteswap(crc32(records)));
   }
-  compression_ = known->compression;
+  block.write_bytes(stored);
 }
+
+ContainerReader::ContainerReader(std::string_view bytes)
+    : header_(parse_header(bytes)),
+      schema_(parse_schema(header_.schema_json())),
+      compression_(compression_named(header_.codec_name())),
+      blocks_(bytes.substr(header_.bytes)) {}
 
 void ContainerReader::read_records(const std::function<void(Decoder&)>& read_record) const {
   std::string scratch;
   for (Decoder file(blocks_); file.remaining() > 0;) {
     const auto count = static_cast<uint64_t>(file.read_long());
     const std::string_view block = file.read_bytes();
-    if (file.read_fixed(kSyncMarkerBytes) != sync_marker_) fail_malformed();
+    if (file.read_fixed(kSyncMarkerBytes) != header_.sync_marker) fail_malformed();
     Decoder records(compression_ ? inflate_block(*compression_, block, scratch) : block);
     if (count > records.remaining()) fail_malformed();
     for (uint64_t i = 0; i < count; ++i) read_record(records);
@@ -69,19 +111,9 @@ void ContainerReader::read_records(const std::function<void(Decoder&)>& read_rec
 
 ContainerWriter::ContainerWriter(const Runtime& runtime, std::string_view schema_json,
                                  Properties metadata, Codec codec)
-    : codec_(codec), file_(kMagic) {
-  while (sync_marker_.size() < kSyncMarkerBytes)
-    append_little_endian(sync_marker_, runtime.random());
-  metadata["avro.schema"] = schema_json;
-  metadata["avro.codec"] =
-      std::ranges::find(kCodecNames, codec.compression, &CodecName::compression)->name;
-  Encoder out(file_);
-  out.write_items(metadata, [&](const auto& entry) {
-    out.write_bytes(entry.first);
-    out.write_bytes(entry.second);
-  });
-  out.write_fixed(sync_marker_);
-}
+    : codec_(codec),
+      file_(encode_header(runtime, schema_json, std::move(metadata), codec)),
+      sync_marker_(file_.substr(file_.size() - kSyncMarkerBytes)) {}
 
 Encoder ContainerWriter::add_record() {
   if (block_.size() >= kBlockBytes) flush_block();
@@ -91,15 +123,8 @@ Encoder ContainerWriter::add_record() {
 
 void ContainerWriter::flush_block() {
   if (block_records_ == 0) return;
-  std::string stored =
-      codec_.compression ? compress(*codec_.compression, block_, codec_.level) : block_;
-  if (codec_.compression == Compression::Snappy) {
-    append_little_endian(stored, std::byteswap(crc32(block_)));
-  }
-  Encoder out(file_);
-  out.write_long(std::exchange(block_records_, 0));
-  out.write_bytes(stored);
-  out.write_fixed(sync_marker_);
+  append_block(file_, std::exchange(block_records_, 0), block_, codec_);
+  file_ += sync_marker_;
   block_.clear();
 }
 

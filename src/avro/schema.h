@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,9 +34,19 @@ struct Node {
   int32_t varints = 0;
   /// A record's fields, a union's branches, or an array's or map's item.
   std::vector<Node> children{};
-  /// Where it is a record's field. The id is Iceberg's, or -1.
+  /// Where it is a record's field, or an array's or map's item. The id is Iceberg's, or -1.
   std::string name{};
   int32_t field_id = -1;
+  /// Of a map.
+  int32_t key_id = -1;
+  /// Of an enum.
+  std::vector<std::string> symbols{};
+
+  /// Empty where there is none. The rest are its parameters.
+  std::string logical_type{};
+  int32_t precision = 0;
+  int32_t scale = 0;
+  std::optional<bool> adjusts_to_utc{};
 
   /// The branch of an optional value, or else itself. Throws for any other union.
   const Node& without_null() const;

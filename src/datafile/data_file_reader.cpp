@@ -1,20 +1,26 @@
 #include "datafile/data_file_reader.h"
 
 #include "base/error.h"
+#include "datafile/avro/reader.h"
+#include "datafile/decoded/reader.h"
+#include "datafile/orc/reader.h"
 #include "datafile/parquet_read/reader.h"
 
 namespace serac {
 
 std::unique_ptr<DataFileReader> open_data_file(const Context& context, const DataFile& file,
                                                FileRequest request) {
-  if (file.format != FileFormat::Parquet) {
-    fail(ErrorKind::Unsupported, "its format is {}, and this version reads only Parquet",
-         file_format_name(file.format));
-  }
   if (file.key_metadata && !file.key_metadata->empty()) {
     fail(ErrorKind::Unsupported, "it is encrypted, and this version cannot decrypt");
   }
-  return parquet_read::open(context, file, std::move(request));
+  switch (file.format) {
+    case FileFormat::Parquet: return parquet_read::open(context, file, std::move(request));
+    case FileFormat::Orc: return open_decoded(context, file, std::move(request), open_orc);
+    case FileFormat::Avro: return open_decoded(context, file, std::move(request), open_avro);
+    default:
+      fail(ErrorKind::Unsupported, "its format is {}, which holds no rows",
+           file_format_name(file.format));
+  }
 }
 
 void for_each_window(const Context& context, const DataFile& file, FileRequest request,

@@ -76,10 +76,9 @@ TEST(BitPacking, UnpacksEveryWidthFromEveryStart) {
   }
 }
 
-TEST_F(ParquetDecoding, RefusesOtherFormatsByName) {
-  EXPECT_FAILS(read_lines({.format = FileFormat::Orc, .path = "a.orc"}, fields), Unsupported,
-               "ORC");
-  EXPECT_FAILS(read_lines({.format = FileFormat::Avro, .path = "a"}, fields), Unsupported, "AVRO");
+TEST_F(ParquetDecoding, RefusesAFormatWithoutRowsByName) {
+  EXPECT_FAILS(read_lines({.format = FileFormat::Puffin, .path = "a"}, fields), Unsupported,
+               "PUFFIN");
 }
 
 TEST_F(ParquetDecoding, RefusesARowCountThatDiffersFromTheManifests) {

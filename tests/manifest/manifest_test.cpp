@@ -214,7 +214,7 @@ TEST(Avro, SkipsEveryKindOfValue) {
   EXPECT_EQ(in.read_long(), 42);
   EXPECT_FAILS(avro::parse_schema(
                    R"({"type": "record", "name": "r", "fields": [{"name": "f", "type": "r"}]})"),
-               Corrupt, "'r' is not defined");
+               Unsupported, "'r' holds itself");
 }
 
 }  // namespace
