@@ -6,7 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 SECTION = (ROOT / "docs/architecture.md").read_text().split("## Layers")[1].split("## ")[0]
 LAYERS = re.findall(r"^\| `(\w+)` \|", SECTION, re.MULTILINE)
-WITH_ARROW = {"datafile", "scan", "write", "modify", "changelog", "table", "text", "sql"}
+WITH_ARROW = {"datafile", "scan", "write", "modify", "changelog", "migrate", "table", "text", "sql"}
 
 
 def includes(folder):

@@ -6,5 +6,6 @@
 #include "serac/alteration.h"
 #include "serac/catalog.h"
 #include "serac/error.h"
+#include "serac/migration.h"
 #include "serac/table.h"
 #include "serac/version.h"

@@ -70,6 +70,7 @@ inline constexpr int kUsageStatus = 2;
 int dispatch(const std::vector<Subcommand>& subcommands, int count, char** arguments);
 
 Action declare_load(Command& command);
+Action declare_migrate(Command& command);
 Action declare_sql(Command& command);
 
 }  // namespace serac::cli

@@ -29,7 +29,8 @@ int run(int count, char** arguments) {
   try {
     const int status =
         dispatch({{"sql", "Run SQL statements, or start a shell", declare_sql},
-                  {"load", "Load Parquet, CSV or JSON lines into a table", declare_load}},
+                  {"load", "Load Parquet, CSV or JSON lines into a table", declare_load},
+                  {"migrate", "Bring a Hive table's folder into a table", declare_migrate}},
                  count, arguments);
     console().results().flush();
     console().end_progress();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "datafile/parquet_read/bare_footer.h"
 
 namespace serac::parquet_read {
 namespace {
@@ -122,6 +123,8 @@ void parse_footer(Footer& footer, ByteRange body) {
   footer.is_ordered.resize(footer.schema.columns);
 }
 
+}  // namespace
+
 std::shared_ptr<const Footer> read_footer(const InputFile& file, int64_t& fetched) {
   const int64_t size = file.size();
   if (size < kMagicBytes + kTrailerBytes) corrupt("it is too short to be a Parquet file");
@@ -146,8 +149,6 @@ std::shared_ptr<const Footer> read_footer(const InputFile& file, int64_t& fetche
   parse_footer(*footer, {kMagicBytes, start - kMagicBytes});
   return footer;
 }
-
-}  // namespace
 
 Statistics read_statistics(ThriftReader& in) {
   Statistics current;

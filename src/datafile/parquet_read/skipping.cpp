@@ -2,10 +2,21 @@
 
 #include <algorithm>
 
+#include "datafile/parquet_read/bare_footer.h"
 #include "datafile/parquet_read/bloom_filter.h"
 
 namespace serac::parquet_read {
 namespace {
+
+/// One field's range in the page that a sweep over the rows has reached.
+struct Sweep {
+  const TestedField* field = nullptr;
+  std::shared_ptr<const PageStatistics> index;
+  ColumnRange range;
+  int64_t end_row = 0;
+};
+
+}  // namespace
 
 bool bounds_are_sound(const Footer& footer, const StoredField& field,
                       const Statistics& statistics) {
@@ -17,16 +28,6 @@ bool bounds_are_sound(const Footer& footer, const StoredField& field,
   }
   return !statistics.is_legacy && footer.is_ordered[field.column];
 }
-
-/// One field's range in the page that a sweep over the rows has reached.
-struct Sweep {
-  const TestedField* field = nullptr;
-  std::shared_ptr<const PageStatistics> index;
-  ColumnRange range;
-  int64_t end_row = 0;
-};
-
-}  // namespace
 
 ColumnRange RowGroupStatistics::range_of(const TestedField& field, const Statistics& statistics,
                                          int64_t rows) const {

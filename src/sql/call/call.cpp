@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sql/call/migration_procedures.h"
 #include "sql/call/procedure.h"
 #include "sql/warehouse.h"
 
@@ -26,7 +27,7 @@ Name called_name(Tokens& tokens) {
 const std::vector<Procedure>& procedures() {
   static const std::vector<Procedure> all = [] {
     std::vector<Procedure> found;
-    for (const auto group : {history_procedures}) {
+    for (const auto group : {history_procedures, migration_procedures}) {
       std::ranges::move(group(), std::back_inserter(found));
     }
     std::ranges::sort(found, {}, &Procedure::name);

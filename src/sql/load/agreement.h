@@ -4,15 +4,11 @@
 #include <span>
 #include <string>
 
-#include "catalog/table_state.h"
 #include "serac/load.h"
 
 // Options are never ignored: those that cannot take effect must be true already.
 
 namespace serac::sql {
-
-/// Throws unless the table has the partitioning, sort order and properties that the options give.
-void check_agrees(const TableState& table, const LoadOptions& options);
 
 /// LoadOptions::types, by folded name.
 using GivenTypes = std::map<std::string, Type, std::less<>>;

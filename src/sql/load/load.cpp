@@ -6,12 +6,14 @@
 
 #include "base/error.h"
 #include "base/properties.h"
+#include "catalog/borrowed_namespace.h"
 #include "commit/alterations.h"
+#include "commit/growth.h"
+#include "commit/table_agreement.h"
 #include "commit/table_transaction.h"
 #include "sql/catalog/table_parts.h"
 #include "sql/insert/batch_builder.h"
 #include "sql/load/agreement.h"
-#include "sql/load/growth.h"
 #include "sql/load/parquet_files.h"
 #include "sql/load/parquet_types.h"
 #include "sql/load/text_files.h"
@@ -28,35 +30,6 @@ namespace {
 constexpr int kFirstVersionWithNanoseconds = 3;
 constexpr int kMaxAttempts = 3;
 constexpr int kMaxMergeAttempts = 20;
-
-/// Creates a namespace if it is missing, and drops it again unless it is kept.
-class BorrowedNamespace {
- public:
-  BorrowedNamespace(CatalogBackend& catalog, Namespace space)
-      : catalog_(catalog), space_(std::move(space)) {
-    try {
-      if (catalog.find_namespace(space_)) return;
-      catalog.create_namespace(space_, {});
-      drops_ = true;
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::AlreadyExists) throw;
-    }
-  }
-  BorrowedNamespace(const BorrowedNamespace&) = delete;
-  ~BorrowedNamespace() {
-    try {
-      if (drops_) catalog_.drop_namespace(space_);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): another writer has a table in it
-    }
-  }
-
-  void keep() { drops_ = false; }
-
- private:
-  CatalogBackend& catalog_;
-  Namespace space_;
-  bool drops_ = false;
-};
 
 void check_options(const LoadOptions& options) {
   if (options.files.empty()) fail(ErrorKind::Invalid, "there are no files to load");
@@ -112,7 +85,9 @@ class Loader {
     const Schema& schema = table.metadata->schema();
     const bool merges = options_.merge_schema;
     const bool nanoseconds = table.metadata->format_version >= kFirstVersionWithNanoseconds;
-    check_agrees(table, options_);
+    check_agrees(
+        table, options_.partition_by.empty() ? std::nullopt : std::optional(options_.partition_by),
+        options_.sort_by, options_.properties);
     if (!merges) check_types(schema.fields, types_);
     TextFiles text(
         engine_, text_,

@@ -6,9 +6,9 @@
 
 #include "serac/alteration.h"
 
-// What --merge-schema does to a table.
+// Growing a table to fit the files that come into it.
 
-namespace serac::sql {
+namespace serac {
 
 /// The additions and widenings that make `merged` of a table's columns. In each struct of `merged`,
 /// new fields follow the table's.
@@ -17,4 +17,4 @@ std::vector<Alteration> growth_of(std::span<const Field> columns, std::span<cons
 /// Of one that growth_of() gave.
 std::string growth_notice(const Alteration& change);
 
-}  // namespace serac::sql
+}  // namespace serac

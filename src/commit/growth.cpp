@@ -1,11 +1,11 @@
-#include "sql/load/growth.h"
+#include "commit/growth.h"
 
 #include <format>
 
 #include "base/lexer.h"
 #include "spec/evolution.h"
 
-namespace serac::sql {
+namespace serac {
 namespace {
 
 void add_growth(std::span<const Field> columns, std::span<const Field> merged,
@@ -39,4 +39,4 @@ std::string growth_notice(const Alteration& change) {
   return std::format("Widened the column {} to {}", widen.column, widen.type.to_string());
 }
 
-}  // namespace serac::sql
+}  // namespace serac

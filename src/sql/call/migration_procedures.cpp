@@ -1,0 +1,144 @@
+#include "sql/call/migration_procedures.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "commit/multi_table_transaction.h"
+#include "migrate/hive_folder.h"
+#include "migrate/migration.h"
+#include "sql/lookup.h"
+#include "sql/names.h"
+
+namespace serac::sql {
+namespace {
+
+struct Source {
+  std::string path;
+  std::optional<FileFormat> format{};
+};
+
+/// Reads `parquet`.`/path`, as Spark spells a folder, or a plain path.
+Source source_of(const std::string& text) {
+  const std::vector<Token> tokens = tokenize(text);
+  if (tokens.size() != 4 || !tokens[1].is(".") || tokens[2].kind != Token::Kind::QuotedName) {
+    return {text};
+  }
+  const std::string format = to_lower(tokens[0].text);
+  if (format != "parquet" && format != "orc" && format != "avro") {
+    fail(
+        ErrorKind::Invalid,
+        "only parquet, orc and avro files can be adopted, not {}; `serac migrate --rewrite` copies "
+        "text",
+        tokens[0].text);
+  }
+  return {tokens[2].text, parse_file_format(format)};
+}
+
+MigrationResult run(Engine& engine, const Arguments& arguments, const Source& source,
+                    const TableId& id, hive::Migration migration) {
+  if (arguments.integer("parallelism").value_or(1) < 1) {
+    fail(ErrorKind::Invalid, "'parallelism' must be at least 1");
+  }
+  migration.options.stop = engine.stop_token();
+  MigrationResult result;
+  engine.transact([&](MultiTableTransaction& tables) {
+    TableTransaction& transaction = migration.may_alter ? tables.of(id) : tables.of_existing(id);
+    if (migration.may_alter && transaction.table().metadata) {
+      fail(ErrorKind::AlreadyExists, "the table {} already exists; add_files adopts new files",
+           id.to_string());
+    }
+    hive::HiveTable found = hive::read_hive_folder(*transaction.table().context.io, source.path);
+    found.format = source.format;
+    result = hive::migrate_into(transaction, found, migration);
+  });
+  for (const std::string& notice : result.notices) engine.notify(notice);
+  return result;
+}
+
+ResultRows create(Engine& engine, const Arguments& arguments, const Source& source,
+                  const Name& name, const Properties& marks) {
+  TableId id = Lookup(engine).new_table_id(name);
+  id = resolve_table_id(*engine.catalog(), id).value_or(id);
+  hive::Migration migration{.location = arguments.text("location").value_or(""),
+                            .hands_over = true};
+  migration.options.properties = arguments.map("properties");
+  for (const auto& [key, value] : marks) migration.options.properties[key] = value;
+  migration.choice.ignore_changes = arguments.boolean("ignore_missing_files").value_or(false);
+  return {{long_value(run(engine, arguments, source, id, std::move(migration)).files)}};
+}
+
+ResultRows call_add_files(Engine& engine, const Arguments& arguments) {
+  hive::Migration migration{.may_alter = false, .hands_over = true};
+  migration.choice.partition_filter = arguments.map("partition_filter");
+  migration.choice.again = !arguments.boolean("check_duplicate_files").value_or(true);
+  migration.choice.ignore_changes = arguments.boolean("ignore_changes").value_or(false);
+  const MigrationResult result =
+      run(engine, arguments, source_of(*arguments.text("source_table")),
+          Lookup(engine).load_table_id(arguments.table_name()), std::move(migration));
+  return {{long_value(result.files), long_value(std::ssize(result.partitions))}};
+}
+
+ResultRows call_snapshot(Engine& engine, const Arguments& arguments) {
+  return create(engine, arguments, source_of(*arguments.text("source_table")),
+                arguments.table_name(), {{"snapshot", "true"}, {"gc.enabled", "false"}});
+}
+
+/// Hive keeps shop.orders in shop.db/orders.
+Name name_of_folder(const std::string& path) {
+  const std::vector<std::string> folders = split(absolute_location(path), '/');
+  const std::string& parent = folders[folders.size() - 2];
+  if (!parent.ends_with(".db")) return {folders.back()};
+  return {parent.substr(0, parent.size() - 3), folders.back()};
+}
+
+ResultRows call_migrate(Engine& engine, const Arguments& arguments) {
+  if (arguments.text("backup_table_name")) {
+    fail(ErrorKind::Invalid,
+         "a folder is in no catalog, so 'backup_table_name' has nothing to name");
+  }
+  const Source source = source_of(*arguments.text("table"));
+  const bool is_named = arguments.text("into").has_value();
+  const Name name = is_named ? arguments.table_name("into") : name_of_folder(source.path);
+  if (!is_named && name.size() == 1 && !Lookup(engine).current()) {
+    fail(ErrorKind::Invalid, "name the table for '{}' with into => 'db.t', or USE a namespace",
+         source.path);
+  }
+  return create(engine, arguments, source, name, {{"migrated", "true"}});
+}
+
+}  // namespace
+
+std::vector<Procedure> migration_procedures() {
+  using enum ParameterType;
+  using Parameters = std::vector<Parameter>;
+  using Result = std::vector<ResultColumn>;
+  const Parameter table{"table", Text, true};
+  const Parameter source{"source_table", Text, true};
+  const Parameter properties{"properties", TextMap};
+  const Parameter parallelism{"parallelism", Long};
+  const Parameter ignore_missing{"ignore_missing_files", Boolean};
+  return {
+      Procedure{"add_files",
+                Parameters{table,
+                           source,
+                           {"partition_filter", TextMap},
+                           {"check_duplicate_files", Boolean},
+                           parallelism,
+                           {"ignore_changes", Boolean}},
+                Result{{"added_files_count"}, {"changed_partition_count"}}, call_add_files},
+      Procedure{"migrate",
+                Parameters{table,
+                           properties,
+                           {"drop_backup", Boolean},
+                           {"backup_table_name", Text},
+                           parallelism,
+                           ignore_missing,
+                           {"into", Text}},
+                Result{{"migrated_files_count"}}, call_migrate},
+      Procedure{
+          "snapshot",
+          Parameters{source, table, {"location", Text}, properties, parallelism, ignore_missing},
+          Result{{"imported_files_count"}}, call_snapshot},
+  };
+}
+
+}  // namespace serac::sql
