@@ -6,6 +6,8 @@
 #include "serac/alteration.h"
 #include "serac/catalog.h"
 #include "serac/error.h"
+#include "serac/health.h"
+#include "serac/maintenance.h"
 #include "serac/migration.h"
 #include "serac/table.h"
 #include "serac/version.h"

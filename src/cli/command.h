@@ -72,5 +72,8 @@ int dispatch(const std::vector<Subcommand>& subcommands, int count, char** argum
 Action declare_load(Command& command);
 Action declare_migrate(Command& command);
 Action declare_sql(Command& command);
+Action declare_inspect(Command& command);
+Action declare_maintain(Command& command);
+Action declare_verify(Command& command);
 
 }  // namespace serac::cli

@@ -35,4 +35,14 @@ class CancelOnInterrupt {
   std::jthread watcher_;
 };
 
+/// While it lives, a signal stops whatever was given its token.
+class StopOnInterrupt {
+ public:
+  std::stop_token token() const { return source_.get_token(); }
+
+ private:
+  std::stop_source source_;
+  std::jthread watcher_ = watch_interrupts([source = source_] mutable { source.request_stop(); });
+};
+
 }  // namespace serac::cli

@@ -7,6 +7,7 @@
 #include "manifest/manifest_writer.h"
 #include "spec/layout_text.h"
 #include "spec/name_mapping.h"
+#include "spec/write_order.h"
 #include "write/table_writer.h"
 
 namespace serac {
@@ -31,10 +32,10 @@ void add_format_version(const TableState& table, int version, std::vector<TableU
 
 /// Looks only at those being set, so that another engine's settings never block a change.
 void validate_properties(TableMetadata metadata, const Properties& set) {
-  for (const std::string_view key :
+  for (const char* key :
        {"uuid", "snapshot-count", "current-snapshot-id", "current-snapshot-summary",
         "current-snapshot-timestamp-ms", "current-schema", "default-partition-spec",
-        "default-sort-order"}) {
+        "default-sort-order", kZOrderProperty}) {
     if (set.contains(key)) fail(ErrorKind::Invalid, "the table property {} is reserved", key);
   }
   if (set.contains("encryption.key-id")) {
@@ -112,15 +113,19 @@ std::unique_ptr<Change> define_table(const TableState& table, const Schema& sche
   PartitionSpec spec = parse_partition_spec(options.partition_by, fresh);
   if (old)
     version == 1 ? keep_partition_positions(*old, fresh, spec) : reuse_partition_ids(*old, spec);
+  const WriteOrder order = parse_write_order(options.sort_by, fresh);
 
   std::vector<TableUpdate> updates;
   add_format_version(table, version, updates);
   if (old) updates.emplace_back(update::RemoveRef{std::string(kMainBranch)});
   if (!options.location.empty()) updates.emplace_back(update::SetLocation{options.location});
-  updates.insert(updates.end(), {update::AddSchema{fresh}, update::SetCurrentSchema{},
-                                 update::AddSpec{spec}, update::SetDefaultSpec{},
-                                 update::AddSortOrder{parse_sort_order(options.sort_by, fresh)},
-                                 update::SetDefaultSortOrder{}, update::SetProperties{properties}});
+  updates.insert(updates.end(),
+                 {update::AddSchema{fresh}, update::SetCurrentSchema{}, update::AddSpec{spec},
+                  update::SetDefaultSpec{}, update::AddSortOrder{SortOrder{.fields = order.fields}},
+                  update::SetDefaultSortOrder{}, update::SetProperties{properties}});
+  if (auto update = z_order_update(old ? old->properties : Properties(), order.z_order)) {
+    updates.push_back(std::move(*update));
+  }
   validate_properties(apply_updates(old.get(), "", updates, 0), properties);
 
   return metadata_change([old, updates](const TableState& now) {

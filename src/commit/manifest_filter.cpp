@@ -105,6 +105,9 @@ class ManifestFilter {
 
   void filter_delete_manifests() {
     int64_t oldest_data = INT64_MAX;
+    for (const auto& [path, number] : edit_.kept_sequence_numbers) {
+      oldest_data = std::min(oldest_data, number);
+    }
     std::vector<size_t> places;
     for (size_t place = 0; place < manifests_.size(); ++place) {
       const ManifestFile& manifest = manifests_[place];

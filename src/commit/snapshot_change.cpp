@@ -52,10 +52,11 @@ void assign_numbers(const TableMetadata& metadata, Snapshot& snapshot, ManifestL
 
 class SnapshotChange final : public Change {
  public:
-  SnapshotChange(const TableState& table, SnapshotEdit edit)
+  SnapshotChange(const TableState& table, SnapshotEdit edit, ArrangeManifests arrange)
       : context_(table.context),
         written_for_(table.metadata),
         edit_(std::move(edit)),
+        arrange_(std::move(arrange)),
         commit_uuid_(context_.runtime->new_uuid()) {
     for (const auto* files : {&edit_.added, &edit_.adopted}) {
       for (const DataFile& file : *files) files_.push_back(&file);
@@ -108,15 +109,17 @@ class SnapshotChange final : public Change {
     const std::vector<DataFile> removed =
         remove_from_manifests(table, edit_, snapshot_id_, inherited, new_path);
     ManifestList manifests(own_manifests_.rbegin(), own_manifests_.rend());
+    Properties totals = summary(removed, parent.get());
     std::ranges::move(
-        merge_manifests(table, inherited, own_manifests_.size(), snapshot_id_, new_path),
+        arrange_ ? arrange_(table, inherited, snapshot_id_, new_path, totals)
+                 : merge_manifests(table, inherited, own_manifests_.size(), snapshot_id_, new_path),
         std::back_inserter(manifests));
 
     Snapshot snapshot{
         .id = snapshot_id_,
         .parent_id = parent ? std::optional(parent->id) : std::nullopt,
         .sequence_number = metadata.format_version == 1 ? 0 : metadata.last_sequence_number + 1,
-        .summary = summary(removed, parent.get()),
+        .summary = std::move(totals),
         .schema_id = metadata.current_schema_id};
     assign_numbers(metadata, snapshot, manifests);
     snapshot.manifest_list = std::format("{}/snap-{}-{}-{}.avro", metadata.metadata_folder(),
@@ -158,6 +161,11 @@ class SnapshotChange final : public Change {
         std::format("{}/{}-m{}.avro", metadata.metadata_folder(), commit_uuid_, manifest_count_++));
   }
 
+  std::optional<int64_t> kept_sequence_number(const DataFile& file) const {
+    const auto kept = edit_.kept_sequence_numbers.find(file.path);
+    return kept == edit_.kept_sequence_numbers.end() ? std::nullopt : std::optional(kept->second);
+  }
+
   void write_own_manifests(const TableMetadata& metadata) {
     remove_all(own_manifest_files_);
     own_manifests_.clear();
@@ -171,8 +179,9 @@ class SnapshotChange final : public Change {
       for (auto next = files.begin(); next != files.end();) {
         ManifestWriter writer(context_, metadata, kind.first, kind.second, snapshot_id_);
         const int64_t header_bytes = writer.size();
-        while (next != files.end() && writer.size() - header_bytes < target_bytes)
-          writer.add_new(**next++);
+        for (; next != files.end() && writer.size() - header_bytes < target_bytes; ++next) {
+          writer.add_new(**next, kept_sequence_number(**next));
+        }
         own_manifests_.push_back(
             std::move(writer).finish(new_manifest_path(metadata, own_manifest_files_)));
       }
@@ -191,6 +200,7 @@ class SnapshotChange final : public Change {
   const Context context_;
   const MetadataPtr written_for_;
   const SnapshotEdit edit_;
+  const ArrangeManifests arrange_;
   /// Those that it adds.
   std::vector<const DataFile*> files_;
   const std::string commit_uuid_;
@@ -208,9 +218,10 @@ class SnapshotChange final : public Change {
 
 }  // namespace
 
-std::unique_ptr<Change> snapshot_change(const TableState& table, SnapshotEdit edit) {
+std::unique_ptr<Change> snapshot_change(const TableState& table, SnapshotEdit edit,
+                                        ArrangeManifests arrange) {
   version_to_change(*table.metadata, edit.target);
-  return std::make_unique<SnapshotChange>(table, std::move(edit));
+  return std::make_unique<SnapshotChange>(table, std::move(edit), std::move(arrange));
 }
 
 }  // namespace serac

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/properties.h"
 #include "spec/layout_text.h"
+#include "spec/write_order.h"
 
 namespace serac {
 namespace {
@@ -39,9 +40,8 @@ void check_agrees(const TableState& table, const std::optional<std::string>& par
     fail_disagreeing(table, "--partition-by", *partition_by,
                      format_partition_spec(metadata.spec(), schema));
   }
-  if (!sort_by.empty() &&
-      parse_sort_order(sort_by, schema).fields != metadata.sort_order().fields) {
-    fail_disagreeing(table, "--sort-by", sort_by, format_sort_order(metadata.sort_order(), schema));
+  if (!sort_by.empty() && parse_write_order(sort_by, schema) != write_order_of(metadata)) {
+    fail_disagreeing(table, "--sort-by", sort_by, format_write_order(metadata));
   }
   Properties properties = metadata.properties;
   properties["format-version"] = std::to_string(metadata.format_version);

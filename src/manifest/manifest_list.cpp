@@ -176,6 +176,14 @@ void check_complete(FileIO& io, const TableMetadata& metadata, const Snapshot& s
 
 }  // namespace
 
+ManifestList read_manifest_list_anew(const Context& context, const TableMetadata& metadata,
+                                     const Snapshot& snapshot) {
+  ManifestList manifests = decode_list(*context.io, snapshot);
+  check_specs(metadata, snapshot, manifests);
+  check_complete(*context.io, metadata, snapshot, manifests);
+  return manifests;
+}
+
 std::shared_ptr<const ManifestList> read_manifest_list(const Context& context,
                                                        const TableMetadata& metadata,
                                                        const SnapshotPtr& snapshot) {
@@ -184,9 +192,8 @@ std::shared_ptr<const ManifestList> read_manifest_list(const Context& context,
   const std::string key = std::to_string(snapshot->id) + snapshot->manifest_list;
   if (auto cached = cache.find<ManifestList>(key)) return cached;
 
-  auto manifests = std::make_shared<const ManifestList>(decode_list(*context.io, *snapshot));
-  check_specs(metadata, *snapshot, *manifests);
-  check_complete(*context.io, metadata, *snapshot, *manifests);
+  auto manifests =
+      std::make_shared<const ManifestList>(read_manifest_list_anew(context, metadata, *snapshot));
   cache.put(key, manifests, manifests->size() * 2 * sizeof(ManifestFile));
   return manifests;
 }

@@ -17,6 +17,10 @@ std::shared_ptr<const ManifestList> read_manifest_list(const Context& context,
                                                        const TableMetadata& metadata,
                                                        const SnapshotPtr& snapshot);
 
+/// From storage, and not into the cache.
+ManifestList read_manifest_list_anew(const Context& context, const TableMetadata& metadata,
+                                     const Snapshot& snapshot);
+
 /// Writes snapshot.manifest_list. The manifests have all that the format version requires.
 void write_manifest_list(const Context& context, const TableMetadata& metadata,
                          const Snapshot& snapshot, const ManifestList& manifests);

@@ -67,17 +67,6 @@ void write_vectors(const ScanSource& source, std::span<const ScanTask> tasks,
   }
 }
 
-std::shared_ptr<arrow::RecordBatch> position_rows(const std::string& data_file,
-                                                  std::span<const int64_t> positions) {
-  const ArrayDataPtr paths = compact_constant({TypeId::String}, data_file, positions.size());
-  const BufferPtr values = allocate_padded(positions.size_bytes());
-  std::memcpy(bytes_of(values), positions.data(), positions.size_bytes());
-  return arrow::RecordBatch::Make(
-      arrow::schema({arrow::field("file_path", paths->type), arrow::field("pos", arrow::int64())}),
-      paths->length,
-      {paths, arrow::ArrayData::Make(arrow::int64(), paths->length, {nullptr, values}, 0)});
-}
-
 /// The tasks are of one partition, by rising path.
 std::vector<DataFile> write_positions(const ScanSource& source,
                                       const std::vector<const ScanTask*>& tasks) {
@@ -110,6 +99,17 @@ std::vector<std::vector<const ScanTask*>> group_tasks(std::span<const ScanTask> 
 
 }  // namespace
 
+std::shared_ptr<arrow::RecordBatch> position_rows(const std::string& data_file,
+                                                  std::span<const int64_t> positions) {
+  const ArrayDataPtr paths = compact_constant({TypeId::String}, data_file, positions.size());
+  const BufferPtr values = allocate_padded(positions.size_bytes());
+  std::memcpy(bytes_of(values), positions.data(), positions.size_bytes());
+  return arrow::RecordBatch::Make(
+      arrow::schema({arrow::field("file_path", paths->type), arrow::field("pos", arrow::int64())}),
+      paths->length,
+      {paths, arrow::ArrayData::Make(arrow::int64(), paths->length, {nullptr, values}, 0)});
+}
+
 void write_deletes(const ScanSource& source, DeleteLoader& loader, std::vector<ScanTask> tasks,
                    SnapshotEdit& edit) {
   const TableMetadata& metadata = *source.table.metadata;
@@ -132,8 +132,11 @@ void write_deletes(const ScanSource& source, DeleteLoader& loader, std::vector<S
     absorb_deletes(pool, loader, tasks, edit);
   }
   const auto groups = group_tasks(tasks, per_file);
-  write_side_by_side(pool, pool.size(), groups.size(), edit.added,
-                     [&](size_t i) { return write_positions(source, groups[i]); });
+  collect_written(edit.added, [&](std::vector<std::vector<DataFile>>& written) {
+    written.resize(groups.size());
+    pool.for_each(groups.size(),
+                  [&](size_t i) { written[i] = write_positions(source, groups[i]); });
+  });
 }
 
 }  // namespace serac

@@ -1,5 +1,10 @@
 #pragma once
 
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "commit/snapshot_edit.h"
@@ -12,5 +17,9 @@ namespace serac {
 /// was written is in `edit.added`, even if it throws.
 void write_deletes(const ScanSource& source, DeleteLoader& loader, std::vector<ScanTask> tasks,
                    SnapshotEdit& edit);
+
+/// Rows of a position delete file.
+std::shared_ptr<arrow::RecordBatch> position_rows(const std::string& data_file,
+                                                  std::span<const int64_t> positions);
 
 }  // namespace serac

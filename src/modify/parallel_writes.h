@@ -13,22 +13,30 @@
 
 namespace serac {
 
-/// Calls `write` for 0 to count - 1, on up to `lanes` threads. What the calls return goes to
-/// `added` in their order, even if one throws.
-inline void write_side_by_side(ThreadPool& pool, size_t lanes, size_t count,
-                               std::vector<DataFile>& added,
-                               const std::function<std::vector<DataFile>(size_t)>& write) {
-  std::vector<std::vector<DataFile>> written(count);
+/// Calls `task` for 0 to count - 1, on up to `lanes` threads. After one throws no more start.
+inline void run_side_by_side(ThreadPool& pool, size_t lanes, size_t count,
+                             const std::function<void(size_t)>& task) {
   std::atomic<size_t> next = 0;
-  std::atomic<bool> has_failed = false;
-  std::exception_ptr failure;
   pool.for_each(std::min(lanes, count), [&](size_t) {
     try {
-      for (size_t i = next++; i < count && !has_failed; i = next++) written[i] = write(i);
+      for (size_t i = next++; i < count; i = next++) task(i);
     } catch (...) {
-      if (!has_failed.exchange(true)) failure = std::current_exception();
+      next = count;
+      throw;
     }
   });
+}
+
+/// Appends to `added` the lists of files that `write` fills in, even if it throws.
+inline void collect_written(std::vector<DataFile>& added,
+                            const std::function<void(std::vector<std::vector<DataFile>>&)>& write) {
+  std::vector<std::vector<DataFile>> written;
+  std::exception_ptr failure;
+  try {
+    write(written);
+  } catch (...) {
+    failure = std::current_exception();
+  }
   for (auto& files : written) std::ranges::move(files, std::back_inserter(added));
   if (failure) std::rethrow_exception(failure);
 }

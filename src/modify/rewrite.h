@@ -17,4 +17,10 @@ FileLayout layout_with_lineage(const TableMetadata& metadata);
 void rewrite_files(const ScanSource& source, std::span<const ScanTask> tasks,
                    std::vector<DataFile>& added);
 
+/// As rewrite_files(), but each group of tasks shares its files, and `added` gets a list for each.
+/// A group whose first file has the layout's spec must lie in one partition.
+void rewrite_groups(const ScanSource& source, const FileLayout& layout,
+                    std::span<const std::span<const ScanTask>> groups, size_t most_at_once,
+                    std::vector<std::vector<DataFile>>& added);
+
 }  // namespace serac

@@ -122,6 +122,13 @@ class BatchSource {
 
 }  // namespace
 
+std::shared_ptr<arrow::RecordBatchReader> in_batches(std::vector<Field> columns, MetadataRows rows,
+                                                     std::stop_token stop) {
+  auto schema = to_arrow(columns);
+  return make_batch_reader(std::move(schema), BatchSource(struct_type(std::move(columns)),
+                                                          std::move(rows), std::move(stop)));
+}
+
 std::span<const std::string_view> metadata_table_names() { return kNames; }
 
 Schema metadata_table_schema(const TableMetadata& metadata, std::string_view name) {
@@ -133,10 +140,8 @@ std::shared_ptr<arrow::RecordBatchReader> read_metadata_table(const TableState& 
                                                               std::string_view name,
                                                               std::stop_token stop) {
   const MetadataTable definition = table_named(*table.metadata, name);
-  const Schema schema = schema_of(definition);
   MetadataRows rows = definition.open({table, version, stop});
-  return make_batch_reader(to_arrow(schema.fields), BatchSource(struct_type(schema.fields),
-                                                                std::move(rows), std::move(stop)));
+  return in_batches(schema_of(definition).fields, std::move(rows), std::move(stop));
 }
 
 }  // namespace serac

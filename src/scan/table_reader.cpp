@@ -59,10 +59,13 @@ class FileSplit final : public Split {
 
 struct TableReader::State {
   State(ScanSource source, ReadOptions options)
-      : scan(std::move(source), std::move(options)), plan(scan.source, {}) {}
+      : own_scan(std::in_place, std::move(source), std::move(options)), scan(*own_scan) {
+    if (scan.source.tasks) given = *scan.source.tasks;
+  }
+  State(ScanReading& shared, std::span<const ScanTask> tasks) : scan(shared), given(tasks) {}
 
   std::optional<ReadTask> next_task() {
-    if (const auto& given = scan.source.tasks) {
+    if (given) {
       if (tasks_taken == given->size()) return {};
       ++scan.source.counters->files.read;
       return ReadTask{(*given)[tasks_taken++]};
@@ -120,9 +123,11 @@ struct TableReader::State {
     }
   }
 
-  ScanReading scan;
+  std::optional<ScanReading> own_scan;
+  ScanReading& scan;
+  std::optional<std::span<const ScanTask>> given;
   std::mutex mutex;
-  FileSelector plan;
+  FileSelector plan{scan.source, {}};
   size_t tasks_taken = 0;
   std::shared_ptr<const Expr> hint = std::make_shared<Expr>();
   /// The hint as a condition on partitions, by spec id.
@@ -135,6 +140,9 @@ struct TableReader::State {
 
 TableReader::TableReader(ScanSource source, ReadOptions options)
     : state_(std::make_unique<State>(std::move(source), std::move(options))) {}
+
+TableReader::TableReader(ScanReading& scan, std::span<const ScanTask> tasks)
+    : state_(std::make_unique<State>(scan, tasks)) {}
 
 TableReader::~TableReader() = default;
 

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "scan/scan_plan.h"
@@ -33,10 +34,14 @@ class Split {
   virtual std::shared_ptr<arrow::RecordBatch> next() = 0;
 };
 
+struct ScanReading;
+
 /// Hands a scan's splits to any number of threads.
 class TableReader {
  public:
   TableReader(ScanSource source, ReadOptions options);
+  /// Reads some tasks of a scan whose deletes other readers share. Both must outlive it.
+  TableReader(ScanReading& scan, std::span<const ScanTask> tasks);
   ~TableReader();
 
   /// Null at the end. Thread-safe. The reader must outlive its splits.

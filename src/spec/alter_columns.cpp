@@ -120,7 +120,9 @@ void check_is_unused(const Draft& draft, const Field& field, std::string_view co
            column);
     }
   }
-  for (const SortField& sorted : draft.order.fields) {
+  std::vector<SortField> order = draft.order.fields;
+  for (const int32_t id : draft.z_order) order.push_back({.source_id = id});
+  for (const SortField& sorted : order) {
     if (!is_made_from(sorted, field)) continue;
     fail(ErrorKind::Invalid,
          "{} cannot be dropped while the table is sorted by it; change the sort order first",

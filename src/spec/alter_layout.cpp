@@ -165,7 +165,10 @@ void alter(Draft& draft, const ReplacePartitionField& replace) {
 }
 
 void alter(Draft& draft, const SetSortOrder& set) {
-  draft.order = parse_sort_order(set.order, draft.schema);
+  WriteOrder order = parse_write_order(set.order, draft.schema);
+  draft.order = {.fields = std::move(order.fields)};
+  draft.z_order = std::move(order.z_order);
+  for (const int32_t id : draft.z_order) draft.check_is_meant(id);
   for (const SortField& field : draft.order.fields) draft.check_is_meant(field.source_id);
 }
 

@@ -7,6 +7,7 @@
 
 #include "serac/alteration.h"
 #include "spec/table_metadata.h"
+#include "spec/write_order.h"
 
 // The steps of spec/evolution.h.
 
@@ -19,6 +20,7 @@ struct Draft {
   Schema schema = base.schema();
   PartitionSpec spec = base.spec();
   SortOrder order = base.sort_order();
+  std::vector<int32_t> z_order = z_order_of(base);
   int32_t last_column_id = base.last_column_id;
   int32_t last_partition_id = base.last_partition_id;
 

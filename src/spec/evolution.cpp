@@ -130,6 +130,9 @@ std::vector<TableUpdate> evolve(const TableMetadata& base, std::span<const Alter
     updates.emplace_back(update::AddSortOrder{draft.order});
     updates.emplace_back(update::SetDefaultSortOrder{});
   }
+  if (auto update = z_order_update(base.properties, draft.z_order)) {
+    updates.push_back(std::move(*update));
+  }
   return updates;
 }
 

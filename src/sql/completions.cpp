@@ -7,10 +7,10 @@
 #include <set>
 
 #include "base/text.h"
+#include "base/wording.h"
 #include "scan/metadata_tables.h"
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/lookup.h"
-#include "sql/syntax/quoting.h"
 
 namespace serac::sql {
 namespace {

@@ -8,12 +8,13 @@
 #include "base/json.h"
 #include "base/properties.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "spec/layout_text.h"
 #include "spec/value_text.h"
+#include "spec/write_order.h"
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/lookup.h"
 #include "sql/names.h"
-#include "sql/syntax/quoting.h"
 #include "sql/views/view_query.h"
 
 namespace serac::sql {
@@ -90,6 +91,7 @@ std::string field_sql(const Field& field, std::string_view separator) {
 
 Properties declared_properties(const TableMetadata& metadata) {
   Properties properties = metadata.properties;
+  properties.erase(kZOrderProperty);
   properties["format-version"] = std::to_string(metadata.format_version);
   return properties;
 }
@@ -99,8 +101,8 @@ Properties shown_properties(const TableMetadata& metadata) {
   Properties properties = declared_properties(metadata);
   const SnapshotPtr snapshot = metadata.current_snapshot();
   properties["current-snapshot-id"] = snapshot ? std::to_string(snapshot->id) : "none";
-  if (!metadata.sort_order().fields.empty()) {
-    properties["sort-order"] = format_sort_order(metadata.sort_order(), metadata.schema());
+  if (std::string order = format_write_order(metadata); !order.empty()) {
+    properties["sort-order"] = std::move(order);
   }
   return properties;
 }
@@ -136,10 +138,9 @@ std::vector<std::string> later_actions(const TableMetadata& metadata) {
   if (!schema.identifier_field_ids.empty()) {
     actions.push_back("SET IDENTIFIER FIELDS " + identifier_fields(schema));
   }
-  if (!metadata.sort_order().fields.empty()) {
+  if (const std::string order = format_write_order(metadata); !order.empty()) {
     const bool is_global = find_property(metadata.properties, "write.distribution-mode") == "range";
-    actions.push_back(std::format("WRITE {}ORDERED BY {}", is_global ? "" : "LOCALLY ",
-                                  format_sort_order(metadata.sort_order(), schema)));
+    actions.push_back(std::format("WRITE {}ORDERED BY {}", is_global ? "" : "LOCALLY ", order));
   }
   return actions;
 }
@@ -290,7 +291,7 @@ Cursor show(Engine& engine, const DescribeTable& statement) {
   const Schema& schema = metadata.schema();
   rows = column_rows(schema);
   add("Partitioning", format_partition_spec(metadata.spec(), schema));
-  add("Sort order", format_sort_order(metadata.sort_order(), schema));
+  add("Sort order", format_write_order(metadata));
   add("Identifier fields", identifier_fields(schema));
   if (statement.extended) {
     add("Name", table.id.to_string());

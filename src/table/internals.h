@@ -23,6 +23,8 @@ struct Internals {
   static Table table(std::shared_ptr<CatalogBackend> catalog, TableState state);
   static Table table(std::shared_ptr<MultiTableTransaction> transaction, const TableId& id);
   static TableState state(const Table& table);
+  /// Throws for a table that is read-only, or part of an open Transaction.
+  static std::shared_ptr<CatalogBackend> catalog_to_maintain(const Table& table);
 
   /// Makes a change in the table's Transaction. Without one, it makes it on the catalog's current
   /// version and commits, and may call `change` again after a conflict.

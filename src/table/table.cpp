@@ -9,6 +9,7 @@
 #include "datafile/arrow_stream.h"
 #include "scan/metadata_tables.h"
 #include "spec/layout_text.h"
+#include "spec/write_order.h"
 #include "table/internals.h"
 #include "table/new_rows.h"
 
@@ -67,6 +68,15 @@ Table Internals::table(std::shared_ptr<MultiTableTransaction> transaction, const
 
 TableState Internals::state(const Table& table) { return table.state_->table(); }
 
+std::shared_ptr<CatalogBackend> Internals::catalog_to_maintain(const Table& table) {
+  table.state_->check_is_writable();
+  if (table.state_->stages_changes()) {
+    fail(ErrorKind::Unsupported,
+         "maintenance takes effect at once, so it cannot be part of a transaction");
+  }
+  return table.state_->catalog;
+}
+
 void Internals::change(Table& table, const std::function<void(TableTransaction&)>& change,
                        const std::stop_token& stop) {
   const Table::State& state = *table.state_;
@@ -100,10 +110,7 @@ std::string Table::partitioned_by() const {
   return format_partition_spec(metadata.spec(), metadata.schema());
 }
 
-std::string Table::sorted_by() const {
-  const TableMetadata& metadata = state_->metadata();
-  return format_sort_order(metadata.sort_order(), metadata.schema());
-}
+std::string Table::sorted_by() const { return format_write_order(state_->metadata()); }
 
 std::optional<SnapshotInfo> Table::current_snapshot() const {
   const SnapshotPtr snapshot = state_->metadata().current_snapshot();

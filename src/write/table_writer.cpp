@@ -14,6 +14,7 @@
 #include "write/partition_buffers.h"
 #include "write/shred.h"
 #include "write/sort_keys.h"
+#include "write/z_order.h"
 
 namespace serac {
 namespace {
@@ -27,7 +28,8 @@ constexpr size_t kMostStagedBatches = 1024;
 constexpr int64_t kLeastPieceRows = 1024;
 
 SortOrder order_to_make(const TableMetadata& metadata, const FileLayout& layout) {
-  if (!layout.sort_order_id || layout.is_sorted) return {};
+  if (layout.is_sorted) return {};
+  if (!layout.sort_order_id || !layout.sort_fields.empty()) return {.fields = layout.sort_fields};
   return metadata.sort_order(*layout.sort_order_id);
 }
 
@@ -62,7 +64,9 @@ struct TableWriter::State {
             table.metadata->schema(), plan.parquet.columns),
         sort_keys(order_to_make(*table.metadata, plan.layout), table.metadata->schema(),
                   plan.parquet.columns),
-        buffers(table, plan, !sort_keys.empty(), stop) {}
+        z_order(plan.layout.is_sorted ? std::vector<int32_t>() : plan.layout.z_order,
+                table.metadata->schema(), plan.parquet.columns, *table.context.runtime),
+        buffers(table, plan, !sort_keys.empty() || !z_order.empty(), stop) {}
 
   bool is_enough(int64_t rows, int64_t bytes) const {
     return rows >= (plan.layout.partition ? kLeastPieceRows : kSliceRows / 4) ||
@@ -106,14 +110,18 @@ struct TableWriter::State {
     if (!parts.partitions.empty() || is_enough(staged_rows / 2, staged_bytes / 2) ||
         staged.size() == kMostStagedBatches) {
       add_staged();
-      buffers.add(std::move(parts.partitions));
+      hold(std::move(parts.partitions));
     }
   }
 
   void add_staged() {
     if (staged.empty()) return;
     staged_rows = staged_bytes = 0;
-    buffers.add(arrange(concatenate(std::exchange(staged, {}), pool)));
+    hold(arrange(concatenate(std::exchange(staged, {}), pool)));
+  }
+
+  void hold(std::vector<PartitionRows> parts) {
+    z_order.empty() ? buffers.add(std::move(parts)) : z_order.add(std::move(parts));
   }
 
   /// Runs `action` alone. After a failure rows may be missing, so all that follows fails too.
@@ -150,6 +158,7 @@ struct TableWriter::State {
   std::vector<ShreddedRows> staged;
   int64_t staged_rows = 0;
   int64_t staged_bytes = 0;
+  ZOrder z_order;
   PartitionBuffers buffers;
 };
 
@@ -199,6 +208,10 @@ std::vector<DataFile> TableWriter::finish() {
   std::vector<DataFile> files;
   state_->exclusively([&] {
     state_->add_staged();
+    state_->z_order.drain([&](std::vector<PartitionRows> parts) {
+      throw_if_stopped(state_->stop);
+      state_->buffers.add(std::move(parts));
+    });
     files = state_->buffers.finish();
     state_->finished = true;
   });

@@ -128,12 +128,6 @@ void check_file_properties(const Properties& properties) {
 
 }  // namespace
 
-FileLayout data_layout(const TableMetadata& metadata) {
-  return {.fields = metadata.schema().fields,
-          .spec_id = metadata.default_spec_id,
-          .sort_order_id = metadata.default_sort_order_id};
-}
-
 WritePlan plan_write(const TableMetadata& metadata, FileLayout layout) {
   Properties properties = layout.content == FileContent::Data
                               ? metadata.properties

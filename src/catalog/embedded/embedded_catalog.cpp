@@ -5,6 +5,7 @@
 #include "catalog/catalog_backend.h"
 #include "catalog/embedded/catalog_database.h"
 #include "catalog/embedded/writer_queue.h"
+#include "catalog/file_removal.h"
 #include "catalog/metadata_files.h"
 
 namespace serac {
@@ -85,7 +86,7 @@ class EmbeddedCatalog final : public CatalogBackend {
       if (std::filesystem::exists(folder / "catalog.db", missing)) {
         fail(ErrorKind::Invalid,
              "the files of {} lie in another warehouse, '{}', as they do after a warehouse is "
-             "copied; drop it without PURGE",
+             "copied",
              table.id.to_string(), folder.string());
       }
     }
@@ -93,11 +94,17 @@ class EmbeddedCatalog final : public CatalogBackend {
 
   std::vector<TableState> commit(std::span<const TableCommit> commits) override {
     std::vector<TableState> tables;
+    std::vector<std::optional<TableState>> bases;
     std::vector<Move> moves;
     publish(EntryKind::Table, moves, [&] {
-      for (const TableCommit& commit : commits) tables.push_back(write_next(commit, moves));
+      for (const TableCommit& commit : commits) {
+        tables.push_back(write_next(commit, bases.emplace_back(find_table(commit.id)), moves));
+      }
     });
-    for (const TableState& table : tables) remember(table);
+    for (size_t i = 0; i < tables.size(); ++i) {
+      remember(tables[i]);
+      if (bases[i]) remove_superseded_metadata(*this, *bases[i]->metadata, tables[i]);
+    }
     return tables;
   }
 
@@ -138,8 +145,8 @@ class EmbeddedCatalog final : public CatalogBackend {
       if (id == table.id || !entry.metadata_location.contains(folder)) continue;
       const std::optional<TableState> other = table_at(id, entry);
       if (other && other->metadata->uuid == table.metadata->uuid) {
-        fail(ErrorKind::Invalid, "{} shares its files with {}; drop it without PURGE",
-             table.id.to_string(), id.to_string());
+        fail(ErrorKind::Invalid, "{} shares its files with {}", table.id.to_string(),
+             id.to_string());
       }
     }
   }
@@ -155,8 +162,8 @@ class EmbeddedCatalog final : public CatalogBackend {
   }
 
   /// Writes and syncs the table's next metadata file, and adds the move to it.
-  TableState write_next(const TableCommit& commit, std::vector<Move>& moves) {
-    const std::optional<TableState> base = find_table(commit.id);
+  TableState write_next(const TableCommit& commit, const std::optional<TableState>& base,
+                        std::vector<Move>& moves) {
     if (!base) check_catalog_name(commit.id.name);
     const TableMetadata* before = base ? base->metadata.get() : nullptr;
     const std::string previous = base ? base->metadata_location : "";

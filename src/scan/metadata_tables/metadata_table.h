@@ -1,6 +1,9 @@
 #pragma once
 
+#include <arrow/type_fwd.h>
+
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <vector>
@@ -40,6 +43,9 @@ struct MetadataRows {
   size_t parts = 1;
   std::function<void(size_t part, const EmitRow& emit)> read;
 };
+
+std::shared_ptr<arrow::RecordBatchReader> in_batches(std::vector<Field> columns, MetadataRows rows,
+                                                     std::stop_token stop);
 
 struct MetadataSource {
   TableState table;

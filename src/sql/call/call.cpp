@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sql/call/execute.h"
 #include "sql/call/migration_procedures.h"
 #include "sql/call/procedure.h"
 #include "sql/warehouse.h"
@@ -27,7 +28,7 @@ Name called_name(Tokens& tokens) {
 const std::vector<Procedure>& procedures() {
   static const std::vector<Procedure> all = [] {
     std::vector<Procedure> found;
-    for (const auto group : {history_procedures, migration_procedures}) {
+    for (const auto group : {history_procedures, maintenance_procedures, migration_procedures}) {
       std::ranges::move(group(), std::back_inserter(found));
     }
     std::ranges::sort(found, {}, &Procedure::name);
@@ -48,6 +49,9 @@ const Procedure& procedure_named(const std::string& name) {
 }  // namespace
 
 std::optional<Cursor> run_call(Engine& engine, const StatementText& statement) {
+  if (const std::optional<std::string> call = execute_as_call(engine, statement)) {
+    return run_call(engine, split_script(*call).at(0));
+  }
   if (!statement.tokens[0].is("call")) return std::nullopt;
   Tokens tokens(statement.text);
   const Name name = called_name(tokens);

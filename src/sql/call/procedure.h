@@ -28,5 +28,6 @@ inline duckdb::Value long_value(std::optional<int64_t> number) {
 }
 
 std::vector<Procedure> history_procedures();
+std::vector<Procedure> maintenance_procedures();
 
 }  // namespace serac::sql

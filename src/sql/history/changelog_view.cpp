@@ -8,8 +8,8 @@
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "sql/lookup.h"
-#include "sql/syntax/quoting.h"
 #include "sql/warehouse.h"
 
 namespace serac::sql {

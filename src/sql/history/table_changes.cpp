@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <duckdb/function/table_function.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
-#include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <optional>
 #include <variant>
@@ -20,6 +19,7 @@
 #include "sql/history/range_arguments.h"
 #include "sql/scan/arrow_to_vector.h"
 #include "sql/scan/filters.h"
+#include "sql/scan/scan_function.h"
 #include "sql/types.h"
 #include "sql/warehouse.h"
 
@@ -110,14 +110,8 @@ duckdb::unique_ptr<FunctionData> bind_appends(ClientContext& context,
 void prune_appends(ClientContext&, duckdb::LogicalGet& get, FunctionData* data,
                    duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& filters) {
   auto& scan = data->Cast<HistoryScan>();
-  const ColumnOf column_of = [&](const duckdb::Expression& expression) -> const Field* {
-    if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF)
-      return nullptr;
-    const auto& reference = expression.Cast<duckdb::BoundColumnRefExpression>();
-    if (reference.depth > 0 || reference.binding.table_index != get.table_index) return nullptr;
-    const duckdb::idx_t index =
-        get.GetColumnIds()[reference.binding.column_index].GetPrimaryIndex();
-    return index < scan.fields.size() ? &scan.fields[index] : nullptr;
+  const ColumnOf column_of = [&](const duckdb::Expression& expression) {
+    return referenced_column(get, scan.fields, expression);
   };
   called_by_duckdb([&] {
     std::vector<Expr> conditions;

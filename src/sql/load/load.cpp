@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/properties.h"
+#include "base/wording.h"
 #include "catalog/borrowed_namespace.h"
 #include "commit/alterations.h"
 #include "commit/growth.h"
@@ -17,7 +18,6 @@
 #include "sql/load/parquet_files.h"
 #include "sql/load/parquet_types.h"
 #include "sql/load/text_files.h"
-#include "sql/messages.h"
 #include "sql/modify/destination.h"
 #include "sql/names.h"
 #include "sql/session_state.h"

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/wording.h"
 #include "modify/filtered_changes.h"
-#include "sql/messages.h"
 #include "write/table_writer.h"
 
 namespace serac::sql {

@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "base/text.h"
+#include "base/wording.h"
 #include "modify/filtered_changes.h"
 #include "sql/errors.h"
-#include "sql/messages.h"
 #include "sql/modify/row_router.h"
 #include "sql/scan/scan_function.h"
 #include "sql/warehouse.h"

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "sql/syntax/quoting.h"
+#include "base/wording.h"
 
 namespace serac::sql {
 namespace {

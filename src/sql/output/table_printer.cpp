@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "sql/messages.h"
+#include "base/wording.h"
 #include "sql/output/printer.h"
 
 namespace serac::sql {

@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/metadata_files.h"
+#include "scan/distinct_counts.h"
 #include "scan/metadata_columns.h"
 #include "sql/errors.h"
 #include "sql/scan/filters.h"
@@ -94,15 +95,8 @@ void push_filters(ClientContext& context, duckdb::LogicalGet& get, FunctionData*
                   duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& filters) {
   auto& scan = data->Cast<ScanData>();
   if (scan.relation.is_metadata()) return;
-  const ColumnOf column_of = [&](const duckdb::Expression& expression) -> const Field* {
-    if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF)
-      return nullptr;
-    const auto& reference = expression.Cast<duckdb::BoundColumnRefExpression>();
-    if (reference.depth > 0 || reference.binding.table_index != get.table_index) return nullptr;
-    const duckdb::idx_t index =
-        get.GetColumnIds()[reference.binding.column_index].GetPrimaryIndex();
-    const std::vector<Field>& fields = scan.relation.schema().fields;
-    return index < fields.size() ? &fields[index] : nullptr;
+  const ColumnOf column_of = [&](const duckdb::Expression& expression) {
+    return referenced_column(get, scan.relation.schema().fields, expression);
   };
   called_by_duckdb([&] {
     std::erase_if(filters, [&](const duckdb::unique_ptr<duckdb::Expression>& filter) {
@@ -121,6 +115,24 @@ const ScanSummary* summary_of(const ScanData& scan) {
   return &*scan.summary;
 }
 
+std::map<int32_t, int64_t> distinct_counts_of(const Relation& relation) {
+  const StatisticsFile* file =
+      nearest_statistics(*relation.table.metadata, relation.version.snapshot);
+  return file != nullptr ? distinct_counts(*file) : std::map<int32_t, int64_t>();
+}
+
+/// By the most selective test for equality whose column has statistics.
+int64_t rows_per_match(const ScanData& scan) {
+  const std::map<int32_t, int64_t> counts = distinct_counts_of(scan.relation);
+  std::optional<int64_t> most;
+  for (const Expr& test : scan.filter.op == Op::And ? std::span<const Expr>(scan.filter.children)
+                                                    : std::span<const Expr>(&scan.filter, 1)) {
+    if (test.op != Op::In || !counts.contains(test.field_id)) continue;
+    most = std::max(most.value_or(1), counts.at(test.field_id) / std::ssize(test.values));
+  }
+  return most.value_or(kRowsPerMatch);
+}
+
 duckdb::unique_ptr<duckdb::NodeStatistics> cardinality(ClientContext&, const FunctionData* data) {
   const auto& scan = data->Cast<ScanData>();
   if (scan.relation.is_metadata()) return nullptr;
@@ -131,18 +143,14 @@ duckdb::unique_ptr<duckdb::NodeStatistics> cardinality(ClientContext&, const Fun
                 : snapshot_size(scan.relation.table, scan.relation.version.snapshot).rows;
     if (!rows) return nullptr;
     const bool takes_all = scan.filter.op == Op::True || (summary && summary->is_exact);
-    const int64_t estimate = takes_all ? *rows : *rows / kRowsPerMatch;
+    const int64_t estimate = takes_all ? *rows : *rows / rows_per_match(scan);
     return duckdb::make_uniq<duckdb::NodeStatistics>(std::max<int64_t>(estimate, 1));
   });
 }
 
-duckdb::unique_ptr<duckdb::BaseStatistics> statistics(ClientContext& context,
-                                                      const FunctionData* data,
-                                                      duckdb::column_t column) {
-  const auto& scan = data->Cast<ScanData>();
-  const std::vector<Field>& fields = scan.relation.schema().fields;
-  if (!scan.summarized_fields || column >= fields.size()) return nullptr;
-  const Field& field = fields[column];
+duckdb::unique_ptr<duckdb::BaseStatistics> bounds_of(ClientContext& context, const ScanData& scan,
+                                                     const Field& field) {
+  if (!scan.summarized_fields) return nullptr;
   // DuckDB carries a range through a cast from DATE to TIMESTAMPTZ as if the zone were UTC.
   const bool is_temporal = field.type.id == TypeId::Date || is_timestamp(field.type.id);
   if (is_temporal && zone_margin(context) != 0) return nullptr;
@@ -156,6 +164,21 @@ duckdb::unique_ptr<duckdb::BaseStatistics> statistics(ClientContext& context,
   duckdb::NumericStats::SetMax(known, to_duckdb(field.type, *range.upper));
   if (!range.may_have_null) known.Set(duckdb::StatsInfo::CANNOT_HAVE_NULL_VALUES);
   return known.ToUnique();
+}
+
+duckdb::unique_ptr<duckdb::BaseStatistics> statistics(ClientContext& context,
+                                                      const FunctionData* data,
+                                                      duckdb::column_t column) {
+  const auto& scan = data->Cast<ScanData>();
+  const std::vector<Field>& fields = scan.relation.schema().fields;
+  if (scan.relation.is_metadata() || column >= fields.size()) return nullptr;
+  const Field& field = fields[column];
+  duckdb::unique_ptr<duckdb::BaseStatistics> known = bounds_of(context, scan, field);
+  const std::map<int32_t, int64_t> counts = distinct_counts_of(scan.relation);
+  if (!counts.contains(field.id)) return known;
+  if (!known) known = duckdb::BaseStatistics::CreateUnknown(to_duckdb(field.type)).ToUnique();
+  known->SetDistinctCount(counts.at(field.id));
+  return known;
 }
 
 duckdb::InsertionOrderPreservingMap<std::string> describe(
@@ -187,6 +210,15 @@ duckdb::unique_ptr<FunctionData> deserialize(duckdb::Deserializer& deserializer,
 }
 
 }  // namespace
+
+const Field* referenced_column(const duckdb::LogicalGet& get, std::span<const Field> fields,
+                               const duckdb::Expression& expression) {
+  if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF) return nullptr;
+  const auto& reference = expression.Cast<duckdb::BoundColumnRefExpression>();
+  if (reference.depth > 0 || reference.binding.table_index != get.table_index) return nullptr;
+  const duckdb::idx_t index = get.GetColumnIds()[reference.binding.column_index].GetPrimaryIndex();
+  return index < fields.size() ? &fields[index] : nullptr;
+}
 
 std::string Relation::name() const {
   const std::string table_name = table.id.space.empty() ? table.id.name : table.id.to_string();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <duckdb/function/table_function.hpp>
+#include <span>
 
 #include "sql/scan/scan_data.h"
 
@@ -14,6 +15,10 @@ inline constexpr const char* kScanFunctionName = "iceberg_scan";
 
 /// iceberg_scan(location), which also reads the catalog's tables. Its bind data is a ScanData.
 duckdb::TableFunction scan_function();
+
+/// The one of `fields` that an expression refers to, if it is a column of this scan.
+const Field* referenced_column(const duckdb::LogicalGet& get, std::span<const Field> fields,
+                               const duckdb::Expression& expression);
 
 /// Sets the callbacks that read rows.
 void add_scan_execution(duckdb::TableFunction& function);

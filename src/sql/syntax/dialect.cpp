@@ -8,8 +8,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "sql/syntax/clauses.h"
-#include "sql/syntax/quoting.h"
 
 namespace serac::sql {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "base/lexer.h"
 #include "base/text.h"
-#include "sql/syntax/quoting.h"
+#include "base/wording.h"
 #include "sql/views/query_walk.h"
 
 namespace serac::sql {

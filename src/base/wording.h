@@ -1,9 +1,18 @@
 #pragma once
 
+#include <cstdint>
+#include <format>
 #include <string>
 #include <string_view>
 
-namespace serac::sql {
+// Pieces of messages and of SQL.
+
+namespace serac {
+
+/// "1 row", "2 rows"
+inline std::string counted(int64_t count, std::string_view noun) {
+  return std::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 inline std::string in_quotes(std::string_view text, char quote) {
   std::string quoted(1, quote);
@@ -14,4 +23,4 @@ inline std::string in_quotes(std::string_view text, char quote) {
 inline std::string sql_name(std::string_view name) { return in_quotes(name, '"'); }
 inline std::string sql_string(std::string_view text) { return in_quotes(text, '\''); }
 
-}  // namespace serac::sql
+}  // namespace serac

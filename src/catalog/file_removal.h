@@ -1,0 +1,17 @@
+#pragma once
+
+#include "catalog/catalog_backend.h"
+
+namespace serac {
+
+/// Throws unless files of the table may be deleted: gc.enabled is not false, and they are not
+/// another table's or catalog's. `action` is for the message: "purge".
+void check_may_delete_files(CatalogBackend& catalog, const TableState& table,
+                            std::string_view action);
+
+/// If write.metadata.delete-after-commit.enabled is set, deletes the metadata files that a commit
+/// has dropped from the log. A failure only leaves orphans.
+void remove_superseded_metadata(CatalogBackend& catalog, const TableMetadata& before,
+                                const TableState& after) noexcept;
+
+}  // namespace serac

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "commit/reachable_files.h"
+#include "maintain/job.h"
+
+namespace serac {
+
+/// Throws if another table or a view may have files in the folder, which is a comparable location.
+/// It asks the catalog, and looks for the metadata of others among `listed`, which finds those of
+/// other catalogs and those that were dropped without their files.
+void check_has_folder_alone(const Job& job, const std::string& folder,
+                            std::span<const FileStatus> listed, const ReachableFiles& own);
+
+/// The comparable locations of the table, and of its folders for data and metadata.
+std::vector<std::string> folders_of(const TableMetadata& metadata);
+
+}  // namespace serac

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "maintain/job.h"
+#include "maintain/rewrite_settings.h"
+#include "serac/maintenance.h"
+
+// The jobs of serac/maintenance.h that replace files and leave rows as they are.
+
+namespace serac {
+
+RewriteResult compact(Job& job, const RewriteRequest& request);
+
+RewriteResult compact_position_deletes(Job& job, const RewriteRequest& request);
+/// How many files compact_position_deletes() would replace by default.
+int64_t count_position_deletes_to_compact(const Job& job);
+
+RewriteResult regroup_manifests(Job& job, const ManifestOptions& options);
+
+}  // namespace serac

@@ -1,0 +1,89 @@
+#include "manifest/path_edits.h"
+
+#include <vector>
+
+#include "avro/container.h"
+#include "manifest/manifest_schemas.h"
+#include "spec/schema.h"
+
+namespace serac {
+namespace {
+
+using namespace field_id;
+using avro::Decoder;
+using avro::Encoder;
+using avro::Node;
+
+/// The bytes that `read` consumes.
+std::string_view consumed_by(Decoder& in, const auto& read) {
+  Decoder start = in;
+  read();
+  return start.read_fixed(start.remaining() - in.remaining());
+}
+
+void copy_bounds(Decoder& in, const Node& array, const PathEdits& edits, Encoder& out) {
+  std::vector<std::pair<int64_t, std::string>> bounds;
+  const Node& pair = array.children.at(0);
+  if (pair.children.size() != 2 || pair.children[0].kind != avro::Kind::Int) avro::fail_malformed();
+  in.read_items([&] {
+    const int64_t id = in.read_long();
+    const std::string_view bound = in.read_bytes();
+    const auto moved = id == kDeleteFilePathId ? edits.move_bound(bound) : std::string(bound);
+    if (moved) bounds.emplace_back(id, *moved);
+  });
+  out.write_items(bounds, [&](const auto& entry) {
+    out.write_long(entry.first);
+    out.write_bytes(entry.second);
+  });
+}
+
+/// A record's location, as its field may come after that of its size.
+std::string location_in(Decoder in, const Node& record) {
+  for (const Node& field : record.children) {
+    const Node* value = in.read_branch(field);
+    if (value == nullptr) continue;
+    if (field.field_id == kFilePath || field.field_id == kManifestPath) {
+      return std::string(in.read_bytes());
+    }
+    in.skip(*value);
+  }
+  return {};
+}
+
+void copy_record(Decoder& in, const Node& record, const PathEdits& edits, Encoder& out) {
+  const Decoder start = in;
+  for (const Node& field : record.children) {
+    const Node* value = nullptr;
+    out.write_fixed(consumed_by(in, [&] { value = in.read_branch(field); }));
+    if (value == nullptr) continue;
+    switch (field.field_id) {
+      case kDataFile: copy_record(in, *value, edits, out); break;
+      case kFilePath:
+      case kReferencedDataFile:
+      case kManifestPath: out.write_bytes(edits.move(in.read_bytes())); break;
+      case kFileSize:
+      case kManifestLength: {
+        const int64_t size = in.read_long();
+        out.write_long(edits.new_size(location_in(start, record)).value_or(size));
+        break;
+      }
+      case kLowerBounds:
+      case kUpperBounds: copy_bounds(in, *value, edits, out); break;
+      default: out.write_fixed(consumed_by(in, [&] { in.skip(*value); }));
+    }
+  }
+}
+
+}  // namespace
+
+std::string edit_paths(const Runtime& runtime, std::string_view file, const PathEdits& edits) {
+  const avro::ContainerReader reader(file);
+  avro::ContainerWriter writer(runtime, reader.metadata().at("avro.schema"), reader.metadata(), {});
+  reader.read_records([&](Decoder& in) {
+    Encoder out = writer.add_record();
+    copy_record(in, reader.schema(), edits, out);
+  });
+  return std::move(writer).finish();
+}
+
+}  // namespace serac
