@@ -24,9 +24,13 @@ foreach(folder ${folders})
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endforeach()
 
-# The simulation shows that it notices when this function is taken out.
-set(conflict_check
-  _ZN5serac19check_for_conflictsERKNS_12SnapshotEditERKNS_13TableMetadataERKNS_10TableStateE)
-target_link_options(simulation_test PRIVATE LINKER:--wrap=${conflict_check})
-set_source_files_properties(simulation/simulation_test.cpp
-  PROPERTIES COMPILE_DEFINITIONS SERAC_CONFLICT_CHECK="${conflict_check}")
+# The simulation shows that it notices when one of these functions is taken out.
+foreach(definition
+    SERAC_CONFLICT_CHECK=_ZN5serac19check_for_conflictsERKNS_12SnapshotEditERKNS_13TableMetadataERKNS_10TableStateE
+    SERAC_CARRY_OVER=CARRYSYMBOL
+    SERAC_SUBTRACT=_ZN5serac14ReachableFiles8subtractERKS0_)
+  string(REGEX MATCH "(.*)=(.*)" parts ${definition})
+  target_link_options(simulation_test PRIVATE LINKER:--wrap=${CMAKE_MATCH_2})
+  set_property(SOURCE simulation/simulation_test.cpp
+    APPEND PROPERTY COMPILE_DEFINITIONS ${CMAKE_MATCH_1}="${CMAKE_MATCH_2}")
+endforeach()

@@ -6,7 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 SECTION = (ROOT / "docs/architecture.md").read_text().split("## Layers")[1].split("## ")[0]
 LAYERS = re.findall(r"^\| `(\w+)` \|", SECTION, re.MULTILINE)
-WITH_ARROW = {"datafile", "scan", "write", "modify", "changelog", "migrate", "table", "text", "sql"}
+WITHOUT_ARROW = {"base", "spec", "expr", "storage", "avro", "manifest", "catalog", "commit", "cli"}
 
 
 def includes(folder):
@@ -35,7 +35,7 @@ def test_engines_stay_in_their_layers():
         for layer in LAYERS
         for place, top in includes(ROOT / "src" / layer)
         if (top.startswith("duckdb") and layer != "sql")
-        or (top in ("arrow", "parquet") and layer not in WITH_ARROW)
+        or (top in ("arrow", "parquet") and layer in WITHOUT_ARROW)
     ]
 
 

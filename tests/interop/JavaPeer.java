@@ -32,11 +32,16 @@ import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.expressions.Literal;
 import org.apache.iceberg.io.FanoutDataWriter;
 import org.apache.iceberg.io.OutputFileFactory;
+import org.apache.iceberg.puffin.Puffin;
 import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.ObjectMapper;
+import org.apache.iceberg.shaded.org.apache.datasketches.memory.Memory;
+import org.apache.iceberg.shaded.org.apache.datasketches.theta.CompactSketch;
+import org.apache.iceberg.shaded.org.apache.datasketches.theta.Sketch;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.ByteBuffers;
 import org.apache.iceberg.util.DateTimeUtil;
 
 /** Iceberg's Java API, for what Spark's SQL cannot do. Values travel as JSON, in model.py's form. */
@@ -139,6 +144,42 @@ public class JavaPeer {
       }
     }
     return JSON.writeValueAsString(files);
+  }
+
+  /** The theta sketches in the table's one statistics file. */
+  public static List<Sketch> sketches(Table table) throws IOException {
+    var file = table.statisticsFiles().get(0);
+    var sketches = new ArrayList<Sketch>();
+    try (var reader =
+        Puffin.read(table.io().newInputFile(file.path()))
+            .withFileSize(file.fileSizeInBytes())
+            .withFooterSize(file.fileFooterSizeInBytes())
+            .build()) {
+      for (var blob : reader.readAll(reader.fileMetadata().blobs())) {
+        sketches.add(CompactSketch.wrap(Memory.wrap(ByteBuffers.toByteArray(blob.second()))));
+      }
+    }
+    return sketches;
+  }
+
+  /** A line for each partition, without the total of rows, which Java leaves out. */
+  public static List<String> partitionStatistics(Table table) throws IOException {
+    var lines = new ArrayList<String>();
+    try (var rows = table.newPartitionStatisticsScan().scan()) {
+      for (var row : rows) {
+        var cells = new ArrayList<Object>();
+        for (int i = 0; i < row.partition().size(); i++) {
+          cells.add(row.partition().get(i, Object.class));
+        }
+        cells.addAll(Arrays.asList(
+            row.specId(), row.dataRecordCount(), row.dataFileCount(), row.totalDataFileSizeInBytes(),
+            row.positionDeleteRecordCount(), row.positionDeleteFileCount(), row.dvCount(),
+            row.equalityDeleteRecordCount(), row.equalityDeleteFileCount(), row.lastUpdatedAt(),
+            row.lastUpdatedSnapshotId()));
+        lines.add(cells.toString());
+      }
+    }
+    return lines;
   }
 
   private static Map<String, Object> byName(Table table, Map<Integer, ?> byId) {

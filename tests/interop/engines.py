@@ -90,6 +90,12 @@ class JavaEngine:
     def files(self, table):
         return json.loads(self.peer.files(self.load(table)))
 
+    def sketches(self, table):
+        return list(self.peer.sketches(self.load(table)))
+
+    def partition_statistics(self, table):
+        return list(self.peer.partitionStatistics(self.load(table)))
+
 
 def jdbc_properties(warehouse):
     return {"uri": f"jdbc:sqlite:{warehouse}/catalog.db", "warehouse": str(warehouse)}

@@ -18,31 +18,22 @@ constexpr std::array kRowSteps{insert_rows, insert_rows,          insert_rows,  
                                delete_rows, delete_rows,          update_rows,          update_rows,
                                merge_rows,  merge_rows,           merge_rows,           delete_keys,
                                delete_keys, overwrite_statically, overwrite_dynamically};
-constexpr std::array kOtherSteps{add_column,
-                                 add_column,
-                                 drop_column,
-                                 drop_column,
-                                 alter_column,
-                                 alter_column,
-                                 alter_column,
-                                 change_partitioning,
-                                 change_partitioning,
-                                 change_partitioning,
-                                 change_sort_order,
-                                 switch_mode,
-                                 upgrade,
-                                 change_refs,
-                                 change_refs,
-                                 move_branch,
-                                 move_branch,
-                                 begin_or_end,
-                                 begin_or_end,
-                                 truncate_table,
-                                 fail_to_update};
+constexpr std::array kOtherSteps{add_column,          add_column,
+                                 drop_column,         drop_column,
+                                 alter_column,        alter_column,
+                                 alter_column,        change_partitioning,
+                                 change_partitioning, change_partitioning,
+                                 change_sort_order,   switch_mode,
+                                 switch_format,       upgrade,
+                                 change_refs,         change_refs,
+                                 move_branch,         move_branch,
+                                 begin_or_end,        begin_or_end,
+                                 truncate_table,      fail_to_update};
 
 Step choose_step(Trial& trial) {
   if (trial.in_transaction() && trial.dice.one_in(5)) return begin_or_end;
   if (trial.table.rows("main").size() < 5 && trial.dice.one_in(2)) return insert_rows;
+  if (trial.dice.one_in(6)) return run_maintenance;
   return trial.dice.one_in(3) ? trial.dice.pick(kOtherSteps) : trial.dice.pick(kRowSteps);
 }
 
@@ -58,6 +49,7 @@ size_t run_trial(uint64_t seed) {
     if (trial.in_transaction()) trial.commit();
     check_time_travel(trial);
     check_changelogs(trial);
+    check_expiry(trial);
   } catch (const std::exception& error) {
     throw test::Violation(trial.script + "Violation: " + error.what());
   }

@@ -32,6 +32,12 @@ bool change_refs(Trial& trial);
 bool move_branch(Trial& trial);
 bool begin_or_end(Trial& trial);
 
+/// One job of maintenance, which must change no row.
+bool run_maintenance(Trial& trial);
+bool switch_format(Trial& trial);
+/// Expires all but the last snapshots of each branch and removes orphans, and reads what is left.
+void check_expiry(Trial& trial);
+
 /// Reads every snapshot and ref.
 void check_time_travel(Trial& trial);
 /// Replays the changes of each branch: all, the net ones, and those paired by row id.

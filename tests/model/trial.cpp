@@ -36,7 +36,8 @@ std::string number_or_null(std::optional<int64_t> number) {
 
 Trial::Trial(uint64_t seed)
     : dice(seed),
-      catalog(Catalog::open(folder.path(), {{"serac.threads", dice.pick({"1", "1", "3"})}})),
+      catalog(Catalog::open(folder.path(), {{"serac.threads", dice.pick({"1", "1", "3"})},
+                                            {"serac.orphans.min-age-ms", "0"}})),
       session(catalog) {}
 
 void Trial::run(const std::string& sql) {

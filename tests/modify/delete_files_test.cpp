@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "manifest/deletion_vector.h"
-#include "modify/changing_table.h"
 #include "scan/position_deletes.h"
+#include "support/changing_table.h"
 
 namespace serac::test {
 namespace {

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "modify/changing_table.h"
+#include "support/changing_table.h"
 
 namespace serac::test {
 namespace {

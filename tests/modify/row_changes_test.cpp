@@ -10,7 +10,7 @@
 #include <format>
 #include <set>
 
-#include "modify/changing_table.h"
+#include "support/changing_table.h"
 
 namespace serac::test {
 namespace {

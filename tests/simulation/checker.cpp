@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <set>
+#include <span>
 
 #include "catalog/metadata_files.h"
 #include "manifest/manifest_list.h"
@@ -24,15 +25,27 @@ bool is_fair_refusal(std::string_view message) {
       std::array{"already exists", "already has a branch", "has no branch", "not an ancestor",
                  "already published", "was not given", "has no column 'c", "there is no column c",
                  "already partitioned by", "no partition field",
-                 "cannot go back from format version 3"},
+                 "cannot go back from format version 3", "is the metadata of another table"},
       [&](const char* words) { return message.contains(words); });
 }
 
-void check_errors(const Operation& operation) {
+/// Expiry here spares nothing but the last snapshots, so it may take what a client is using.
+bool is_due_to_expiry(const History& history, const Operation& operation, const Error& error) {
+  const auto expires = [&](const Version& version) {
+    const auto& statements = history.operations[version.operation].statements;
+    return !statements.empty() && statements[0].verb == Verb::Expire;
+  };
+  const std::string_view message = error.what();
+  return (error.kind() == ErrorKind::NotFound || message.contains("have expired")) &&
+         std::ranges::any_of(std::span(history.versions).subspan(1, operation.ended_at), expires);
+}
+
+void check_errors(const History& history, const Operation& operation) {
   for (const Error& error : operation.errors) {
     const std::string_view message = error.what();
     const ErrorKind kind = error.kind();
     if (kind == ErrorKind::Conflict || kind == ErrorKind::Cancelled) continue;
+    if (is_due_to_expiry(history, operation, error)) continue;
     const bool is_fault = kind == ErrorKind::Io || kind == ErrorKind::CommitUnknown;
     if (is_fault ? message.contains("injected") : is_fair_refusal(message)) continue;
     throw Violation(std::format("operation {} met an error: {}", operation.number, message));
@@ -57,6 +70,7 @@ bool is_made_by(const Snapshot& snapshot, const Statement& statement, const Plai
   const auto says = [&](const std::string& key, const std::string& value) {
     return snapshot.summary.contains(key) && snapshot.summary.at(key) == value;
   };
+  if (statement.verb >= Verb::Compact) return says("operation", "replace");
   if (snapshot.summary.contains("published-wap-id")) {
     return statement.verb == Verb::Publish && says("published-wap-id", statement.name) &&
            before.branches.contains("main") && snapshot.parent_id == before.branches.at("main");
@@ -87,8 +101,10 @@ class Checker {
         throw Violation(std::format("in version {}: {}", place, error.what()));
       }
     }
+    for (size_t place = 1; place < history_.versions.size(); ++place)
+      check_nothing_was_deleted(place);
     for (const Operation& operation : history_.operations) {
-      check_errors(operation);
+      check_errors(history_, operation);
       if (operation.outcome == Outcome::Acknowledged && landings[operation.number] == 0) {
         check_had_nothing_to_commit(operation);
       }
@@ -123,9 +139,48 @@ class Checker {
       check_files(tables_.at(statement.table), made, version);
       check_rows(statement.table, *made, expected.at(statement.table));
     }
+    for (auto& [name, table] : expected) note_expired(name, operation, table);
     if (expected.size() != version.metadata_files.size()) throw Violation("a table is missing");
     for (const auto& [name, table] : expected) check_metadata(tables_.at(name), table);
     replayed_.push_back(std::move(expected));
+    note_live_files(version);
+  }
+
+  void note_expired(const std::string& name, const Operation& operation, PlainTable& table) const {
+    for (const auto& [id, snapshot] : table.snapshots) {
+      if (table.expired.contains(id) || tables_.at(name).metadata->find_snapshot(id)) continue;
+      replay_expiry(operation.statements.at(0), id, table);
+    }
+  }
+
+  /// Whatever a version's snapshots reach must last until the next version.
+  void check_nothing_was_deleted(size_t place) const {
+    const auto& versions = history_.versions;
+    const int64_t until = place + 1 < versions.size() ? versions[place + 1].time : kNever - 1;
+    for (const std::string& location : live_files_[place]) {
+      if (disk_.file(local_path(location)).deleted_at > until) continue;
+      throw Violation(std::format("a live file was deleted: {}, of version {}", location, place));
+    }
+  }
+
+  void note_live_files(const Version& version) {
+    std::set<std::string>& live = live_files_.emplace_back();
+    for (const auto& [name, table] : tables_) {
+      live.insert(table.metadata_location);
+      for (const StatisticsFile& file : table.metadata->statistics) {
+        reach(file.path, version);
+        live.insert(file.path);
+      }
+      for (const SnapshotPtr& snapshot : table.metadata->snapshots) {
+        live.insert(snapshot->manifest_list);
+        const auto manifests = read_manifest_list(context_, *table.metadata, snapshot);
+        for (const ManifestFile& manifest : *manifests) {
+          if (!live.insert(manifest.path).second) continue;
+          const std::vector<std::string>& files = files_in_.at(manifest.path);
+          live.insert(files.begin(), files.end());
+        }
+      }
+    }
   }
 
   SnapshotPtr find_snapshot(const Statement& statement, const PlainTables& before) const {
@@ -153,8 +208,12 @@ class Checker {
     const auto manifests = read_manifest_list(context_, *table.metadata, snapshot);
     for (const ManifestFile& manifest : *manifests) {
       if (!reach(manifest.path, version)) continue;
+      std::vector<std::string>& live = files_in_[manifest.path];
       read_manifest(*context_.io, *table.metadata, manifest, std::vector<int32_t>(),
-                    [&](const ManifestEntry& entry) { reach(entry.file.path, version); });
+                    [&](const ManifestEntry& entry) {
+                      reach(entry.file.path, version);
+                      if (entry.is_live()) live.push_back(entry.file.path);
+                    });
     }
   }
 
@@ -192,7 +251,7 @@ class Checker {
     const auto is_expected = [&](auto& snapshot) {
       return expected.snapshots.contains(snapshot->id);
     };
-    insist(snapshots.size() == expected.snapshots.size() &&
+    insist(snapshots.size() == expected.snapshots.size() - expected.expired.size() &&
                std::ranges::all_of(snapshots, is_expected),
            "snapshots");
     insist(std::ranges::equal(table.schema().fields, expected.columns, {}, &Field::name),
@@ -227,7 +286,7 @@ class Checker {
 
   void check_for_litter() const {
     for (const auto& [path, entry] : disk_.entries()) {
-      if (!entry.bytes || reached_.contains(path)) continue;
+      if (!entry.bytes || entry.deleted_at != kNever || reached_.contains(path)) continue;
       if (history_.operations[entry.author].faults.empty()) {
         throw Violation(std::format("operation {} left {} behind", entry.author, path));
       }
@@ -243,10 +302,16 @@ class Checker {
   std::map<std::string, TableState> tables_;
   std::map<std::string, test::RowMatcher> row_ids_;
   std::set<std::string> reached_;
+  /// The live files of each manifest, and of each version.
+  std::map<std::string, std::vector<std::string>> files_in_;
+  std::vector<std::set<std::string>> live_files_{std::set<std::string>()};
 };
 
 }  // namespace
 
-void check_history(const History& history, Disk& disk) { Checker(history, disk).run(); }
+void check_history(const History& history, Disk& disk) {
+  disk.restore_deleted();
+  Checker(history, disk).run();
+}
 
 }  // namespace serac::simulation

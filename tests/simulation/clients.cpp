@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "simulation/maintenance.h"
 #include "simulation/statements.h"
 
 namespace serac::simulation {
@@ -11,6 +12,7 @@ namespace {
 
 struct Role {
   bool writes = true;
+  bool maintains = false;
   bool queues = true;
   int64_t tables = 1;
 };
@@ -24,7 +26,8 @@ class Client {
     auto& operations = world_.history.operations;
     Operation& operation = operations.emplace_back(Operation{.number = operations.size()});
     operation.began_at = world_.newest_version();
-    operation.is_transaction = dice_.one_in(3);
+    operation.is_transaction = !role_.maintains && dice_.one_in(3);
+    const auto under_way = world_.under_way.emplace(operation.number, world_.now);
     process_->work_on(operation);
     try {
       operation.is_transaction ? run_transaction(operation) : run_alone(operation);
@@ -35,6 +38,7 @@ class Client {
     } catch (const std::exception& error) {
       operation.errors.emplace_back(ErrorKind::Corrupt, error.what());
     }
+    world_.under_way.erase(under_way);
     // The dead tell nobody.
     if (!process_->is_alive()) operation.outcome = Outcome::Unknown;
     operation.ended_at = world_.newest_version();
@@ -71,10 +75,13 @@ class Client {
       choose_definition(dice_, blank);
     } else if (role_.writes) {
       choose_statement(dice_, *table, blank);
+    } else if (role_.maintains) {
+      choose_maintenance(world_, *table, blank);
     } else {
       blank.branch = choose_branch(dice_, *table);
     }
     Statement& statement = operation.statements.emplace_back(std::move(blank));
+    if (role_.maintains) return run_maintenance(*table, statement);
     if (table) return run_statement(*table, statement);
     table = source.create_table(statement.table, Schema::parse("k long not null, p long, v long"),
                                 {.partition_by = statement.name,
@@ -122,6 +129,8 @@ void spawn_client(World& world, Role role, int64_t operations) {
     for (int64_t done = 0; done < operations; ++done) {
       client.run_operation();
       world.scheduler.yield();
+      // Maintenance with nothing to do is quick, and would be over before the writers.
+      for (int waits = role.maintains ? 20 : 0; waits > 0; --waits) world.scheduler.yield();
     }
   });
 }
@@ -137,6 +146,10 @@ void run_clients(World& world) {
   }
   for (int64_t readers = dice.between(1, 2); readers > 0; --readers) {
     spawn_client(world, {.writes = false, .tables = tables}, 12);
+  }
+  for (int64_t maintainers = dice.between(0, 2); maintainers > 0; --maintainers) {
+    const Role role{.writes = false, .maintains = true, .queues = dice.one_in(2), .tables = tables};
+    spawn_client(world, role, 12);
   }
   world.scheduler.run();
 }

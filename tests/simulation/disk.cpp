@@ -35,7 +35,7 @@ class DiskOutput final : public OutputFile {
       : disk_(disk),
         path_(std::move(path)),
         user_(std::move(user)),
-        bytes_(disk.create(path_, user_->operation_number())) {}
+        bytes_(disk.create(path_, user_->operation_number(), user_->now())) {}
 
   ~DiskOutput() override {
     if (!is_closed_ && user_->is_alive()) disk_.remove(path_);
@@ -75,7 +75,7 @@ class DiskIO final : public FileIO {
 
   void remove(std::string_view location) override {
     user_->before("remove");
-    disk_.remove(local_path(location));
+    disk_.delete_file(local_path(location), user_->now());
   }
 
   std::vector<std::string> list(std::string_view folder) override {
@@ -88,14 +88,14 @@ class DiskIO final : public FileIO {
     return names;
   }
 
-  /// Its files are all as old as time.
   std::vector<FileStatus> list_tree(std::string_view folder) override {
     user_->before("list");
     const std::string path = local_path(folder);
     std::vector<FileStatus> files;
     for (const auto& [child, entry] : disk_.entries()) {
       if (!entry.bytes || !child.starts_with(path + "/")) continue;
-      files.emplace_back(std::string(folder) + child.substr(path.size()), std::ssize(*entry.bytes));
+      files.emplace_back(std::string(folder) + child.substr(path.size()), std::ssize(*entry.bytes),
+                         entry.created_at);
     }
     return files;
   }
@@ -141,15 +141,23 @@ int64_t Disk::durable_since(std::string path) const {
   return since;
 }
 
-std::shared_ptr<std::string> Disk::create(const std::string& path, size_t author) {
+std::shared_ptr<std::string> Disk::create(const std::string& path, size_t author, int64_t now) {
   auto bytes = std::make_shared<std::string>();
-  if (!entries_.try_emplace(path, Entry{bytes, author}).second) {
+  if (!entries_.try_emplace(path, Entry{.bytes = bytes, .author = author, .created_at = now})
+           .second) {
     fail(ErrorKind::AlreadyExists, "there is a file '{}' already", path);
   }
   for (std::string folder = parent_of(path); !folder.empty(); folder = parent_of(folder)) {
     entries_.try_emplace(folder);
   }
   return bytes;
+}
+
+void Disk::delete_file(const std::string& path, int64_t now) {
+  auto entry = entries_.extract(path);
+  if (!entry) return;
+  entry.mapped().deleted_at = now;
+  deleted_.insert(std::move(entry));
 }
 
 void Disk::sync_file(const std::string& path, int64_t now) {

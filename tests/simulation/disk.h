@@ -25,6 +25,8 @@ class Disk {
     size_t author = 0;
     int64_t bytes_synced_at = kNever;
     int64_t name_synced_at = kNever;
+    int64_t created_at = 0;
+    int64_t deleted_at = kNever;
   };
   using Entries = std::map<std::string, Entry, std::less<>>;
 
@@ -34,8 +36,12 @@ class Disk {
   /// kNever if it is missing, too.
   int64_t durable_since(std::string path) const;
 
-  std::shared_ptr<std::string> create(const std::string& path, size_t author);
+  std::shared_ptr<std::string> create(const std::string& path, size_t author, int64_t now);
   void remove(const std::string& path) { entries_.erase(path); }
+  /// As remove(), but remembers the file.
+  void delete_file(const std::string& path, int64_t now);
+  /// Puts those back, so that the checker can read the past.
+  void restore_deleted() { entries_.merge(deleted_); }
   void sync_file(const std::string& path, int64_t now);
   void sync_folder(const std::string& path, int64_t now);
   /// Whatever is not durable is lost, cut short or kept.
@@ -43,6 +49,7 @@ class Disk {
 
  private:
   Entries entries_;
+  Entries deleted_;
 };
 
 /// The root is the empty path.

@@ -98,7 +98,9 @@ class FaultyCatalog final : public test::ForwardingCatalog {
   void deliver_later(std::vector<TableCommit> requests) {
     const auto server = std::make_shared<Process>(world_);
     server->work_on(process_->operation());
-    world_.scheduler.spawn([server, requests = std::move(requests)] {
+    const auto pending =
+        world_.under_way.insert(*world_.under_way.find(server->operation_number()));
+    world_.scheduler.spawn([server, pending, requests = std::move(requests)] {
       World& world = server->world();
       while (!world.dice.one_in(4)) world.scheduler.yield();
       const Catalog catalog = server->open_catalog(false);
@@ -108,6 +110,7 @@ class FaultyCatalog final : public test::ForwardingCatalog {
       } catch (const Error&) {
         server->operation().faults.emplace_back("late refusal");
       }
+      world.under_way.erase(pending);
     });
   }
 

@@ -12,6 +12,7 @@ std::string describe(const Statement& statement) {
                                  statement.table, statement.branch);
   if (!statement.name.empty()) text += ' ' + statement.name;
   if (statement.snapshot_id != 0) text += std::format(" {}", statement.snapshot_id);
+  if (statement.limit != 0) text += std::format(" limit {}", statement.limit);
   if (!statement.filter.column.empty()) text += " where " + statement.filter.to_string();
   for (const auto& [key, value] : statement.properties) text += std::format(" {}={}", key, value);
   for (const Values& row : statement.rows) {
@@ -55,7 +56,13 @@ std::string_view name_of(Verb verb) {
                                      "create branch",
                                      "drop branch",
                                      "fast-forward",
-                                     "roll back"};
+                                     "roll back",
+                                     "compact",
+                                     "compact deletes",
+                                     "rewrite manifests",
+                                     "compute statistics",
+                                     "expire",
+                                     "remove orphans"};
   return kNames.at(std::to_underlying(verb));
 }
 

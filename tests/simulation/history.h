@@ -49,6 +49,12 @@ enum class Verb : uint8_t {
   DropBranch,
   FastForward,
   RollBack,
+  Compact,
+  CompactDeletes,
+  RewriteManifests,
+  ComputeStatistics,
+  Expire,
+  RemoveOrphans,
 };
 std::string_view name_of(Verb verb);
 
@@ -73,6 +79,8 @@ struct Statement {
   std::string name{};
   Properties properties{};
   int64_t snapshot_id = 0;
+  /// The snapshots that an expiry keeps of each branch, or the time before which orphans go.
+  int64_t limit = 0;
   std::optional<WriteResult> result{};
 };
 

@@ -222,6 +222,10 @@ void replay(const Statement& statement, std::optional<int64_t> snapshot_id, Plai
     return insist(commits_to.emplace(statement.table, table).second, statement,
                   "created a table that existed");
   }
+  if (verb >= Verb::Compact) {
+    if (snapshot_id) apply(statement, {}, snapshot_id, commits_to.at(statement.table));
+    return;
+  }
   insist(saw.contains(statement.table), statement, "used a table before it existed");
   PlainTable& seen = saw.at(statement.table);
   PlainTable& table = commits_to.at(statement.table);
@@ -235,6 +239,18 @@ void replay(const Statement& statement, std::optional<int64_t> snapshot_id, Plai
       verb == Verb::FastForward ? seen.branches.at(statement.name) : statement.snapshot_id;
   insist(change_metadata(statement, target, seen) && change_metadata(statement, target, table),
          statement, "should have been refused");
+}
+
+void replay_expiry(const Statement& statement, int64_t snapshot_id, PlainTable& table) {
+  insist(statement.verb == Verb::Expire, statement, "took a snapshot away");
+  for (const auto& [branch, head] : table.branches) {
+    int64_t kept = 0;
+    for (const int64_t id : ancestors_of(table, head)) {
+      if (kept++ == statement.limit || table.expired.contains(id)) break;
+      insist(id != snapshot_id, statement, "expired a snapshot that it should have kept");
+    }
+  }
+  table.expired.insert(snapshot_id);
 }
 
 }  // namespace serac::simulation

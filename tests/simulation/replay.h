@@ -36,6 +36,8 @@ struct PlainTable {
   std::map<std::string, int64_t> branches{};
   std::map<int64_t, std::shared_ptr<PlainSnapshot>> snapshots{};
   std::map<std::string, int64_t> staged{};
+  /// These stay in `snapshots`.
+  std::set<int64_t> expired{};
 
   const std::vector<PlainRow>& rows(const std::string& branch) const;
   /// In the table's columns.
@@ -53,5 +55,8 @@ using PlainTables = std::map<std::string, PlainTable>;
 /// made, if any. Throws a Violation if the statement should not have succeeded as it did.
 void replay(const Statement& statement, std::optional<int64_t> snapshot_id, PlainTables& saw,
             PlainTables& commits_to);
+
+/// Notes that a snapshot has gone. Throws a Violation unless the statement may take it.
+void replay_expiry(const Statement& statement, int64_t snapshot_id, PlainTable& table);
 
 }  // namespace serac::simulation

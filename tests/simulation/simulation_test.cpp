@@ -8,29 +8,45 @@
 #include <string>
 
 #include "commit/conflicts.h"
+#include "commit/reachable_files.h"
+#include "maintain/carry_over.h"
 #include "simulation/checker.h"
 #include "simulation/clients.h"
 
 namespace serac::simulation {
 namespace {
 
-bool skips_conflict_checks = false;
+Sabotage current_sabotage = Sabotage::None;
 
 }  // namespace
 
-// The linker sends Serac's calls of check_for_conflicts() here: see tests/CMakeLists.txt.
+// The linker sends Serac's calls of these functions here: see tests/CMakeLists.txt.
 decltype(check_for_conflicts) real_check asm("__real_" SERAC_CONFLICT_CHECK);
 decltype(check_for_conflicts) wrapped_check asm("__wrap_" SERAC_CONFLICT_CHECK);
+decltype(find_copies) real_find asm("__real_" SERAC_CARRY_OVER);
+decltype(find_copies) wrapped_find asm("__wrap_" SERAC_CARRY_OVER);
+void real_subtract(ReachableFiles*, const ReachableFiles&) asm("__real_" SERAC_SUBTRACT);
+void wrapped_subtract(ReachableFiles*, const ReachableFiles&) asm("__wrap_" SERAC_SUBTRACT);
+
+void wrapped_find(const ScanSource& source, std::vector<ScanTask> originals,
+                  std::span<const DataFile> copies, FilePositions& found) {
+  if (current_sabotage != Sabotage::NoCarryOver)
+    real_find(source, std::move(originals), copies, found);
+}
+
+void wrapped_subtract(ReachableFiles* files, const ReachableFiles& other) {
+  if (current_sabotage != Sabotage::ExpiryIgnoresWhatStays) real_subtract(files, other);
+}
 
 void wrapped_check(const SnapshotEdit& edit, const TableMetadata& then, const TableState& now) {
-  if (!skips_conflict_checks) real_check(edit, then, now);
+  if (current_sabotage != Sabotage::NoConflictCheck) real_check(edit, then, now);
 }
 
 namespace {
 
 History simulate(uint64_t seed, Sabotage sabotage = Sabotage::None) {
   test::keep_temp_folders_in_memory();
-  skips_conflict_checks = sabotage == Sabotage::NoConflictCheck;
+  current_sabotage = sabotage;
   World world(seed, sabotage);
   run_clients(world);
   try {
@@ -49,6 +65,10 @@ void count_events(const History& history, Tally& tally) {
     for (const std::string& fault : operation.faults) ++tally[fault];
     for (const Error& error : operation.errors) {
       if (error.kind() == ErrorKind::Conflict) ++tally["conflict"];
+    }
+    for (const Statement& statement : operation.statements) {
+      if (statement.verb != Verb::RemoveOrphans || !statement.result) continue;
+      tally["orphan removed"] += statement.result->deleted;
     }
   }
   for (size_t place = 1; place < history.versions.size(); ++place) {
@@ -76,12 +96,14 @@ TEST(Simulation, LosesAndRevivesNothing) {
       "conflict",          "commit, unacknowledged", "commit, overtaken",
       "commit, run again", "commit, of two tables",  "lost request",
       "lost reply",        "lost refusal",           "late landing",
-      "late refusal",      "crash after commit",     "power cut after commit"};
-  for (int verb = 0; verb <= std::to_underlying(Verb::RollBack); ++verb) {
+      "late refusal",      "crash after commit",     "power cut after commit",
+      "orphan removed"};
+  for (int verb = 0; verb <= std::to_underlying(Verb::Expire); ++verb) {
     events.emplace_back(name_of(static_cast<Verb>(verb)));
   }
   for (const std::string fault : {"failure", "crash", "power cut"}) {
-    for (const char* call : {"open", "read", "create", "write", "close", "sync", "find_table"}) {
+    for (const char* call :
+         {"open", "read", "create", "write", "close", "sync", "remove", "find_table"}) {
       events.push_back(fault + " at " + call);
     }
   }
@@ -121,6 +143,14 @@ TEST(Sabotage, AMissingConflictCheckIsCaught) {
 
 TEST(Sabotage, ACatalogThatIgnoresRequirementsIsCaught) {
   EXPECT_TRUE(is_caught(Sabotage::NoRequirements, "has the wrong parent"));
+}
+
+TEST(Sabotage, ACompactionThatDropsNewDeletesIsCaught) {
+  EXPECT_TRUE(is_caught(Sabotage::NoCarryOver, "wrong rows in snapshot"));
+}
+
+TEST(Sabotage, AnExpiryThatDeletesLiveFilesIsCaught) {
+  EXPECT_TRUE(is_caught(Sabotage::ExpiryIgnoresWhatStays, "a live file was deleted"));
 }
 
 TEST(Sabotage, ADroppedSyncIsCaught) {

@@ -79,6 +79,9 @@ bool Process::really_syncs(const std::string& path) const {
   return world_.sabotage != Sabotage::NoSyncOfDataFolders || !path.ends_with("/data");
 }
 
-Properties runtime_settings() { return {{"serac.threads", "1"}, {"serac.memory-limit", "256MiB"}}; }
+Properties runtime_settings() {
+  return {
+      {"serac.threads", "1"}, {"serac.memory-limit", "256MiB"}, {"serac.orphans.min-age-ms", "0"}};
+}
 
 }  // namespace serac::simulation

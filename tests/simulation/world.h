@@ -23,6 +23,8 @@ enum class Sabotage : uint8_t {
   NoSyncOfDataFiles,
   NoSyncOfDataFolders,
   UnknownTakenForFailed,
+  NoCarryOver,
+  ExpiryIgnoresWhatStays,
 };
 
 /// One run: a disk in memory, the real embedded catalog, and all that has happened to them.
@@ -48,6 +50,8 @@ struct World {
   int64_t now = 0;
   int64_t power_cuts = 0;
   int64_t statements = 0;
+  /// When each operation began that may yet commit. Orphan removal has to spare their files.
+  std::multimap<size_t, int64_t> under_way;
   /// Tickets by table. The first has the turn.
   std::map<std::string, std::deque<int64_t>> queues;
   Scheduler scheduler{dice};

@@ -38,6 +38,8 @@ class ChangingTable : public testing::Test {
     return files_under(table().location() + "/data");
   }
 
+  /// Stops the catalog's clock, so many days on.
+  void let_days_pass(int64_t days) const;
   void change_metadata(std::vector<TableUpdate> updates) const;
   /// As in PARTITIONED BY.
   void repartition(std::string_view fields) const;

@@ -1,4 +1,4 @@
-#include "modify/changing_table.h"
+#include "support/changing_table.h"
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
@@ -72,6 +72,11 @@ void ChangingTable::create(std::string_view columns, const TableOptions& options
 }
 
 Rows ChangingTable::rows(std::string_view json) const { return rows_of(table().schema(), json); }
+
+void ChangingTable::let_days_pass(int64_t days) const {
+  auto& clock = warehouse_.catalog->context().runtime->now_ms;
+  clock = [now = clock() + days * 86'400'000] { return now; };
+}
 
 void ChangingTable::change_metadata(std::vector<TableUpdate> updates) const {
   TableTransaction transaction(warehouse_.catalog, Internals::state(table()));
