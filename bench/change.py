@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from bench.contenders import BenchmarkError, Contender, Worker
@@ -17,7 +17,7 @@ from bench.folders import cached, scratch
 from bench.load import checksum
 from bench.options import Options
 from bench.orders import CUSTOMERS, ROWS_PER_FILE, orders_file, select_orders
-from bench.query import QUERIES, measure
+from bench.query import QUERIES
 from bench.report import Case, Result, print_target
 
 MERGED_ROWS = 100_000
@@ -29,7 +29,7 @@ RUNS = {
     Contender.SPARK: (2, 1),
     Contender.PYICEBERG: (1, 0),
 }
-SCAN_RUNS = {Contender.SERAC: (15, 2), Contender.DUCKDB_ICEBERG: (5, 1)}
+SCAN_RUNS = {Contender.SERAC: (31, 2), Contender.DUCKDB_ICEBERG: (5, 1)}
 MODES = {
     "copy-on-write": (2, "copy-on-write"),
     "position deletes": (2, "merge-on-read"),
@@ -145,13 +145,24 @@ def run_delete(options: Options) -> None:
         case.target_faster(Contender.DUCKDB_ICEBERG, 1)
 
 
-def scan(case: Case, options: Options, warehouse: Path) -> None:
-    request = [("query", "sums", QUERIES["sums"][1])]
+def scan_in_turns(options: Options, tables: Sequence[tuple[Case, Path]]) -> None:
+    """In turns, so that the machine's moods fall on both tables alike."""
     for contender in options.among(*SCAN_RUNS):
-        runs, warm_ups = SCAN_RUNS[contender]
-        requests = request * (options.runs or runs)
-        case.add(contender, measure(contender, warehouse, request * warm_ups, requests))
-    case.print_table()
+        is_slow = contender is Contender.DUCKDB_ICEBERG and "equality" in tables[0][0].title
+        runs, warm_ups = (1, 0) if is_slow else SCAN_RUNS[contender]
+        with ExitStack() as stack:
+            workers = [stack.enter_context(Worker(contender)) for _ in tables]
+            for worker, (_, warehouse) in zip(workers, tables, strict=True):
+                worker.ask("open", warehouse)
+            turns = [
+                [worker.ask("query", "sums", QUERIES["sums"][1]) for worker in workers]
+                for _ in range(warm_ups + (options.runs or runs))
+            ]
+            for place, (case, _) in enumerate(tables):
+                replies = [turn[place] for turn in turns[warm_ups:]]
+                case.add(contender, Result(replies, workers[place].peak_bytes()))
+    for case, _ in tables:
+        case.print_table()
 
 
 def run_scan_deleted(options: Options) -> None:
@@ -169,12 +180,11 @@ def run_scan_deleted(options: Options) -> None:
         if not options.wants(case.title):
             continue
         clean = Case(f"Scan 10 million rows, before the {kind}")
-        with orders_table(options, mode) as warehouse:
-            scan(clean, options, warehouse)
+        with orders_table(options, mode) as untouched, orders_table(options, mode) as warehouse:
             with Worker(Contender.SERAC) as worker:
                 worker.ask("open", warehouse)
                 worker.ask(*deletion)
-            scan(case, options, warehouse)
+            scan_in_turns(options, [(clean, untouched), (case, warehouse)])
         if case.serac and clean.serac:
             ratio = case.serac.seconds / clean.serac.seconds
             print_target(

@@ -70,6 +70,12 @@ void run() {
   print(orders.scan({.filter = "amount > 100", .columns = {"id", "amount"}}).read());
   std::cout << "rows at first: " << orders.scan({.snapshot_id = first}).count() << '\n';
   change(catalog, orders);
+
+  serac::rewrite_data_files(orders, {.sort_by = "amount", .options = {{"rewrite-all", "true"}}});
+  serac::expire_snapshots(orders, {.retain_last = 3});
+  for (const serac::Finding& finding : serac::examine(orders).findings) {
+    std::cout << finding.message << ": " << finding.statement << '\n';
+  }
 }
 
 }  // namespace
