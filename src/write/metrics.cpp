@@ -76,8 +76,8 @@ void check_metrics_properties(const Properties& properties) {
 }
 
 std::optional<ColumnMetrics> column_metrics(const StoredColumn& column, MetricsMode mode,
-                                            const ParquetContents::Column& written) {
-  if (!mode.counts) return std::nullopt;
+                                            const FileContents::Column& written) {
+  if (!mode.counts || (column.max_repetition > 0 && !written.bytes)) return std::nullopt;
   ColumnMetrics metrics{.field_id = column.field_id, .size = written.bytes};
   // As in Java: inside a list or map, counts would take an empty list for a NULL.
   if (column.max_repetition > 0) return metrics;

@@ -6,7 +6,7 @@
 #include <set>
 #include <string_view>
 
-#include "datafile/parquet_write/file_writer.h"
+#include "datafile/data_file_writer.h"
 #include "spec/data_file.h"
 #include "spec/table_metadata.h"
 
@@ -38,6 +38,6 @@ void check_metrics_properties(const Properties& properties);
 
 /// Nothing where the mode records nothing.
 std::optional<ColumnMetrics> column_metrics(const StoredColumn& column, MetricsMode mode,
-                                            const ParquetContents::Column& written);
+                                            const FileContents::Column& written);
 
 }  // namespace serac

@@ -51,7 +51,7 @@ PartitionBuffers::PartitionBuffers(const TableState& table, const WritePlan& pla
       files_(table, plan, spill_),
       held_(runtime_.memory),
       encoder_(
-          plan.parquet, runtime_, spill_,
+          plan, runtime_, spill_,
           std::min({memory_ / 2, kMostUnsortedBytes, kQueuedBytesPerThread * runtime_.pool.size()}),
           stop_) {}
 

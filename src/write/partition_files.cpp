@@ -3,6 +3,9 @@
 #include <format>
 #include <utility>
 
+#include "base/text.h"
+#include "datafile/avro/writer.h"
+
 namespace serac {
 namespace {
 
@@ -27,26 +30,36 @@ std::string NewFiles::new_location(const Partition& partition) {
   const PartitionSpec& spec = table_.metadata->spec(plan_.layout.spec_id);
   std::string location = folder_ + "/";
   if (!spec.is_unpartitioned()) location += partition_path(spec, partition_type_, partition) + "/";
-  return location + std::format("{:05}-{}{}.parquet", named_++, write_id_,
-                                plan_.layout.content == FileContent::Data ? "" : "-deletes");
+  return location + std::format("{:05}-{}{}.{}", named_++, write_id_,
+                                plan_.layout.content == FileContent::Data ? "" : "-deletes",
+                                to_lower(file_format_name(plan_.format)));
 }
 
-std::unique_ptr<OutputFile> NewFiles::create(const std::string& location) {
+std::unique_ptr<DataFileWriter> NewFiles::create(const std::string& location) {
   std::unique_ptr<OutputFile> file = table_.context.io->create(location);
-  const std::scoped_lock lock(mutex_);
-  locations_.push_back(location);
-  return file;
+  {
+    const std::scoped_lock lock(mutex_);
+    locations_.push_back(location);
+  }
+  switch (plan_.format) {
+    case FileFormat::Orc: return start_orc_file(std::move(file));
+    case FileFormat::Avro:
+      return start_avro_file(*table_.context.runtime, plan_.layout.fields, plan_.avro,
+                             std::move(file));
+    default: return std::make_unique<ParquetFileWriter>(plan_.parquet, std::move(file));
+  }
 }
 
 DataFile NewFiles::describe(std::string location, const Partition& partition,
-                            ParquetContents contents) const {
+                            FileContents contents) const {
   DataFile file{.content = plan_.layout.content,
+                .format = plan_.format,
                 .path = std::move(location),
                 .spec_id = plan_.layout.spec_id,
                 .partition = partition,
                 .record_count = contents.rows,
                 .file_size = contents.bytes,
-                .split_offsets = std::move(contents.row_group_offsets),
+                .split_offsets = std::move(contents.split_offsets),
                 .sort_order_id = plan_.layout.sort_order_id};
   for (size_t column = 0; column < contents.columns.size(); ++column) {
     auto metrics = column_metrics(plan_.parquet.columns[column], plan_.metrics[column],
@@ -89,6 +102,7 @@ bool PartitionFiles::may_hold_file() {
 
 void PartitionFiles::park(EncodedRowGroup group) {
   Parked& parked = parked_.emplace_back(std::move(group));
+  parked.body = files_.spill_.put(std::exchange(parked.group.body, {}));
   for (EncodedChunk& chunk : parked.group.chunks) {
     std::string pages;
     for (const std::string& page : std::exchange(chunk.pages, {})) pages += page;
@@ -99,6 +113,7 @@ void PartitionFiles::park(EncodedRowGroup group) {
 
 void PartitionFiles::write_parked() {
   for (Parked& parked : std::exchange(parked_, {})) {
+    parked.group.body = files_.spill_.take(parked.body);
     for (size_t column = 0; column < parked.group.chunks.size(); ++column) {
       EncodedChunk& chunk = parked.group.chunks[column];
       chunk.pages.push_back(files_.spill_.take(parked.pages[column]));
@@ -115,7 +130,7 @@ void PartitionFiles::write(EncodedRowGroup group) {
   }
   if (!writer_) {
     location_ = files_.new_location(partition_);
-    writer_.emplace(files_.plan_.parquet, files_.create(location_));
+    writer_ = files_.create(location_);
   }
   writer_->add(std::move(group));
 }

@@ -29,9 +29,8 @@ class NewFiles {
  private:
   friend class PartitionFiles;
   std::string new_location(const Partition& partition);
-  std::unique_ptr<OutputFile> create(const std::string& location);
-  DataFile describe(std::string location, const Partition& partition,
-                    ParquetContents contents) const;
+  std::unique_ptr<DataFileWriter> create(const std::string& location);
+  DataFile describe(std::string location, const Partition& partition, FileContents contents) const;
 
   const TableState& table_;
   const WritePlan& plan_;
@@ -62,8 +61,9 @@ class PartitionFiles {
 
  private:
   struct Parked {
-    /// Without the bytes of its pages and filters.
+    /// Without the bytes of its body, pages and filters.
     EncodedRowGroup group;
+    SpillFile::Extent body{};
     std::vector<SpillFile::Extent> pages{};
     std::vector<SpillFile::Extent> bloom_filters{};
   };
@@ -83,7 +83,7 @@ class PartitionFiles {
   bool holds_file_ = false;
   std::vector<Parked> parked_;
   std::string location_;
-  std::optional<ParquetFileWriter> writer_;
+  std::unique_ptr<DataFileWriter> writer_;
   std::vector<DataFile> closed_;
 };
 

@@ -1,16 +1,18 @@
 #include "write/row_group_encoder.h"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <utility>
 
 #include "base/cancellation.h"
+#include "datafile/avro/writer.h"
 #include "write/parallel_columns.h"
 
 namespace serac {
 namespace {
 
-/// A smaller row group is one task, and a larger one a task for each column.
+/// A smaller Parquet row group is one task, and a larger one a task for each column.
 constexpr int64_t kSmallGroupBytes = int64_t{1} << 20;
 
 }  // namespace
@@ -33,9 +35,11 @@ struct RowGroupEncoder::Job {
   void deliver() { files.add(number, std::move(encoded), is_last); }
 };
 
-RowGroupEncoder::RowGroupEncoder(const ParquetPlan& plan, Runtime& runtime, SpillFile& spill,
+RowGroupEncoder::RowGroupEncoder(const WritePlan& plan, Runtime& runtime, SpillFile& spill,
                                  int64_t memory, std::stop_token stop)
     : plan_(plan),
+      row_levels_(plan.format == FileFormat::Parquet ? FieldLevels()
+                                                     : levels_of_row(plan.layout.fields)),
       pool_(runtime.pool),
       spill_(spill),
       memory_(memory),
@@ -45,12 +49,18 @@ RowGroupEncoder::RowGroupEncoder(const ParquetPlan& plan, Runtime& runtime, Spil
 
 void RowGroupEncoder::submit(PendingRows rows, PartitionFiles& files, int64_t number,
                              bool is_last) {
-  const size_t columns = rows.rows == 0 ? 0 : plan_.columns.size();
+  const size_t columns = rows.rows == 0 ? 0 : plan_.parquet.columns.size();
   const auto job = std::make_shared<Job>(files, number, is_last);
   job->columns.resize(columns);
   job->encoded = {rows.rows, std::vector<EncodedChunk>(columns)};
 
-  if (!rows.spilled.empty() || rows.bytes < kSmallGroupBytes) {
+  if (plan_.format != FileFormat::Parquet && rows.rows > 0) {
+    const int64_t bytes = rows.bytes;
+    start(bytes, [this, job, rows = std::move(rows)]() mutable {
+      job->encoded = encode_together(std::move(rows));
+      job->deliver();
+    });
+  } else if (!rows.spilled.empty() || rows.bytes < kSmallGroupBytes) {
     const int64_t bytes = rows.bytes;
     start(bytes,
           [this, job, rows = std::move(rows)]() mutable { encode_whole(*job, std::move(rows)); });
@@ -96,8 +106,9 @@ void RowGroupEncoder::start(int64_t bytes, std::move_only_function<void()> work)
 
 void RowGroupEncoder::encode_column(Job& job, size_t column) {
   throw_if_stopped(stop_);
-  job.encoded.chunks[column] = encode_chunk(plan_.columns[column], plan_.options[column],
-                                            std::exchange(job.columns[column], {}));
+  job.encoded.chunks[column] =
+      encode_chunk(plan_.parquet.columns[column], plan_.parquet.options[column],
+                   std::exchange(job.columns[column], {}));
 }
 
 void RowGroupEncoder::encode_whole(Job& job, PendingRows rows) {
@@ -106,6 +117,19 @@ void RowGroupEncoder::encode_whole(Job& job, PendingRows rows) {
   for_each_column(pool_, job.columns.size(), rows.bytes < kSmallGroupBytes ? 0 : rows.rows,
                   [&](size_t column) { encode_column(job, column); });
   job.deliver();
+}
+
+EncodedRowGroup RowGroupEncoder::encode_together(PendingRows rows) {
+  throw_if_stopped(stop_);
+  std::vector<ShreddedRows> pieces;
+  for (const SpillFile::Extent extent : rows.spilled) {
+    std::ranges::move(spill_.take_rows(extent), std::back_inserter(pieces));
+  }
+  std::ranges::move(rows.pieces, std::back_inserter(pieces));
+  EncodedRowGroup group = summarize_rows(plan_.parquet.columns, pieces);
+  group.body = plan_.format == FileFormat::Orc ? encode_orc(row_levels_, plan_.orc, pieces)
+                                               : encode_avro(row_levels_, plan_.avro, pieces);
+  return group;
 }
 
 }  // namespace serac

@@ -26,7 +26,7 @@ struct PendingRows {
 class RowGroupEncoder {
  public:
   /// Holds about `memory` bytes of rows, and one row group more. References must outlive this.
-  RowGroupEncoder(const ParquetPlan& plan, Runtime& runtime, SpillFile& spill, int64_t memory,
+  RowGroupEncoder(const WritePlan& plan, Runtime& runtime, SpillFile& spill, int64_t memory,
                   std::stop_token stop);
 
   /// Queues the rows for PartitionFiles::add(), and then helps until the queue is short again.
@@ -40,8 +40,11 @@ class RowGroupEncoder {
   void start(int64_t bytes, std::move_only_function<void()> work);
   void encode_column(Job& job, size_t column);
   void encode_whole(Job& job, PendingRows rows);
+  EncodedRowGroup encode_together(PendingRows rows);
 
-  const ParquetPlan& plan_;
+  const WritePlan& plan_;
+  /// Not for Parquet.
+  const FieldLevels row_levels_;
   ThreadPool& pool_;
   SpillFile& spill_;
   const int64_t memory_;

@@ -41,8 +41,13 @@ int64_t delete_file_bytes(const Properties& properties) {
 Properties for_delete_files(const Properties& properties) {
   constexpr std::string_view kPrefix = "write.delete.";
   Properties result = properties;
+  // As in Java, an Avro level goes only with the codec that it was set for.
+  if (result.contains("write.delete.avro.compression-codec")) {
+    result.erase("write.avro.compression-level");
+  }
   for (const auto& [key, value] : properties) {
-    if (key.starts_with("write.delete.parquet.") || key == "write.delete.format.default") {
+    if (key.starts_with("write.delete.parquet.") || key.starts_with("write.delete.orc.") ||
+        key.starts_with("write.delete.avro.") || key == "write.delete.format.default") {
       result["write." + key.substr(kPrefix.size())] = value;
     }
   }

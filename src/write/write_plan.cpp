@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
+#include "write/format_properties.h"
 #include "write/row_properties.h"
 
 namespace serac {
@@ -21,6 +22,7 @@ constexpr std::string_view kStatsEnabled = "write.parquet.stats-enabled.column."
 constexpr std::string_view kDictionaryEnabled = "write.parquet.dict-encoding-enabled.column.";
 
 constexpr int64_t kMiB = int64_t{1} << 20;
+constexpr int64_t kRowGroupRows = 1 << 20;
 /// Larger sizes and counts are taken as this, which keeps a page within what its header can state.
 constexpr int64_t kMostPerPage = 128 * kMiB;
 
@@ -52,13 +54,8 @@ void read_codec(const Properties& properties, ChunkOptions& options) {
          kCodec, name);
   }
   options.codec = found->codec;
-  if (!find_property(properties, kLevel)) return;
-  const int64_t level = integer_property(properties, kLevel, 0, found->lowest_level);
-  if (level > found->highest_level) {
-    fail(ErrorKind::Invalid, "{} must be at most {} for {}, not {}", kLevel, found->highest_level,
-         found->name, level);
-  }
-  options.level = static_cast<int>(level);
+  options.level =
+      compression_level(properties, kLevel, found->name, found->lowest_level, found->highest_level);
 }
 
 ChunkOptions table_options(const Properties& properties) {
@@ -96,27 +93,35 @@ ChunkOptions column_options(const Properties& properties, ChunkOptions options,
   return options;
 }
 
-void check_format(const Properties& properties) {
-  constexpr std::string_view kFormat = "write.format.default";
-  const std::string format = to_lower(find_property(properties, kFormat).value_or("parquet"));
-  if (format == "parquet") return;
-  fail(format == "orc" || format == "avro" ? ErrorKind::Unsupported : ErrorKind::Invalid,
-       "{} is '{}', but only parquet can be written", kFormat, format);
+/// Before encoding.
+int64_t row_group_bytes(const Properties& properties, FileFormat format) {
+  switch (format) {
+    case FileFormat::Orc: return orc_stripe_bytes(properties);
+    // Avro has no row groups, so these are only units of work.
+    case FileFormat::Avro: return 16 * kMiB;
+    default:
+      return integer_property(properties, "write.parquet.row-group-size-bytes", 128 * kMiB, 1);
+  }
 }
 
 void read_sizes(const Properties& properties, WritePlan& plan) {
   plan.target_file_bytes =
       integer_property(properties, "write.target-file-size-bytes", 512 * kMiB, 1);
-  plan.row_group_rows = integer_property(properties, "write.parquet.row-group-limit", 1 << 20, 1);
-  plan.row_group_bytes =
-      std::min(plan.target_file_bytes,
-               integer_property(properties, "write.parquet.row-group-size-bytes", 128 * kMiB, 1));
+  plan.row_group_bytes = std::min(plan.target_file_bytes, row_group_bytes(properties, plan.format));
+  plan.row_group_rows = kRowGroupRows;
+  if (plan.format == FileFormat::Parquet) {
+    plan.row_group_rows =
+        integer_property(properties, "write.parquet.row-group-limit", kRowGroupRows, 1);
+  }
 }
 
 void check_file_properties(const Properties& properties) {
   WritePlan plan;
-  check_format(properties);
+  write_format(properties);
   read_sizes(properties, plan);
+  avro_codec(properties);
+  orc_options(properties, {});
+  orc_stripe_bytes(properties);
   const ChunkOptions options = table_options(properties);
   for (const auto& [key, value] : properties) {
     for (const auto prefix :
@@ -132,27 +137,29 @@ WritePlan plan_write(const TableMetadata& metadata, FileLayout layout) {
   Properties properties = layout.content == FileContent::Data
                               ? metadata.properties
                               : for_delete_files(metadata.properties);
-  for (const auto& [key, value] : layout.properties) properties[key] = value;
-  check_format(properties);
+  override_properties(properties, layout.properties);
   if (find_property(properties, "encryption.key-id")) {
     fail(ErrorKind::Unsupported,
          "the table is encrypted (encryption.key-id), and cannot be written");
   }
-  WritePlan plan{.layout = std::move(layout)};
+  WritePlan plan{.layout = std::move(layout), .format = write_format(properties)};
   const std::vector<Field>& fields = plan.layout.fields;
   plan.parquet.fields = fields;
   plan.parquet.columns = stored_columns(fields);
   read_sizes(properties, plan);
+  const bool is_parquet = plan.format == FileFormat::Parquet;
+  if (plan.format == FileFormat::Avro) plan.avro = avro_codec(properties);
+  if (plan.format == FileFormat::Orc) plan.orc = orc_options(properties, fields);
 
   std::map<int32_t, std::string> names;
   for_each_field(fields, [&](std::span<const Field* const> path) {
     names[path.back()->id] = full_name(path);
   });
-  const ChunkOptions options = table_options(properties);
+  const ChunkOptions options = is_parquet ? table_options(properties) : ChunkOptions();
   const MetricsModes modes(metadata);
   for (const StoredColumn& column : plan.parquet.columns) {
     const std::string& name = names[column.field_id];
-    plan.parquet.options.push_back(column_options(properties, options, name));
+    if (is_parquet) plan.parquet.options.push_back(column_options(properties, options, name));
     plan.metrics.push_back(modes.of_column(column.field_id, name));
     // Java compares UUIDs as signed numbers, and by true bounds would not apply the deletes.
     if (plan.layout.content == FileContent::EqualityDeletes && column.type.id == TypeId::Uuid) {

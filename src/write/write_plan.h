@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "avro/container.h"
+#include "datafile/orc/writer.h"
 #include "datafile/parquet_write/file_writer.h"
 #include "spec/table_metadata.h"
 #include "write/file_layout.h"
@@ -13,7 +15,11 @@ namespace serac {
 /// How files are to be written, by their layout and the table's properties.
 struct WritePlan {
   FileLayout layout;
-  ParquetPlan parquet;
+  FileFormat format = FileFormat::Parquet;
+  /// Rows are held as its columns, whatever the format.
+  ParquetPlan parquet{};
+  avro::Codec avro{};
+  OrcOptions orc{};
   /// One for each column of `parquet`.
   std::vector<MetricsMode> metrics{};
   int64_t target_file_bytes = 0;

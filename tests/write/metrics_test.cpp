@@ -131,8 +131,6 @@ TEST(WriteProperties, AreRefusedByName) {
     EXPECT_FAILS(validate_write_properties(*table.metadata), Invalid, property.first);
     EXPECT_FAILS(table.write({}), Invalid, property.first);
   }
-  EXPECT_FAILS(WriteTarget("c int", {.properties = {{"write.format.default", "ORC"}}}).write({}),
-               Unsupported, "orc");
 }
 
 }  // namespace

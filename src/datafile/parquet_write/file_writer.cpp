@@ -53,14 +53,6 @@ void write_page_counts(const ChunkLayout& layout, ThriftWriter& out) {
 
 }  // namespace
 
-int64_t EncodedRowGroup::bytes() const {
-  int64_t total = 0;
-  for (const EncodedChunk& chunk : chunks) {
-    total += chunk.layout.compressed_bytes + chunk.layout.bloom_filter_bytes;
-  }
-  return total;
-}
-
 ParquetFileWriter::ParquetFileWriter(const ParquetPlan& plan, std::unique_ptr<OutputFile> file)
     : plan_(plan), file_(std::move(file)) {
   write(kMagic);
@@ -77,15 +69,15 @@ void ParquetFileWriter::add(EncodedRowGroup group) {
   }
 }
 
-ParquetContents ParquetFileWriter::close() {
-  ParquetContents contents;
-  contents.columns.resize(plan_.columns.size());
+FileContents ParquetFileWriter::close() {
+  FileContents contents;
+  contents.columns.resize(plan_.columns.size(), {.bytes = 0});
   for (PlacedGroup& group : groups_) {
     contents.rows += group.rows;
-    contents.row_group_offsets.push_back(group.chunks.front().offset);
+    contents.split_offsets.push_back(group.chunks.front().offset);
     for (size_t column = 0; column < group.chunks.size(); ++column) {
       PlacedChunk& chunk = group.chunks[column];
-      contents.columns[column].bytes += chunk.layout.compressed_bytes;
+      *contents.columns[column].bytes += chunk.layout.compressed_bytes;
       contents.columns[column].summary.add(chunk.layout.summary);
       chunk.column_index = write(chunk.layout.column_index);
     }

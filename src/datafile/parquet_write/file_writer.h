@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "datafile/parquet_write/chunk_encoder.h"
+#include "datafile/data_file_writer.h"
 #include "storage/file_io.h"
 
 namespace serac {
@@ -20,35 +20,15 @@ struct ParquetPlan {
   std::vector<ChunkOptions> options;
 };
 
-struct EncodedRowGroup {
-  int64_t rows = 0;
-  /// One for each column of the plan.
-  std::vector<EncodedChunk> chunks{};
-
-  int64_t bytes() const;
-};
-
-/// What a finished file holds.
-struct ParquetContents {
-  struct Column {
-    int64_t bytes = 0;
-    ValueSummary summary{};
-  };
-  int64_t rows = 0;
-  int64_t bytes = 0;
-  std::vector<int64_t> row_group_offsets{};
-  std::vector<Column> columns{};
-};
-
 /// Lays row groups out in a file, and ends it with page indexes and a footer.
-class ParquetFileWriter {
+class ParquetFileWriter final : public DataFileWriter {
  public:
   /// `plan` must outlive this.
   ParquetFileWriter(const ParquetPlan& plan, std::unique_ptr<OutputFile> file);
 
-  void add(EncodedRowGroup group);
-  int64_t bytes() const { return position_; }
-  ParquetContents close();
+  void add(EncodedRowGroup group) override;
+  int64_t bytes() const override { return position_; }
+  FileContents close() override;
 
  private:
   struct Extent {
