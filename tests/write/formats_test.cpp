@@ -340,6 +340,23 @@ TEST(Orc, HasBloomFiltersForTheNamedColumns) {
               ElementsAre(testing::Key(2), testing::Key(4)));
 }
 
+TEST(Orc, RefusesADamagedScale) {
+  for (const std::string codec : {"none", "zlib"}) {
+    const WriteTarget table(
+        "d decimal(38,10)",
+        {.properties = {{"write.format.default", "orc"}, {"write.orc.compression-codec", codec}}});
+    const DataFile file = table.write({table.batch(std::vector<Row>(5, {Int128{1}}))}).at(0);
+    std::string bytes = bytes_in(file);
+    // Five values, and then a run of five scales, which becomes one of -1.
+    const size_t values = bytes.find("\x02\x02\x02\x02\x02");
+    const size_t scales = bytes.find("\x02\x14", values + 5);
+    ASSERT_LT(scales - values, 10);
+    bytes[scales + 1] = 1;
+    replace_bytes(file, bytes);
+    EXPECT_FAILS(read_lines(file, table.fields()), Corrupt, "impossible scale");
+  }
+}
+
 TEST(Orc, RefusesTheTimesThatItWouldChange) {
   const WriteTarget table("t timestamp", kSmallStripes);
   const BatchPtr edges = table.batch("[[-1000001], [-1000000], [-999001], [0]]");

@@ -11,7 +11,7 @@
 
 #include "base/compression.h"
 #include "base/error.h"
-#include "datafile/orc/protobuf.h"
+#include "datafile/orc/file_parts.h"
 
 namespace serac {
 namespace {
@@ -71,9 +71,9 @@ class LimitedPool final : public orc::MemoryPool {
 
 /// The library numbers the types as a tree, and uses those numbers on the footer's list.
 void check_types(const orc::Reader& reader) {
-  const std::string tail = reader.getSerializedFileTail();
-  const auto listed = std::ranges::count(proto_fields(find_proto_field(tail, kTailFooter)),
-                                         kFooterTypes, &ProtoField::number);
+  const OrcTail tail(reader);
+  const auto listed =
+      std::ranges::count(proto_fields(tail.footer()), int{kFooterTypes}, &ProtoField::number);
   if (std::cmp_not_equal(reader.getType().getMaximumColumnId() + 1, listed)) {
     fail(ErrorKind::Corrupt, "its ORC schema is malformed");
   }

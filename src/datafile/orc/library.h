@@ -10,11 +10,6 @@
 
 namespace serac {
 
-/// Numbers of fields in ORC's FileTail and Footer messages.
-inline constexpr int kTailPostScript = 1;
-inline constexpr int kTailFooter = 2;
-inline constexpr int kFooterTypes = 4;
-
 /// For a catch block: throws what the library threw as an Error.
 [[noreturn]] void rethrow_from_orc(bool is_reading);
 

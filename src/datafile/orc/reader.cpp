@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "datafile/orc/decimal_scales.h"
 #include "datafile/orc/file_schema.h"
 #include "datafile/orc/library.h"
 #include "datafile/orc/statistics.h"
@@ -125,7 +126,8 @@ class StripeDecoder final : public PartDecoder {
 class OrcFile final : public DecodedFile {
  public:
   explicit OrcFile(const InputFile& file)
-      : reader_(open_orc_reader(file)),
+      : file_(file),
+        reader_(open_orc_reader(file)),
         schema_(describe_orc(reader_->getType())),
         stripes_(stripes_of(*reader_)),
         statistics_(reader_->getStatistics()) {}
@@ -157,6 +159,7 @@ class OrcFile final : public DecodedFile {
     options.forcedScaleOnHive11Decimal(kHive11DecimalScale);
     const std::scoped_lock lock(mutex_);
     return reading_orc([&] {
+      check_decimal_scales(file_, *reader_, part, wanted);
       return std::make_unique<StripeDecoder>(reader_->createRowReader(options), reader_->getType(),
                                              window_rows(wanted));
     });
@@ -176,6 +179,7 @@ class OrcFile final : public DecodedFile {
     return static_cast<int64_t>(std::clamp<double>(rows, 1, kDecodedWindowRows));
   }
 
+  const InputFile& file_;
   const std::unique_ptr<orc::Reader> reader_;
   const DescribedSchema schema_;
   const std::vector<FilePart> stripes_;
