@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from bench import change, commit, load, plan, query, writers
+from bench import change, commit, load, migrate, plan, query, writers
 from bench.contenders import BenchmarkError, Contender
 from bench.options import Options
 from bench.report import print_setting
@@ -18,6 +18,8 @@ BENCHMARKS = {
     "delete": change.run_delete,
     "deleted": change.run_scan_deleted,
     "writers": writers.run,
+    "adopt": migrate.run_adopt,
+    "migrated": migrate.run_queries,
 }
 
 

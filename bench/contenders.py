@@ -16,6 +16,8 @@ Every request is about the table bench.orders; a worker serves those that its li
     merge FILE                   update the rows whose ids are in this file, and insert the others
     delete CONDITION             delete the rows that pass
     delete_keys CONDITION N      the same by their ids, in N equality-delete files
+    add_files FOLDER             adopt the files of a Hive folder
+    hive FOLDER                  for DuckDB: read this Hive folder in place of the table
 """
 
 import os

@@ -18,6 +18,7 @@
 #include "serac/catalog.h"
 #include "serac/error.h"
 #include "serac/load.h"
+#include "serac/migration.h"
 #include "serac/session.h"
 
 namespace {
@@ -73,6 +74,7 @@ class Warehouse {
     if (name == "delete")
       return change(std::format("DELETE FROM {} WHERE {}", table_name, request.at(1)));
     if (name == "delete_keys") return delete_keys(request.at(1), std::stoi(request.at(2)));
+    if (name == "add_files") return add_files(request.at(1));
     if (name == "load") return load(request);
     if (name == "query") return sql(request.at(2));
     if (name == "lookup") return lookup(request.at(1));
@@ -144,6 +146,11 @@ class Warehouse {
       table().delete_keys(
           session().query(std::format("FROM keys WHERE hash(id) % {} = {}", files, file)));
     }
+    return {};
+  }
+
+  Fields add_files(const std::string& folder) {
+    serac::add_files(table(), {folder});
     return {};
   }
 

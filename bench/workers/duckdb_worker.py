@@ -22,6 +22,10 @@ class DuckDbWorker:
             source = iceberg_scan(self.warehouse) if self.iceberg else parquet_scan(files)
             self.connection.execute(f"CREATE OR REPLACE VIEW bench.orders AS FROM {source}")
 
+    def hive(self, folder: str) -> None:
+        source = f"read_parquet({quoted(f'{folder}/*/*.parquet')}, hive_partitioning = true)"
+        self.connection.execute(f"CREATE OR REPLACE VIEW bench.orders AS FROM {source}")
+
     def load(self, layout: str, level: str, *files: str) -> None:
         """Writes bare files: there is no table, no commit and no sync."""
         source = parquet_scan([Path(file) for file in files])
@@ -64,5 +68,5 @@ class DuckDbWorker:
 
 if __name__ == "__main__":
     worker = DuckDbWorker(sys.argv[1] == "iceberg", int(sys.argv[2]))
-    names = ("open", "load", "query", "lookup", "attach", "merge", "delete")
+    names = ("open", "hive", "load", "query", "lookup", "attach", "merge", "delete")
     serve({name: getattr(worker, name) for name in names})

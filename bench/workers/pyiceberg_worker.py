@@ -95,6 +95,9 @@ class PyIcebergWorker:
     def delete(self, condition: str) -> None:
         self.table.delete(condition)
 
+    def add_files(self, folder: str) -> None:
+        self.table.add_files(sorted(map(str, Path(folder).glob("*/*.parquet"))))
+
     def load(self, layout: str, level: str, *files: str) -> None:
         """PyIceberg does not sort, but it keeps the order of the rows, which is by id."""
         rows = pq.read_table(list(files))

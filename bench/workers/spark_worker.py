@@ -45,10 +45,16 @@ class SparkWorker:
         self.session.read.parquet(file).createOrReplaceTempView("changes")
         self.session.sql(MERGE.format(table="orders", changes="changes"))
 
+    def add_files(self, folder: str) -> None:
+        self.session.sql(
+            f"CALL system.add_files('bench.orders', '`parquet`.`{folder}`', "
+            f"parallelism => {self.spark.sparkContext.defaultParallelism})"
+        )
+
     def delete(self, condition: str) -> None:
         self.session.sql(f"DELETE FROM orders WHERE {condition}")
 
 
 if __name__ == "__main__":
     worker = SparkWorker(sys.argv[1])
-    serve({name: getattr(worker, name) for name in ("open", "merge", "delete")})
+    serve({name: getattr(worker, name) for name in ("open", "add_files", "merge", "delete")})
