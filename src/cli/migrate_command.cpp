@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <format>
 #include <memory>
-#include <stop_token>
 
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/interrupts.h"
+#include "cli/report_text.h"
 #include "serac/migration.h"
 
 namespace serac::cli {
@@ -17,18 +17,6 @@ struct Request {
   MigrationOptions options;
 };
 
-std::string counted(int64_t count, std::string_view noun) {
-  return std::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string size_of(int64_t bytes) {
-  if (bytes < 1000) return counted(bytes, "byte");
-  auto size = static_cast<double>(bytes) / 1000;
-  std::string_view units = "kMGTP";
-  for (; size >= 999.95 && units.size() > 1; size /= 1000) units.remove_prefix(1);
-  return std::format("{:.1f} {}B", size, units[0]);
-}
-
 void print_partitions(const std::vector<MigratedPartition>& partitions) {
   if (partitions.empty() || partitions[0].name.empty()) return;
   size_t width = std::string_view("partition").size();
@@ -37,7 +25,7 @@ void print_partitions(const std::vector<MigratedPartition>& partitions) {
     console().results() << std::format("{:<{}} {:>7} {:>13}\n", name, width, files, rows);
   };
   print("partition", "files", "rows");
-  for (const MigratedPartition& one : partitions) print(one.name, one.files, one.rows);
+  for (const MigratedPartition& one : partitions) print(printable(one.name), one.files, one.rows);
   console().results().flush();
 }
 
@@ -46,17 +34,17 @@ void report(const Request& request, const MigrationResult& result) {
   for (const std::string& notice : result.notices) console().notice(notice);
   if (result.files_taken_before > 0) {
     console().notice(std::format("Passed over {} that {} has taken before",
-                                 counted(result.files_taken_before, "file"), request.into));
+                                 count_text(result.files_taken_before, "file"), request.into));
   }
   const MigrationOptions& options = request.options;
   console().notice(std::format("{} {} with {} into {}{}", options.rewrite ? "Copied" : "Adopted",
-                               counted(result.files, "file"), counted(result.rows, "row"),
+                               count_text(result.files, "file"), count_text(result.rows, "row"),
                                result.created_table ? "the new table " : "", request.into));
   if (result.files == 0) return;
   console().notice(std::format("Row counts {}agree in {}", options.deep ? "and checksums " : "",
-                               counted(std::ssize(result.partitions), "partition")));
-  console().notice(std::format("Size: {} before, {} after{}", size_of(result.source_bytes),
-                               size_of(result.table_bytes),
+                               count_text(std::ssize(result.partitions), "partition")));
+  console().notice(std::format("Size: {} before, {} after{}", size_text(result.source_bytes),
+                               size_text(result.table_bytes),
                                options.rewrite ? "" : ", in the same files"));
 }
 
@@ -91,10 +79,9 @@ Action declare_migrate(Command& command) {
 
   return [request](const Catalog& opened) {
     Catalog catalog = opened;
-    std::stop_source stop;
-    request->options.stop = stop.get_token();
     const auto run = [&] {
-      const std::jthread watcher = watch_interrupts([&] { stop.request_stop(); });
+      const StopOnInterrupt stop;
+      request->options.stop = stop.token();
       return migrate(catalog, request->source, request->into, request->options);
     };
     report(*request, run());

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "sql/call/execute.h"
-#include "sql/call/migration_procedures.h"
 #include "sql/call/procedure.h"
 #include "sql/warehouse.h"
 

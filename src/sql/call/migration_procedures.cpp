@@ -1,10 +1,9 @@
-#include "sql/call/migration_procedures.h"
-
 #include "base/error.h"
 #include "base/text.h"
 #include "commit/multi_table_transaction.h"
 #include "migrate/hive_folder.h"
 #include "migrate/migration.h"
+#include "sql/call/procedure.h"
 #include "sql/lookup.h"
 #include "sql/names.h"
 

@@ -29,5 +29,6 @@ inline duckdb::Value long_value(std::optional<int64_t> number) {
 
 std::vector<Procedure> history_procedures();
 std::vector<Procedure> maintenance_procedures();
+std::vector<Procedure> migration_procedures();
 
 }  // namespace serac::sql
