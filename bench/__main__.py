@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from bench import change, commit, load, migrate, plan, query, writers
+from bench import change, commit, load, maintenance, migrate, plan, query, writers
 from bench.contenders import BenchmarkError, Contender
 from bench.options import Options
 from bench.report import print_setting
@@ -18,6 +18,9 @@ BENCHMARKS = {
     "delete": change.run_delete,
     "deleted": change.run_scan_deleted,
     "writers": writers.run,
+    "compact": maintenance.run_compact,
+    "sort": maintenance.run_sort,
+    "expire": maintenance.run_expire,
     "adopt": migrate.run_adopt,
     "migrated": migrate.run_queries,
 }

@@ -4,7 +4,7 @@ A worker reads one request a line and replies with one line, both in fields sepa
 reply is the seconds that the work took, by the worker's clock, and then the cells of its answer.
 Every request is about the table bench.orders; a worker serves those that its library can.
 
-    open WAREHOUSE               forget all that is cached, and open this catalog
+    open WAREHOUSE KEY=VALUE...  forget all that is cached, and open this catalog with these settings
     plan KEY                     count the files, and their rows, that may hold this customer
     create FILE                  make the table with this file's columns, and hold the file's rows
     append                       commit the rows held, and answer with the table's total
@@ -16,6 +16,7 @@ Every request is about the table bench.orders; a worker serves those that its li
     merge FILE                   update the rows whose ids are in this file, and insert the others
     delete CONDITION             delete the rows that pass
     delete_keys CONDITION N      the same by their ids, in N equality-delete files
+    call SQL                     run a statement, and answer nothing
     add_files FOLDER             adopt the files of a Hive folder
     hive FOLDER                  for DuckDB: read this Hive folder in place of the table
 """
@@ -123,6 +124,10 @@ class Worker:
             raise BenchmarkError(f"{self.contender.label} failed at: {request}")
         seconds, *answer = line.removesuffix("\n").split("\t")
         return Reply(float(seconds), answer)
+
+    def bytes_read(self) -> int:
+        counters = Path(f"/proc/{self._process.pid}/io").read_text()
+        return int(re.findall(r"rchar: (\d+)", counters)[0])
 
     def peak_bytes(self) -> int:
         """The most memory that has been resident. getrusage() would count the parent's too."""

@@ -60,9 +60,8 @@ Fields cells_of(const serac::Rows& rows) {
 /// One open catalog, with all that it has cached.
 class Warehouse {
  public:
-  Warehouse(std::string_view folder, const std::string& threads, bool through_sql)
-      : catalog_(serac::Catalog::open(folder, {{"serac.threads", threads}})),
-        through_sql_(through_sql) {}
+  Warehouse(std::string_view folder, const serac::Properties& settings, bool through_sql)
+      : catalog_(serac::Catalog::open(folder, settings)), through_sql_(through_sql) {}
 
   Fields serve(const Fields& request) {
     const auto& name = request.at(0);
@@ -74,6 +73,7 @@ class Warehouse {
     if (name == "delete")
       return change(std::format("DELETE FROM {} WHERE {}", table_name, request.at(1)));
     if (name == "delete_keys") return delete_keys(request.at(1), std::stoi(request.at(2)));
+    if (name == "call") return change(request.at(1));
     if (name == "add_files") return add_files(request.at(1));
     if (name == "load") return load(request);
     if (name == "query") return sql(request.at(2));
@@ -187,7 +187,11 @@ int main(int count, char** arguments) try {
     const auto start = std::chrono::steady_clock::now();
     Fields answer;
     if (request.at(0) == "open") {
-      warehouse.emplace(request.at(1), arguments[2], std::string_view(arguments[1]) == "sql");
+      serac::Properties settings{{"serac.threads", arguments[2]}};
+      for (const std::string& pair : request | std::views::drop(2)) {
+        settings[pair.substr(0, pair.find('='))] = pair.substr(pair.find('=') + 1);
+      }
+      warehouse.emplace(request.at(1), settings, std::string_view(arguments[1]) == "sql");
     } else {
       answer = warehouse.value().serve(request);
     }

@@ -51,10 +51,14 @@ class SparkWorker:
             f"parallelism => {self.spark.sparkContext.defaultParallelism})"
         )
 
+    def call(self, statement: str) -> None:
+        self.session.sql(statement).collect()
+
     def delete(self, condition: str) -> None:
         self.session.sql(f"DELETE FROM orders WHERE {condition}")
 
 
 if __name__ == "__main__":
     worker = SparkWorker(sys.argv[1])
-    serve({name: getattr(worker, name) for name in ("open", "add_files", "merge", "delete")})
+    names = ("open", "add_files", "call", "merge", "delete")
+    serve({name: getattr(worker, name) for name in names})
