@@ -88,6 +88,7 @@ void find_copies(const ScanSource& source, std::vector<ScanTask> originals,
   std::vector<Field> columns = layout_with_lineage(metadata).fields;
   const size_t compared = columns.size();
 
+  const bool has_lineage = originals[0].file.first_row_id.has_value();
   std::unordered_map<std::string, int64_t> wanted;
   Reservation memory(budget);
   Sieve sieve(metadata.schema().fields);
@@ -106,6 +107,8 @@ void find_copies(const ScanSource& source, std::vector<ScanTask> originals,
   std::vector<ScanTask> tasks;
   for (const DataFile& file : copies) {
     ScanTask& task = tasks.emplace_back(ScanTask{.file = file, .residual = sieve.filter()});
+    // Without one, a reader ignores the lineage that a file stores.
+    if (has_lineage) task.file.first_row_id = 0;
     if (found.contains(file.path)) task.except = found[file.path];
   }
   for (const int32_t id : {kFileColumnId, kPositionColumnId}) {

@@ -67,7 +67,10 @@ RewriteResult compact_once(Job& job, const RewriteRequest& request,
 
   RewriteResult total;
   int64_t failed_commits = 0;
-  const size_t per_commit = (groups.size() - 1) / settings.max_commits + 1;
+  // The first commit after an upgrade gives every file row ids, which later copies would lack.
+  const bool awaits_row_ids =
+      start.table.metadata->format_version >= 3 && !start.version.snapshot->first_row_id;
+  const size_t per_commit = (groups.size() - 1) / (awaits_row_ids ? 1 : settings.max_commits) + 1;
   for (size_t first = 0; first < groups.size(); first += per_commit) {
     const auto some = std::span(groups).subspan(first, std::min(per_commit, groups.size() - first));
     RewriteResult part;

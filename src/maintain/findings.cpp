@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <exception>
 
 #include "base/error.h"
 #include "base/lexer.h"
@@ -48,10 +49,20 @@ Remedy compaction(const Job& job, std::string kind, std::string message,
   std::vector<std::string> items;
   for (const auto& [key, value] : options)
     items.push_back(sql_string(key) + ", " + sql_string(value));
-  return automatic(
-      std::move(kind), std::move(message),
-      call(job, "rewrite_data_files", std::format(", options => map({})", join(items, ", "))),
-      [options](Job& running) { compact(running, {.options = options}); });
+  std::string statement =
+      call(job, "rewrite_data_files", std::format(", options => map({})", join(items, ", ")));
+  for (const Field& field : job.table.metadata->schema().fields) {
+    if (!holds_opaque(field.type)) continue;
+    message += std::format("; only another engine can copy the column {}", field.name);
+    return advice(std::move(kind), std::move(message), std::move(statement));
+  }
+  const auto apply = [options](Job& running) {
+    const RewriteResult result = compact(running, {.options = options});
+    if (result.failed_files == 0) return;
+    fail(ErrorKind::Conflict, "{} of {} stayed as they were, since other writers changed some; {} were compacted",
+         counted(result.failed_files, "file"), running.name(), result.rewritten_files);
+  };
+  return automatic(std::move(kind), std::move(message), std::move(statement), apply);
 }
 
 Diagnosis check_order(Job& job) {
@@ -170,7 +181,7 @@ Diagnosis check_snapshots(Job& job) {
   });
 }
 
-Diagnosis find_orphans(Job& job, FileTotals& totals) {
+Diagnosis diagnose_orphans(Job& job, FileTotals& totals) {
   return unless_refused(job, "orphans", "remove_orphan_files", [&]() -> Diagnosis {
     for (const StoredFile& file : preview_orphans(job)) {
       ++totals.files;
@@ -185,7 +196,7 @@ Diagnosis find_orphans(Job& job, FileTotals& totals) {
 
 Diagnosis check_orphans(Job& job) {
   FileTotals totals;
-  return find_orphans(job, totals);
+  return diagnose_orphans(job, totals);
 }
 
 Diagnosis check_partitioning(const Job& job, const Health& health) {
@@ -236,20 +247,29 @@ Health examine_table(Job& job) {
   };
   for (const auto check : kChecks) note(check(job));
   note(check_partitioning(job, health));
-  note(find_orphans(job, health.orphans));
+  note(diagnose_orphans(job, health.orphans));
   return health;
 }
 
 int64_t maintain_table(Job& job, const MaintainOptions& options) {
   int64_t mended = 0;
+  std::exception_ptr conflict;
   const auto mend = [&](const Diagnosis& remedy) {
     if (!remedy) return;
-    if (remedy->apply && !options.dry_run) remedy->apply(job);
+    try {
+      if (remedy->apply && !options.dry_run) remedy->apply(job);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::Conflict) throw;
+      // A busy table must not go without the rest.
+      if (!conflict) conflict = std::current_exception();
+      return;
+    }
     mended += remedy->apply ? 1 : 0;
     if (options.report) options.report(remedy->finding);
   };
   for (const auto check : kChecks) mend(check(job));
   mend(check_orphans(job));
+  if (conflict) std::rethrow_exception(conflict);
   return mended;
 }
 

@@ -6,6 +6,7 @@
 #include "base/compression.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "catalog/adopted_folders.h"
 #include "storage/locations.h"
 
 namespace serac {
@@ -29,11 +30,18 @@ MetadataPtr readable_metadata(CatalogBackend& catalog, const TableId& id) {
 
 void check_tables_under(const Job& job, const std::string& folder, const Namespace& parent) {
   const std::string own = comparable_location(job.table.metadata->location);
+  std::string real = resolved_location(folder);
+  if (real.empty()) real = folder;
   for (const Namespace& space : job.catalog->list_namespaces(parent)) {
     for (const TableId& id : job.catalog->list_tables(space)) {
       throw_if_stopped(job.stop);
       const MetadataPtr other = id == job.table.id ? nullptr : readable_metadata(*job.catalog, id);
       if (!other) continue;
+      for (const std::string& theirs : adopted_folders(other->properties)) {
+        if (is_within(theirs, real) || is_within(real, theirs)) {
+          refuse(job, folder, std::format("the table {} has adopted files there", id.to_string()));
+        }
+      }
       for (const std::string& theirs : folders_of(*other)) {
         // A table may itself lie inside another's location, which then is the one that must refuse.
         const bool holds_own = is_within(own, theirs) && own != theirs && is_within(folder, own);
@@ -46,13 +54,37 @@ void check_tables_under(const Job& job, const std::string& folder, const Namespa
   }
 }
 
-/// Whether it is whole, and of another table or of a view. Writers put the UUID near the start.
-bool is_foreign_metadata(FileIO& io, const std::string& location, const std::string& uuid) {
+/// Whether a version of this table that its log lacks was committed, in another catalog. One that a
+/// killed writer left is one step off the log, and is not named as by Hadoop's catalog, which
+/// commits by giving that name.
+bool is_committed_elsewhere(Json version, std::string_view name, int64_t log_start_ms,
+                            const ReachableFiles& own) {
+  if (name.starts_with('v')) return version["last-updated-ms"].as_long() >= log_start_ms;
+  std::optional<Json> parent;
+  if (const std::optional<Json> log = version.find("metadata-log")) {
+    for (const Json entry : log->items()) parent = entry;
+  }
+  return parent && (*parent)["timestamp-ms"].as_long() > log_start_ms &&
+         !own.files().contains(comparable_location((*parent)["metadata-file"].as_string()));
+}
+
+enum class Owner : uint8_t { Nobody, OtherTable, OtherCatalog };
+
+/// Of a metadata file that the table's log lacks. One that is not whole is nobody's.
+Owner owner_of(const Job& job, const FileStatus& status, const ReachableFiles& own) {
   constexpr int64_t kHeadBytes = 256;
+  constexpr int64_t kClockSkewMs = 3'600'000;
+  const TableMetadata& metadata = *job.table.metadata;
+  const std::string& uuid = metadata.uuid;
+  const int64_t log_start_ms = metadata.metadata_log.empty()
+                                   ? metadata.last_updated_ms
+                                   : metadata.metadata_log.front().timestamp_ms;
   try {
-    const auto file = io.open(location);
-    if (!uuid.empty() && file->read(0, std::min(kHeadBytes, file->size())).contains(uuid)) {
-      return false;
+    const auto file = job.table.context.io->open(status.location);
+    // Most are old versions, and writers put the UUID near the start.
+    if (status.modified_ms < log_start_ms - kClockSkewMs && !uuid.empty() &&
+        file->read(0, std::min(kHeadBytes, file->size())).contains(uuid)) {
+      return Owner::Nobody;
     }
     const std::string bytes = file->read_all();
     std::string scratch;
@@ -60,10 +92,15 @@ bool is_foreign_metadata(FileIO& io, const std::string& location, const std::str
                                     ? decompress(Compression::Gzip, bytes, scratch)
                                     : std::string_view(bytes));
     const std::optional<Json> theirs = document.root().find("table-uuid");
-    return theirs ? theirs->as_string() != uuid : document.root().find("view-uuid").has_value();
+    if (theirs ? theirs->as_string() != uuid : document.root().find("view-uuid").has_value()) {
+      return Owner::OtherTable;
+    }
+    return is_committed_elsewhere(document.root(), file_name_of(status.location), log_start_ms, own)
+               ? Owner::OtherCatalog
+               : Owner::Nobody;
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::Io) throw;
-    return false;
+    return Owner::Nobody;
   }
 }
 
@@ -77,6 +114,10 @@ std::vector<std::string> folders_of(const TableMetadata& metadata) {
 void check_has_folder_alone(const Job& job, const std::string& folder,
                             std::span<const FileStatus> listed, const ReachableFiles& own) {
   check_tables_under(job, folder, {});
+  check_metadata_is_own(job, folder, listed, own);
+}
+
+void check_metadata_is_own(const Job& job, const std::string& folder, std::span<const FileStatus> listed, const ReachableFiles& own) {
   const std::vector<std::string> folders = folders_of(*job.table.metadata);
   job.runtime().pool.for_each(listed.size(), [&](size_t i) {
     const std::string& location = listed[i].location;
@@ -87,8 +128,11 @@ void check_has_folder_alone(const Job& job, const std::string& folder,
     if (own.files().contains(key)) return;
     throw_if_stopped(job.stop);
     const bool is_in_place = is_within(key, folders[2]) || is_within(key, folders[0] + "/metadata");
-    if (!is_in_place ||
-        is_foreign_metadata(*job.table.context.io, location, job.table.metadata->uuid)) {
+    const Owner owner = is_in_place ? owner_of(job, listed[i], own) : Owner::OtherTable;
+    if (owner == Owner::OtherCatalog) {
+      refuse(job, folder, std::format("another catalog has committed '{}' to this table", location));
+    }
+    if (owner == Owner::OtherTable) {
       refuse(job, folder,
              std::format("'{}' is the metadata of another table or of a view; if that was dropped "
                          "and is not wanted, delete its metadata files first",

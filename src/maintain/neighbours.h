@@ -15,6 +15,9 @@ namespace serac {
 void check_has_folder_alone(const Job& job, const std::string& folder,
                             std::span<const FileStatus> listed, const ReachableFiles& own);
 
+/// The second half of that.
+void check_metadata_is_own(const Job& job, const std::string& folder, std::span<const FileStatus> listed, const ReachableFiles& own);
+
 /// The comparable locations of the table, and of its folders for data and metadata.
 std::vector<std::string> folders_of(const TableMetadata& metadata);
 

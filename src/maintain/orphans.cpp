@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
+#include "catalog/adopted_folders.h"
 #include "catalog/file_removal.h"
 #include "maintain/cleanup.h"
 #include "maintain/neighbours.h"
@@ -73,13 +74,6 @@ class Places {
         comparable.substr(path));
   }
 
-  /// Follows links. Empty if it is not on a local disk, or is missing.
-  static std::string real_path(const std::string& comparable) {
-    if (!comparable.starts_with("file:///")) return {};
-    std::error_code missing;
-    return std::filesystem::canonical(local_path(comparable), missing).string();
-  }
-
  private:
   using Names = std::map<std::string, std::string>;
 
@@ -105,24 +99,33 @@ std::vector<FileStatus> list_folder(const Job& job, const std::string& folder,
   if (!options.files) return job.table.context.io->list_tree(folder);
   std::vector<FileStatus> listed;
   for (const StoredFile& file : *options.files) {
-    if (!is_within(comparable_location(file.location), folder)) continue;
+    const std::string key = comparable_location(file.location);
+    std::error_code missing;
+    if (!is_within(key, folder) ||
+        (key.starts_with("file:///") && std::filesystem::is_symlink(local_path(key), missing))) {
+      continue;
+    }
     listed.emplace_back(file.location, file.bytes, file.modified_ms);
   }
   return listed;
 }
 
-/// The table's files that the listing does not show, since they may be there under other names.
+/// The table's files that may be in the listing under other names, and its adopted folders.
 struct Unlisted {
-  std::unordered_set<std::string> real_paths;
-  std::unordered_map<std::string_view, const ReachedFile*> by_name;
+  std::vector<std::string> adopted;
+  std::unordered_set<std::string> real_paths{};
+  std::unordered_map<std::string_view, const ReachedFile*> by_name{};
 };
 
 /// Whether a file that metadata does not name is surely none of the table's.
 bool is_surely_orphan(const Job& job, const FileStatus& file, const Unlisted& unlisted,
                       OrphanOptions::Mismatch on_mismatch) {
-  if (unlisted.by_name.empty()) return true;
-  if (unlisted.real_paths.contains(Places::real_path(comparable_location(file.location)))) {
-    return false;
+  if (!unlisted.real_paths.empty() || !unlisted.adopted.empty()) {
+    const std::string real = resolved_location(comparable_location(file.location));
+    const auto holds_it = [&](const std::string& folder) { return is_within(real, folder); };
+    if (unlisted.real_paths.contains(real) || std::ranges::any_of(unlisted.adopted, holds_it)) {
+      return false;
+    }
   }
   const auto namesake = unlisted.by_name.find(file_name_of(file.location));
   if (namesake == unlisted.by_name.end()) return true;
@@ -145,11 +148,13 @@ std::vector<StoredFile> unreached(const Job& job, const std::string& folder,
     if (file.kind != FileStatus::Kind::File) continue;
     unknown.emplace(places.name_of(comparable_location(file.location)), &file);
   }
-  Unlisted unlisted;
+  Unlisted unlisted{adopted_folders(job.table.metadata->properties)};
   for (const auto& [key, file] : reachable.files()) {
-    if (unknown.erase(places.name_of(key)) > 0) continue;
-    unlisted.by_name.emplace(file_name_of(file.location), &file);
-    if (std::string path = Places::real_path(key); !path.empty()) {
+    const bool is_listed = unknown.erase(places.name_of(key)) > 0;
+    if (!is_listed) unlisted.by_name.emplace(file_name_of(file.location), &file);
+    // A list that was given may reach one file by several paths.
+    if (is_listed && !options.files) continue;
+    if (std::string path = resolved_location(key); !path.empty()) {
       unlisted.real_paths.insert(std::move(path));
     }
   }
@@ -176,6 +181,10 @@ std::vector<StoredFile> find_orphans(Job& job, const OrphanOptions& options, boo
     const auto check = [&] {
       check_may_delete_files(*job.catalog, job.table, "remove the orphans of");
       check_has_folder_alone(job, folder, listed, reachable);
+      const std::string home = folders_of(*job.table.metadata)[0];
+      if (is_within(folder, home) && (folder != home || options.files)) {
+        check_metadata_is_own(job, folder, job.table.context.io->list_tree(home + "/metadata"), reachable);
+      }
     };
     if (always_checks) check();
     orphans = unreached(job, folder, listed, reachable, options);

@@ -106,8 +106,7 @@ std::vector<Field> columns_of(const Type& partition_type, int format_version) {
   return columns;
 }
 
-Row row_of(const Key& key, const Totals& totals, bool has_table_wide_keys, int format_version) {
-  const bool is_exact = !has_table_wide_keys && totals.key_files == 0 && totals.position_files == 0;
+Row row_of(const Key& key, const Totals& totals, int format_version) {
   const SnapshotPtr& last = totals.last_update;
   Row row{Cell::nested(std::vector<Cell>(key.first.begin(), key.first.end())),
           int64_t{key.second},
@@ -118,7 +117,8 @@ Row row_of(const Key& key, const Totals& totals, bool has_table_wide_keys, int f
           totals.position_files,
           totals.keys,
           totals.key_files,
-          is_exact ? Cell(totals.rows - totals.positions) : Cell(),
+          // Java would carry a total into later snapshots' statistics unchanged.
+          Cell(),
           last ? Cell(last->timestamp_ms) : Cell(),
           last ? Cell(last->id) : Cell()};
   if (format_version >= 3) row.emplace_back(totals.vectors);
@@ -134,14 +134,11 @@ std::string add_partition_statistics(Job& job, const StatisticsOptions& options)
   if (!options.columns.empty()) fail(ErrorKind::Invalid, "partition statistics take no columns");
   const SnapshotPtr snapshot = version_for(*metadata, options).snapshot;
   const TotalsByPartition partitions = count_partitions(job, snapshot, type);
-  const bool has_table_wide_keys = std::ranges::any_of(partitions, [&](const auto& entry) {
-    return entry.second.key_files > 0 && metadata->spec(entry.first.second).is_unpartitioned();
-  });
 
   const std::vector<Field> columns = columns_of(type, metadata->format_version);
   const auto emit_rows = [&](size_t, const EmitRow& emit) {
     for (const auto& [key, totals] : partitions) {
-      emit(row_of(key, totals, has_table_wide_keys, metadata->format_version));
+      emit(row_of(key, totals, metadata->format_version));
     }
   };
   // Java reads these files only as Parquet or Avro, whatever the table's format.

@@ -121,7 +121,7 @@ SnapshotEdit rewrite(ScanSource source, const RewriteRequest& request) {
   source.table.metadata = sized;
   source.version.schema = &sized->schema();
 
-  SnapshotEdit edit{.target = {.branch = request.branch}, .operation = "replace"};
+  SnapshotEdit edit{.target = WriteTarget{.branch = request.branch}, .operation = "replace"};
   DeleteLoader loader(source, nullptr);
   take_positions(source, loader, plan);
   edit.removed = std::move(plan.files);

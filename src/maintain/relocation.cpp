@@ -49,10 +49,7 @@ class Staging {
       : job_(job),
         io_(*job.table.context.io),
         move_(options.source_prefix, options.target_prefix),
-        folder_(options.staging_location.empty()
-                    ? std::format("{}/copy-table-staging-{}", job.table.metadata->metadata_folder(),
-                                  job.runtime().new_uuid())
-                    : absolute_location(options.staging_location)) {}
+        folder_(std::format("{}/copy-table-staging-{}", options.staging_location.empty() ? job.table.metadata->metadata_folder() : absolute_location(options.staging_location), job.runtime().new_uuid())) {}
   Staging(const Staging&) = delete;
 
   ~Staging() {

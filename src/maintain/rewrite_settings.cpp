@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
@@ -13,7 +14,6 @@
 namespace serac {
 namespace {
 
-constexpr int64_t kMiB = int64_t{1} << 20;
 /// Far beyond any file, and small enough that sums of sizes cannot overflow.
 constexpr int64_t kMostBytes = int64_t{1} << 50;
 

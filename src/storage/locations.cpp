@@ -1,5 +1,7 @@
 #include "storage/locations.h"
 
+#include <filesystem>
+
 #include "base/text.h"
 #include "storage/file_io.h"
 
@@ -27,6 +29,13 @@ bool is_within(std::string_view location, std::string_view folder) {
   if (!location.starts_with(folder)) return false;
   return location.size() == folder.size() || folder.ends_with('/') ||
          location[folder.size()] == '/';
+}
+
+std::string resolved_location(const std::string& comparable) {
+  if (!comparable.starts_with("file:///")) return {};
+  std::error_code missing;
+  const std::string path = std::filesystem::canonical(local_path(comparable), missing).string();
+  return missing ? std::string() : comparable_location(path);
 }
 
 }  // namespace serac

@@ -194,6 +194,28 @@ TEST_F(Cleanup, OrphanRemovalRefusesAFolderThatAnotherTableUses) {
   EXPECT_FAILS(remove_orphans(), Invalid, "the table db.renamed has files there too");
   catalog_.drop_table("db.renamed");
   EXPECT_FAILS(remove_orphans(), Invalid, "is the metadata of another table");
+  EXPECT_FAILS(remove_orphans({.location = (folder_ / "data").string()}), Invalid,
+               "is the metadata of another table");
+}
+
+TEST_F(Cleanup, OrphanRemovalRefusesATableThatAnotherCatalogCommitsTo) {
+  const std::string before = table().metadata_location();
+  append("[[4]]");
+  append("[[5]]");
+  catalog_.drop_table("db.t");
+  catalog_.register_table("db.t", before);
+  let_days_pass(4);
+  EXPECT_FAILS(remove_orphans(), Invalid, "another catalog has committed");
+}
+
+TEST_F(Cleanup, AGivenListMayReachAFileThroughALink) {
+  fs::create_directory_symlink(folder_ / "data", folder_ / "alias");
+  std::vector<StoredFile> files{StoredFile{(folder_ / "alias").string()}};
+  for (const char* name : {"data", "alias"}) {
+    for (const auto& file : fs::directory_iterator(folder_ / name)) files.emplace_back(file.path());
+  }
+  let_days_pass(4);
+  EXPECT_THAT(remove_orphans({.files = files}), IsEmpty());
 }
 
 TEST_F(Cleanup, OrphanRemovalKnowsAFileUnderAnySpelling) {

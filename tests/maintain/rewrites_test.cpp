@@ -134,6 +134,25 @@ TEST_P(Compaction, CommitsInPartsIfAsked) {
   EXPECT_EQ(summary_of(table(), "deleted-records"), "3");
 }
 
+TEST_P(Compaction, CommitsInPartsAfterAnUpgrade) {
+  const Lines before = lines();
+  table().update_properties({{"format-version", "3"}});
+  const RewriteResult result =
+      compact({.options = {{"rewrite-all", "true"}, {"partial-progress.enabled", "true"}}});
+  EXPECT_EQ(result.rewritten_files, 7);
+  EXPECT_EQ(lines(), before);
+  Lines row_ids = sorted_lines_of(table(), {.columns = {"_row_id"}});
+  EXPECT_EQ(std::ranges::adjacent_find(row_ids), row_ids.end());
+}
+
+TEST_P(Compaction, ZOrderedFilesClaimNoSortOrder) {
+  table().sort_by("id");
+  const Lines before = with_lineage();
+  compact({.sort_by = "zorder(id, note)", .options = kAll});
+  for (const DataFile& file : live_files(table())) EXPECT_EQ(file.sort_order_id.value_or(0), 0);
+  EXPECT_EQ(with_lineage(), before);
+}
+
 TEST_P(Compaction, LaterEqualityDeletesApplyToTheCopies) {
   if (GetParam().version == 1) GTEST_SKIP() << "version 1 has no delete files";
   const auto rival = [](Table table) { table.delete_keys(rows_of("id int", "[[7], [6]]")); };
