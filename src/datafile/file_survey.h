@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -11,11 +12,23 @@
 
 namespace serac {
 
+/// What a column's type does not show of how it is stored.
+enum class Quirk : uint8_t {
+  /// Iceberg's Java cannot read it.
+  Foreign,
+  /// Java reads it as an int, but not as a long.
+  NarrowInteger,
+  /// A timestamp by the wall clock of a zone other than UTC.
+  LocalClock,
+};
+
 struct FileSurvey {
   /// Its columns, by its own names, in the Iceberg types that hold their values. All are optional
   /// but maps' keys. Unless it has ids of its own, they are numbered from 1 in any order.
   std::vector<Field> fields{};
   bool has_field_ids = false;
+  /// By the ids of `fields`.
+  std::map<int32_t, Quirk> quirks{};
   int64_t rows = 0;
   std::vector<int64_t> split_offsets{};
   /// Of primitives outside lists and maps, by the ids and in the types of `fields`. Bounds are not

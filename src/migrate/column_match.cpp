@@ -25,11 +25,23 @@ Field without_ids(Field field) {
   return field;
 }
 
-/// Whether only an annotation tells them apart, which old writers leave out.
-bool are_stored_alike(TypeId a, TypeId b) {
+/// Whether only an annotation tells them apart, which old writers leave out. A copy can also keep
+/// the nanoseconds of INT96 and ORC, which other readers of those files would drop.
+bool are_stored_alike(TypeId stored, TypeId read, bool adopts) {
   const auto is_bytes = [](TypeId id) { return id == TypeId::String || id == TypeId::Binary; };
-  return (is_bytes(a) && is_bytes(b)) ||
-         (is_timestamp(a) && is_timestamp(b) && is_nanosecond(a) == is_nanosecond(b));
+  const bool keeps_unit = is_nanosecond(stored) == is_nanosecond(read);
+  return (is_bytes(stored) && is_bytes(read)) ||
+         (is_timestamp(stored) && is_timestamp(read) &&
+          (keeps_unit || (!adopts && is_nanosecond(read))));
+}
+
+/// Whether a column has ever been moved or dropped, so that their order says nothing of a file's.
+bool has_been_reordered(const TableMetadata& table) {
+  return std::ranges::any_of(table.schemas, [&](const auto& earlier) {
+    const auto ends =
+        std::ranges::mismatch(earlier->fields, table.schema().fields, {}, &Field::id, &Field::id);
+    return ends.in1 != earlier->fields.end();
+  });
 }
 
 const MappedField* find_mapped_in_any_case(const NameMapping& mapping, std::string_view name) {
@@ -56,6 +68,7 @@ class Matcher {
       : source_(source), adopts_(adopts), may_grow_(may_grow) {
     if (table == nullptr) return;
     fields_ = table->schema().fields;
+    is_reordered_ = has_been_reordered(*table);
     match_.mapping =
         name_mapping_of(table->properties).value_or(extend_mapping({}, {}, table->schema()));
   }
@@ -107,7 +120,7 @@ class Matcher {
       if (place) match_declared(declared, fields_[*place]);
       places_.push_back(place);
     }
-    if (!places_.empty()) return;
+    if (!places_.empty() || is_reordered_) return;
     for (size_t place = 0; place < fields_.size(); ++place) {
       const auto is_this = [&](const std::string& name) {
         return find_column(fields_, match_.mapping, name) == &fields_[place];
@@ -119,7 +132,7 @@ class Matcher {
   void match_declared(const Field& declared, Field& field) {
     try {
       FieldIds unused;
-      takes_alike_ = false;
+      shape_ = nullptr;
       match_field(top(), declared, field, unused);
     } catch (...) {
       rethrow_in("--columns", declared.name, ErrorKind::Invalid);
@@ -127,7 +140,7 @@ class Matcher {
   }
 
   FieldIds match_shape(const Shape& shape) {
-    takes_alike_ = !adopts_ || shape.format == FileFormat::Parquet;
+    shape_ = &shape;
     const bool goes_by_place = is_positional(shape);
     const bool has_declared = std::ranges::any_of(
         source_.columns, [&](const Field& field) { return !is_partition_column(field.name); });
@@ -208,8 +221,10 @@ class Matcher {
       field.type = without_ids(stored).type;
     }
     if (!is_nested(type.id) || type.id != field.type.id) {
+      const bool takes_alike = shape_ && (!adopts_ || shape_->format == FileFormat::Parquet);
       if (type == field.type || type.id == TypeId::Unknown || is_widening(type, field.type) ||
-          (takes_alike_ && are_stored_alike(type.id, field.type.id))) {
+          (takes_alike && are_stored_alike(type.id, field.type.id, adopts_))) {
+        check_quirk(stored, name, field.type);
         return;
       }
       fail(ErrorKind::Invalid, "its column '{}' is {}, which cannot be read as the table's {}",
@@ -221,6 +236,23 @@ class Matcher {
       const auto place = type.id == TypeId::Struct ? find_or_add(below, type.fields[i]) : i;
       if (place) match_member(below, type.fields[i], *place, matched, ids);
     }
+  }
+
+  void check_quirk(const Field& stored, std::string_view name, const Type& type) const {
+    if (shape_ == nullptr || !shape_->quirks.contains(stored.id)) return;
+    const Quirk quirk = shape_->quirks.at(stored.id);
+    if (quirk == Quirk::LocalClock) {
+      if (type.id != TypeId::TimestampTz && type.id != TypeId::TimestampTzNs) return;
+      fail(ErrorKind::Invalid,
+           "its column '{}' holds the wall clock of a zone other than UTC, which the table's {} "
+           "would shift; take it into a column without a zone",
+           name, type.to_string());
+    }
+    if (!adopts_ || (quirk == Quirk::NarrowInteger && type.id == TypeId::Int)) return;
+    fail(ErrorKind::Invalid,
+         "Spark could not read its column '{}' as Iceberg's {}, so only `serac migrate --rewrite` "
+         "can take it",
+         name, type.to_string());
   }
 
   /// Returns the mapping of the field's children.
@@ -245,7 +277,9 @@ class Matcher {
   const HiveTable& source_;
   const bool adopts_;
   const bool may_grow_;
-  bool takes_alike_ = false;
+  bool is_reordered_ = false;
+  /// Whose columns are being matched. Null for those that are declared.
+  const Shape* shape_ = nullptr;
   std::vector<Field> fields_;
   /// Among `fields_`, for the columns that go by their order.
   std::vector<std::optional<size_t>> places_;
@@ -267,6 +301,12 @@ ColumnMatch match_columns(const TableMetadata& table, const HiveTable& source,
                           std::vector<std::string>& notices) {
   Matcher matcher(&table, source, adopts, false);
   matcher.match(survey);
+  if (adopts && std::ranges::any_of(survey.shapes, is_positional)) {
+    notices.emplace_back(
+        "Spark reads wrong columns from ORC files that name theirs _col0, _col1 and so on, unless "
+        "it selects them all. Before it reads this table, CALL system.rewrite_data_files with the "
+        "option rewrite-all");
+  }
   for (const std::string& name : matcher.left_out()) {
     notices.push_back(std::format("Left out the column {}, which the table does not have", name));
   }

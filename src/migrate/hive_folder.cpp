@@ -60,6 +60,12 @@ bool is_visible(std::string_view path, bool leads_to_folder, std::string_view ta
            "with its own engine",
            table, name == ".hoodie" ? "Hudi" : "Delta Lake");
     }
+    if (is_folder && name == "_spark_metadata") {
+      fail(ErrorKind::Unsupported,
+           "'{}' holds the output of a Spark stream, whose files include batches that failed; have "
+           "Spark copy its rows",
+           table);
+    }
     if (is_hidden(name, is_folder)) return false;
     if (is_folder && is_acid(name)) {
       fail(ErrorKind::Unsupported,

@@ -11,7 +11,7 @@
 namespace serac::hive {
 namespace {
 
-constexpr size_t kRecordBytes = 12;
+constexpr size_t kRecordBytes = 16;
 
 [[noreturn]] void fail_damaged() {
   fail(ErrorKind::Corrupt,
@@ -19,14 +19,14 @@ constexpr size_t kRecordBytes = 12;
        kLedgerProperty);
 }
 
-std::pair<uint64_t, uint32_t> take_record(std::string_view& bytes) {
+std::pair<uint64_t, uint64_t> take_record(std::string_view& bytes) {
   if (bytes.size() < kRecordBytes) fail_damaged();
   const char* record = bytes.data();
   bytes.remove_prefix(kRecordBytes);
-  return {load_little_endian<uint64_t>(record), load_little_endian<uint32_t>(record + 8)};
+  return {load_little_endian<uint64_t>(record), load_little_endian<uint64_t>(record + 8)};
 }
 
-void append_record(std::string& bytes, uint64_t hash, uint32_t number) {
+void append_record(std::string& bytes, uint64_t hash, uint64_t number) {
   append_little_endian(bytes, hash);
   append_little_endian(bytes, number);
 }
@@ -40,9 +40,9 @@ uint64_t ledger_hash(std::string_view bytes) {
 }
 
 TakenFile ledger_entry(const HiveTable& source, const SourceFile& file) {
-  const uint64_t state = ledger_hash(std::format("{} {}", file.size, file.modified_ms));
+  const std::string_view name = std::string_view(file.location).substr(file.location.rfind('/'));
   return {ledger_hash(source.partitions[file.partition].folder),
-          static_cast<uint32_t>(state ^ (state >> 32))};
+          ledger_hash(std::format("{} {} {}", name, file.size, file.modified_ms))};
 }
 
 Ledger ledger_of(const Properties& table_properties) {
@@ -51,7 +51,7 @@ Ledger ledger_of(const Properties& table_properties) {
   Ledger ledger;
   for (std::string_view rest = *bytes; !rest.empty();) {
     const auto [folder, files] = take_record(rest);
-    for (uint32_t i = 0; i < files; ++i) {
+    for (uint64_t i = 0; i < files; ++i) {
       const auto [location, state] = take_record(rest);
       ledger[location] = {folder, state};
     }
@@ -60,7 +60,7 @@ Ledger ledger_of(const Properties& table_properties) {
 }
 
 std::string ledger_to_text(const Ledger& ledger) {
-  std::map<uint64_t, std::map<uint64_t, uint32_t>> folders;
+  std::map<uint64_t, std::map<uint64_t, uint64_t>> folders;
   for (const auto& [location, file] : ledger) folders[file.folder][location] = file.state;
   std::string bytes;
   for (const auto& [folder, files] : folders) {

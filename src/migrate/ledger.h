@@ -13,14 +13,15 @@
 
 namespace serac::hive {
 
-/// In base64, for each partition: the hash of its folder (8 bytes) and the number of its files (4),
-/// then for each file the hash of its location (8) and that of its size and time (4).
+/// In base64, for each partition: the hash of its folder and the number of its files, then for each
+/// file the hash of its location and that of its name, size and time. Each has 8 bytes.
 inline constexpr std::string_view kLedgerProperty = "serac.migration.taken-files";
 
 struct TakenFile {
   /// Zero once it is known to be gone.
   uint64_t folder = 0;
-  uint32_t state = 0;
+  /// A move does not change it.
+  uint64_t state = 0;
 
   bool operator==(const TakenFile&) const = default;
 };

@@ -1,9 +1,12 @@
 #include "migrate/migration.h"
 
+#include <set>
+
 #include "base/error.h"
 #include "base/lexer.h"
 #include "base/properties.h"
 #include "base/text.h"
+#include "catalog/adopted_folders.h"
 #include "commit/alterations.h"
 #include "commit/growth.h"
 #include "commit/table_agreement.h"
@@ -79,6 +82,17 @@ std::vector<Partition> partitions_of(const Intake& intake) {
   return partitions;
 }
 
+std::string folders_after_adopting(const Intake& intake) {
+  const std::vector<std::string> before = adopted_folders(intake.table.metadata->properties);
+  std::set<std::string> folders(before.begin(), before.end());
+  folders.insert(intake.source.folder);
+  for (const SurveyedFile& file : intake.survey.files) {
+    const std::string& real = file.source.location;
+    if (!lies_in(real, intake.source.folder)) folders.insert(real.substr(0, real.rfind('/')));
+  }
+  return join(std::vector(folders.begin(), folders.end()), "\n");
+}
+
 /// Those that change.
 Properties properties_after(const Intake& intake, Ledger ledger, const Migration& migration,
                             std::vector<std::string>& notices) {
@@ -90,7 +104,11 @@ Properties properties_after(const Intake& intake, Ledger ledger, const Migration
   if (!ledger.empty()) after.emplace(kLedgerProperty, ledger_to_text(ledger));
   if (!intake.survey.files.empty()) {
     after.emplace(kNameMappingProperty, mapping_to_json(intake.columns.mapping));
-    if (!migration.options.rewrite && !migration.hands_over && !before.contains("gc.enabled")) {
+    if (!migration.options.rewrite) after.emplace(kAdoptedFoldersProperty, folders_after_adopting(intake));
+    const bool borrows = !migration.options.rewrite && !migration.hands_over;
+    if (borrows && before.contains("gc.enabled") && bool_property(before, "gc.enabled", true)) {
+      notices.emplace_back("gc.enabled is true, so maintenance may delete the source's files");
+    } else if (borrows && !before.contains("gc.enabled")) {
       after["gc.enabled"] = "false";
       notices.emplace_back(
           "Set gc.enabled=false, so that maintenance deletes no file that the source still needs");
@@ -111,6 +129,7 @@ void take_files(TableTransaction& transaction, const Intake& intake, Ledger ledg
                 const Migration& migration, MigrationResult& result) {
   const bool adopts = !migration.options.rewrite;
   SnapshotEdit edit;
+  edit.target.summary.emplace(kMigrationMark, intake.source.folder);
   if (adopts) edit.adopted = describe_adopted(intake);
   Properties properties = properties_after(intake, std::move(ledger), migration, result.notices);
   if (properties.empty() && intake.survey.files.empty()) return;

@@ -1,6 +1,7 @@
 #include "migrate/new_files.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_set>
 
 #include "base/error.h"
@@ -104,6 +105,36 @@ HeldFiles find_held_files(const TableState& table, const HiveTable& source) {
   return held;
 }
 
+/// New files that are the same in name, size and time as one that was taken and is not there now.
+std::vector<std::string> find_moved(const HiveTable& source, const NewFiles& found) {
+  if (found.ledger.empty()) return {};
+  Ledger absent = found.ledger;
+  for (const SourceFile& file : source.files) absent.erase(ledger_hash(file.location));
+  std::unordered_set<uint64_t> states;
+  for (const auto& [location, taken] : absent) states.insert(taken.state);
+  std::vector<std::string> moved;
+  for (const SourceFile& file : found.files) {
+    if (states.contains(ledger_entry(source, file).state)) moved.push_back(file.location);
+  }
+  return moved;
+}
+
+/// The ledger is a property, which a rollback leaves as it is.
+std::optional<int64_t> find_undone_run(const TableMetadata& metadata) {
+  std::unordered_set<int64_t> ancestors;
+  int64_t oldest_ms = 0;
+  for (const SnapshotPtr& ancestor : ancestors_of(metadata, metadata.current_snapshot())) {
+    ancestors.insert(ancestor->id);
+    oldest_ms = ancestor->timestamp_ms;
+  }
+  for (const SnapshotPtr& snapshot : metadata.snapshots | std::views::reverse) {
+    if (!snapshot->summary.contains(kMigrationMark)) continue;
+    if (ancestors.contains(snapshot->id) || snapshot->timestamp_ms < oldest_ms) break;
+    return snapshot->id;
+  }
+  return std::nullopt;
+}
+
 /// The folders that have lost files and gained others, as INSERT OVERWRITE leaves them. Their lost
 /// files stay in the ledger, in case they come back, but are not held against them again.
 std::vector<std::string> find_overwritten(const HiveTable& source, NewFiles& found) {
@@ -161,6 +192,18 @@ NewFiles find_new_files(const TableState& table, const HiveTable& source, const 
            "and --again");
   } else if (!changed.empty()) {
     object(std::format("{} has changed since {} took it", first_of(changed), name), kCures);
+  }
+  if (const std::vector<std::string> moved = find_moved(source, found); !moved.empty() && !choice.again) {
+    object(std::format("{} seems to have been moved since {} took it", first_of(moved), name),
+           "move it back, or take it once more with --again");
+  }
+  if (found.taken_before > 0 && !choice.again) {
+    if (const std::optional<int64_t> undone = find_undone_run(*table.metadata)) {
+      notices.push_back(std::format(
+          "The run of snapshot {} was rolled back, but its files still count as taken: to take "
+          "them anew, delete their partitions' rows and run with --partition and --again",
+          *undone));
+    }
   }
   if (!overwritten.empty() && !choice.again) {
     object(

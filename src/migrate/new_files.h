@@ -10,6 +10,9 @@
 
 namespace serac::hive {
 
+/// A key in the summary of each snapshot that a run makes.
+inline constexpr std::string_view kMigrationMark = "serac.migration.source";
+
 struct NewFiles {
   std::vector<SourceFile> files{};
   int64_t taken_before = 0;

@@ -6,7 +6,6 @@
 
 #include "base/cancellation.h"
 #include "base/error.h"
-#include "datafile/file_survey.h"
 
 namespace serac::hive {
 namespace {
@@ -20,7 +19,7 @@ enum class Outcome : uint8_t { Taken, Empty, Unfinished };
 /// Text may start with a format's magic bytes: "ORCHID", "PARENT".
 bool looks_like_text(const InputFile& file) {
   const std::string start = file.read(0, std::min(file.size(), kTextSampleBytes));
-  return !start.contains('\0') && (start.contains('\n') || file.size() > kTextSampleBytes);
+  return !start.contains('\0') && !start.contains("avro.schema") && (start.contains('\n') || file.size() > kTextSampleBytes);
 }
 
 class Surveyor {
@@ -69,7 +68,7 @@ class Surveyor {
     file.rows = found.rows;
     file.split_offsets = std::move(found.split_offsets);
     file.metrics = std::move(found.metrics);
-    file.shape = place_of(Shape{*format, std::move(found.fields), found.has_field_ids});
+    file.shape = place_of(Shape{*format, std::move(found.fields), found.has_field_ids, std::move(found.quirks)});
     return file.rows == 0 ? Outcome::Empty : Outcome::Taken;
   }
 
@@ -78,7 +77,7 @@ class Surveyor {
     for (size_t place = shapes_.size(); place-- > 0;) {
       const Shape& known = shapes_[place];
       if (known.format == shape.format && known.has_field_ids == shape.has_field_ids &&
-          known.fields == shape.fields) {
+          known.fields == shape.fields && known.quirks == shape.quirks) {
         return place;
       }
     }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
 
+#include "datafile/file_survey.h"
 #include "migrate/hive_table.h"
 #include "storage/context.h"
 
@@ -16,6 +18,7 @@ struct Shape {
   FileFormat format = FileFormat::Parquet;
   std::vector<Field> fields{};
   bool has_field_ids = false;
+  std::map<int32_t, Quirk> quirks{};
   /// The first of those files, for messages.
   std::string example{};
 };

@@ -134,7 +134,8 @@ def test_positional_orc(serac, hive, way):
     put(hive / "p=2/0", _col0=[2], _col1=["b"], write=orc.write_table)
     put(hive / "p=3/0", id=[3], name=["c"], write=orc.write_table)
     assert "name them all with --columns" in refusal(serac, *way)
-    migrate(serac, *way, "--deep", "--columns", "id bigint, name string")
+    report = migrate(serac, *way, "--deep", "--columns", "id bigint, name string")
+    assert ("Spark reads wrong columns" in report) == (not way)
     serac.sql("ALTER TABLE db.t ALTER COLUMN name FIRST")
     put(hive / "p=4/0", _col0=[4], _col1=["d"], write=orc.write_table)
     migrate(serac, *way, "--deep")
@@ -232,6 +233,59 @@ def test_changes_can_be_ignored(serac, hive, way):
     assert rows(serac) == [(1,), (2,)]
 
 
+@BOTH_WAYS
+def test_a_folder_that_has_moved(serac, hive, tmp_path, way):
+    put(hive / "p=1/0", id=[1])
+    migrate(serac, *way)
+    hive.rename(tmp_path / "moved")
+    assert "0' seems to have been moved" in refusal(serac, *way, source="moved")
+
+
+@BOTH_WAYS
+def test_a_run_that_was_rolled_back(serac, hive, way):
+    put(hive / "p=1/0", id=[1])
+    migrate(serac, *way)
+    [(first,)] = serac.tuples("SELECT snapshot_id FROM db.t.snapshots")
+    put(hive / "p=2/0", id=[2])
+    assert "rolled back" not in migrate(serac, *way)
+    serac.sql(f"CALL system.rollback_to_snapshot('db.t', {first})")
+    assert "was rolled back" in migrate(serac, *way)
+    migrate(serac, *way, "--partition", "p=2", "--again")
+    assert "rolled back" not in migrate(serac, *way)
+    assert rows(serac) == [(1, 1), (2, 2)]
+
+
+def test_what_spark_could_not_read_is_only_copied(serac, hive):
+    put(hive / "0", n=pa.array([1], pa.int16()), write=orc.write_table)
+    assert "Spark could not read its column 'n'" in refusal(serac, "--columns", "n bigint")
+    migrate(serac, "--rewrite", "--columns", "n bigint")
+    assert rows(serac) == [(1,)]
+
+
+@pytest.mark.parametrize("form", ["int96", "orc"])
+def test_a_copy_can_keep_nanoseconds(serac, hive, form):
+    table = pa.table({"t": pa.array([1_000_000_123], pa.timestamp("ns"))})
+    if form == "orc":
+        orc.write_table(table, hive / "0")
+    else:
+        pq.write_table(table, hive / "0", use_deprecated_int96_timestamps=True)
+    flags = ("--columns", "t timestamp_ns", "--property", "format-version=3", "--deep")
+    assert "cannot be read as" in refusal(serac, *flags)
+    migrate(serac, "--rewrite", *flags)
+    assert rows(serac, "epoch_ns(t)") == [(1_000_000_123,)]
+
+
+def test_text_does_not_follow_columns_that_moved(serac, hive):
+    put(hive / "0", "a0\1b0\n")
+    columns = ("--columns", "a string, b string")
+    migrate(serac, "--rewrite", *columns)
+    serac.sql("ALTER TABLE db.t ALTER COLUMN b FIRST")
+    put(hive / "1", "a1\1b1\n")
+    assert "give --columns" in refusal(serac, "--rewrite")
+    migrate(serac, "--rewrite", *columns)
+    assert rows(serac, "a, b") == [("a0", "b0"), ("a1", "b1")]
+
+
 def test_rewrite_takes_a_new_layout(serac, hive):
     put(hive / "p=a/0", id=[3, 2])
     put(hive / "p=b/0", id=[1, 14])
@@ -239,7 +293,7 @@ def test_rewrite_takes_a_new_layout(serac, hive):
     assert "--partition-by needs --rewrite" in refusal(serac, *layout)
     report = migrate(serac, "--rewrite", "--deep", *layout)
     [(size,)] = serac.tuples("SELECT sum(file_size_in_bytes) FROM db.t.files")
-    assert f"before, {size} bytes after" in report
+    assert f"before, {size} B after" in report or f"{size / 1024:.1f} KiB after" in report
     assert serac.tuples("FROM db.t WHERE id < 10") == [(1, "b"), (2, "a"), (3, "a")]
     file = next(serac.warehouse.rglob("*.parquet"))
     assert pq.read_metadata(file).row_group(0).column(0).compression == "ZSTD"
@@ -256,8 +310,22 @@ def test_only_a_table_that_owns_adopted_files_deletes_them(serac, hive):
         assert "gc.enabled is false" in serac.error(f"DROP TABLE {table} PURGE")
     serac.sql("USE db; CALL system.migrate('hive')")
     assert file.exists()
+    serac.sql("DROP TABLE db.t")
+    assert "may delete the source's files" in migrate(serac, "--property", "gc.enabled=true")
+    serac.sql("DROP TABLE db.t")
     serac.sql("DROP TABLE db.hive PURGE")
     assert not file.exists()
+
+
+def test_adopted_folders_hold_no_orphans(serac):
+    inside = serac.warehouse / "db/home/import"
+    serac.sql("CREATE NAMESPACE db; CREATE TABLE db.home (id long, p int) PARTITIONED BY (p)")
+    for value in (1, 2):
+        os.utime(put(inside / f"p={value}/0", id=[value]), (0, 0))
+    serac.sql(f"CALL system.add_files('db.home', '{inside}', map('p', 1))")
+    assert serac.sql("CALL system.remove_orphan_files('db.home')") == []
+    migrate(serac, source=inside)
+    assert "db.t has adopted files there" in serac.error("CALL system.remove_orphan_files('db.home')")
 
 
 def test_procedures(serac, tmp_path):
@@ -302,6 +370,7 @@ def test_procedures(serac, tmp_path):
         ("p=1/delta_0000001_0000001_0000/bucket_00000", "Hive ACID"),
         ("p=1/base_0000005/bucket_00000", "Hive ACID"),
         ("_delta_log/0.json", "Delta Lake"),
+        ("_spark_metadata/0", "Spark stream"),
         ("metadata/v1.metadata.json", "register_table"),
         ("q=1/0", "not partitioned by the same columns"),
         ("copy/p=1/0", "not the folder of one table"),

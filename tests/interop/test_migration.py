@@ -90,6 +90,38 @@ def test_names_that_differ_between_files(serac, spark, pyiceberg, new_table, tmp
             assert reader.read(table) == expected
 
 
+def test_positional_orc_once_compacted(serac, spark, table, tmp_path):
+    spark.session.sql("SELECT 'a' AS _col0, 'b' AS _col1").write.orc(f"{tmp_path}/hive")
+    migrate(serac, tmp_path / "hive", table, "--columns", "a string, b string")
+    print("BEFORE", spark.sql(f"SELECT b FROM {table}"))
+    serac.sql(f"CALL system.rewrite_data_files('{table}', options => map('rewrite-all', 'true'))")
+    assert spark.sql(f"SELECT b FROM {table}") == [{"b": "b"}]
+
+
+@pytest.mark.parametrize("form", ["orc", "avro"])
+def test_sparks_timestamps_without_a_zone_are_only_copied(serac, spark, table, tmp_path, form):
+    query = "SELECT timestamp_ntz '2026-03-01 10:00:00' AS at"
+    spark.session.sql(query).write.format(form).save(f"{tmp_path}/hive")
+    refused = serac.program.run("migrate", tmp_path / "hive", "--into", table)
+    assert "Spark could not read its column 'at'" in refused.stderr
+    migrate(serac, tmp_path / "hive", table, "--rewrite")
+    assert spark.read(table) == spark.sql(query)
+
+
+def test_orc_of_another_zone_is_not_shifted(serac, spark, table, tmp_path):
+    zones = spark.session._jvm.java.util.TimeZone
+    before = zones.getDefault()
+    zones.setDefault(zones.getTimeZone("America/Los_Angeles"))
+    try:
+        spark.session.sql("SELECT timestamp_seconds(0) AS t").write.orc(f"{tmp_path}/hive")
+    finally:
+        zones.setDefault(before)
+    flags = ("--into", table, "--rewrite", "--columns", "t timestamptz")
+    assert "would shift" in serac.program.run("migrate", tmp_path / "hive", *flags).stderr
+    migrate(serac, tmp_path / "hive", table)
+    assert serac.sql(f"SELECT t::text AS t FROM {table}") == [{"t": "1969-12-31 16:00:00"}]
+
+
 def test_files_that_spark_added_are_not_added_again(serac, spark, table, tmp_path):
     source = f"'`parquet`.`{tmp_path}/hive`'"
     spark.sql(f"CREATE TABLE {table} (id bigint) USING iceberg")

@@ -174,7 +174,7 @@ TEST_F(Migration, StopsWhenCancelled) {
 TEST(Ledger, KeepsItsStoredForm) {
   EXPECT_EQ(hive::ledger_hash("foobar"), 0x85944171f73967e8);
   const hive::Ledger ledger{{2, {.folder = 1, .state = 3}}};
-  const std::string text = "AQAAAAAAAAABAAAAAgAAAAAAAAADAAAA";
+  const std::string text = "AQAAAAAAAAABAAAAAAAAAAIAAAAAAAAAAwAAAAAAAAA=";
   const std::string key(hive::kLedgerProperty);
   EXPECT_EQ(hive::ledger_to_text(ledger), text);
   EXPECT_EQ(hive::ledger_of({{key, text}}), ledger);

@@ -102,7 +102,12 @@ StoredField AvroSchema::describe_value(const Node& value, size_t column, int dep
                                     std::format("a decimal({},{})", value.precision, value.scale));
     }
     StoredField field = described_.add_primitive(column, *type);
-    if (value.logical_type.ends_with("-millis")) field.ticks_per_second = 1000;
+    const std::string& logical = value.logical_type;
+    if (logical.ends_with("-millis")) field.ticks_per_second = 1000;
+    if (logical.starts_with("local-timestamp") || logical == "time-millis" ||
+        (logical == "uuid" && value.kind == Kind::String)) {
+      described_.mark(column, Quirk::Foreign);
+    }
     return field;
   }
 

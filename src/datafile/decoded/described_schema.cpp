@@ -88,7 +88,7 @@ void DescribedSchema::set_levels(StoredField& parent) {
 }
 
 std::vector<Field> DescribedSchema::fields_of(const StoredField& parent,
-                                              const std::string& path) const {
+                                              const std::string& path, std::map<int32_t, Quirk>& quirks) const {
   std::vector<Field> fields;
   for (const StoredField& child : parent.children) {
     const bool is_key = parent.kind == Kind::Map && fields.empty();
@@ -103,7 +103,8 @@ std::vector<Field> DescribedSchema::fields_of(const StoredField& parent,
                 .type = at(child).type,
                 .required = is_key,
                 .id = child.id.value_or(static_cast<int32_t>(child.column))};
-    field.type.fields = fields_of(child, path + name + ".");
+    field.type.fields = fields_of(child, path + name + ".", quirks);
+    if (at(child).quirk) quirks[field.id] = *at(child).quirk;
     fields.push_back(std::move(field));
   }
   return fields;
@@ -113,7 +114,9 @@ FileSurvey DescribedSchema::survey() const {
   if (stored_.has_ids && !all_have_ids(stored_.root)) {
     fail(ErrorKind::Unsupported, "only some of its columns have field ids");
   }
-  return {.fields = fields_of(stored_.root, ""), .has_field_ids = stored_.has_ids};
+  FileSurvey survey{.has_field_ids = stored_.has_ids};
+  survey.fields = fields_of(stored_.root, "", survey.quirks);
+  return survey;
 }
 
 std::optional<Type> find_decimal_type(int64_t precision, int64_t scale) {

@@ -22,24 +22,26 @@ class DescribedSchema {
   StoredField add_nested(size_t column, StoredField::Kind kind, int depth);
   /// A field of a type that Iceberg lacks. It is an error only to ask for it.
   StoredField add_foreign(size_t column, std::string description);
+  void mark(size_t column, Quirk quirk) { add(column).quirk = quirk; }
   void finish(StoredField root);
 
   const parquet_read::FileSchema& stored() const { return stored_; }
   const Type& type_of(const StoredField& primitive) const { return at(primitive).type; }
 
-  /// With its fields, and whether they have ids.
+  /// With its fields, their quirks, and whether they have ids.
   FileSurvey survey() const;
 
  private:
   struct Column {
     Type type{};
     std::string foreign_type{};
+    std::optional<Quirk> quirk{};
   };
 
   const Column& at(const StoredField& field) const { return columns_[field.column]; }
   Column& add(size_t column);
   void set_levels(StoredField& parent);
-  std::vector<Field> fields_of(const StoredField& parent, const std::string& path) const;
+  std::vector<Field> fields_of(const StoredField& parent, const std::string& path, std::map<int32_t, Quirk>& quirks) const;
 
   parquet_read::FileSchema stored_;
   std::vector<Column> columns_;

@@ -81,6 +81,9 @@ StoredField describe(const orc::Type& type, int depth, DescribedSchema& schema) 
     }
   } else if (const std::optional<Type> primitive = primitive_type_of(type)) {
     field = schema.add_primitive(column, *primitive);
+    if (kind == orc::BYTE || kind == orc::SHORT) schema.mark(column, Quirk::NarrowInteger);
+    if (kind == orc::LONG && is_timestamp(primitive->id)) schema.mark(column, Quirk::Foreign);
+    if (kind == orc::TIMESTAMP) schema.mark(column, Quirk::LocalClock);
   } else {
     field = schema.add_foreign(column, "of the ORC type " + type.toString());
   }

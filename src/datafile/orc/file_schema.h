@@ -17,7 +17,8 @@ inline constexpr const char* kOrcUnitAttribute = "iceberg.timestamp-unit";
 /// Hive 0.11 gave decimals no precision or scale. Java reads them with this scale.
 inline constexpr int32_t kHive11DecimalScale = 10;
 
-/// Its columns are ORC's own. It points into `root`.
+/// Its columns are ORC's own. It points into `root`. Only stripes tell their zone, so every
+/// timestamp without one is marked as Quirk::LocalClock.
 DescribedSchema describe_orc(const orc::Type& root);
 
 }  // namespace serac

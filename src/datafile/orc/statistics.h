@@ -20,10 +20,11 @@ class OrcStatistics {
 
   /// Of a primitive outside lists and maps, which has that type.
   Column of(size_t column, const Type& type);
+  /// Whether that is the zone that each stripe was written in.
+  bool is_in_utc();
 
  private:
   bool bounds_are_sound(const orc::Type& stored);
-  bool is_in_utc();
 
   const orc::Reader& reader_;
   const std::unique_ptr<orc::Statistics> statistics_;

@@ -47,6 +47,9 @@ FileSurvey survey_orc(const InputFile& file) {
     for (const FilePart& stripe : stripes) survey.split_offsets.push_back(stripe.offset);
     OrcStatistics statistics(*reader, reader->getStatistics(), 0, stripes.size(), survey.rows);
     add_metrics(schema.stored().root, survey.fields, statistics, survey);
+    std::erase_if(survey.quirks, [&](const auto& one) {
+      return one.second == Quirk::LocalClock && statistics.is_in_utc();
+    });
     return survey;
   });
 }
