@@ -9,6 +9,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(SERAC_WARNINGS_AS_ERRORS "Treat compiler warnings in the source as errors" ON)
 
+include(cmake/batches.cmake)
 include(cmake/dependencies.cmake)
 
 # serac_sources(TARGET FOLDER...): compiles every file in those folders into the target.
@@ -16,6 +17,7 @@ function(serac_sources target)
   list(TRANSFORM ARGN APPEND "/*.cpp")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
   target_sources(${target} PRIVATE ${sources})
+  serac_batches(${target})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${SERAC_WARNINGS_AS_ERRORS})

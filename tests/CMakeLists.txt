@@ -5,6 +5,7 @@ add_compile_options(-O0 -Wall)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
+serac_batches(test_support)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support PUBLIC serac serac_dependencies GTest::gmock)
 set_source_files_properties(support/folders.cpp
@@ -17,6 +18,7 @@ list(REMOVE_DUPLICATES folders)
 foreach(folder ${folders})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_test ${sources})
+  serac_batches(${folder}_test)
   target_link_libraries(${folder}_test PRIVATE test_support GTest::gmock_main)
   if(folder MATCHES "^(text|sql|load|model)$")
     target_link_libraries(${folder}_test PRIVATE serac_sql)
@@ -24,7 +26,10 @@ foreach(folder ${folders})
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endforeach()
 
-# The simulation shows that it notices when one of these functions is taken out.
+# The simulation shows that it notices when one of these functions is taken out. The linker can only
+# redirect calls that come from another object file.
+set_source_files_properties(../src/commit/conflicts.cpp ../src/maintain/carry_over.cpp
+  DIRECTORY .. PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(definition
     SERAC_CONFLICT_CHECK=_ZN5serac19check_for_conflictsERKNS_12SnapshotEditERKNS_13TableMetadataERKNS_10TableStateE
     SERAC_CARRY_OVER=CARRYSYMBOL

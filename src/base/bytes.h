@@ -1,12 +1,15 @@
 #pragma once
 
 #include <bit>
+#include <cstdint>
 #include <cstring>
 #include <string>
 
 namespace serac {
 
 static_assert(std::endian::native == std::endian::little);
+
+inline constexpr int64_t kMiB = int64_t{1} << 20;
 
 template <typename T>
 T load_little_endian(const void* bytes) {

@@ -9,6 +9,8 @@
 
 namespace serac {
 
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 /// Letter case is ASCII's throughout.
 std::string to_lower(std::string_view text);
 bool equals_ignoring_case(std::string_view a, std::string_view b);

@@ -14,7 +14,7 @@
 namespace serac {
 namespace {
 
-constexpr std::string_view kMagic = "\xd1\xd3\x39\x64";
+constexpr std::string_view kVectorMagic = "\xd1\xd3\x39\x64";
 constexpr std::string_view kBlobType = "deletion-vector-v1";
 constexpr std::string_view kDataFileProperty = "referenced-data-file";
 
@@ -105,16 +105,16 @@ PositionSet decode_deletion_vector(std::string_view blob) {
     fail(ErrorKind::Corrupt, "it is not as long as it says");
   }
   const std::string_view body = blob.substr(4, blob.size() - 8);
-  if (!body.starts_with(kMagic)) fail(ErrorKind::Corrupt, "it lacks the magic bytes");
+  if (!body.starts_with(kVectorMagic)) fail(ErrorKind::Corrupt, "it lacks the magic bytes");
   if (crc32(body) != load_big_endian<uint32_t>(blob.data() + blob.size() - 4)) {
     fail(ErrorKind::Corrupt, "it fails its checksum");
   }
-  return PositionSet::deserialize(body.substr(kMagic.size()));
+  return PositionSet::deserialize(body.substr(kVectorMagic.size()));
 }
 
 DataFile add_deletion_vector(PuffinWriter& puffin, const DataFile& data_file,
                              const PositionSet& positions) {
-  const std::string body = std::string(kMagic) + positions.serialize();
+  const std::string body = std::string(kVectorMagic) + positions.serialize();
   std::string bytes;
   append_little_endian(bytes, std::byteswap(static_cast<uint32_t>(body.size())));
   bytes += body;

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "modify/parallel_writes.h"
 #include "scan/metadata_columns.h"
@@ -18,7 +19,6 @@
 namespace serac {
 namespace {
 
-constexpr int64_t kMiB = int64_t{1} << 20;
 /// How many rows are made ready before their turn.
 constexpr int64_t kMostBytesAhead = 64 * kMiB;
 

@@ -19,8 +19,6 @@ namespace {
 constexpr int64_t kNanosPerSecond = 1'000'000'000;
 constexpr int64_t kSecondsPerDay = 86'400;
 
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-
 template <typename T>
 Fit keep(const std::optional<T>& found, Value& value) {
   if (!found) return Fit::No;

@@ -16,8 +16,6 @@ constexpr int kMaxDecimalDigits = 38;
 constexpr size_t kShortestPhoneNumber = 7;
 constexpr size_t kMaxNumberBytes = 1000;
 
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-
 bool take(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
   text.remove_prefix(prefix.size());

@@ -5,12 +5,12 @@
 #include <ranges>
 #include <utility>
 
+#include "base/bytes.h"
 #include "base/cancellation.h"
 
 namespace serac {
 namespace {
 
-constexpr int64_t kMiB = int64_t{1} << 20;
 /// Holding more unsorted rows than this would not make files better or writing faster.
 constexpr int64_t kMostUnsortedBytes = 256 * kMiB;
 /// Enough queued work to keep a thread busy.

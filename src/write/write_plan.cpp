@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
@@ -21,7 +22,6 @@ constexpr std::string_view kBloomNdv = "write.parquet.bloom-filter-ndv.column.";
 constexpr std::string_view kStatsEnabled = "write.parquet.stats-enabled.column.";
 constexpr std::string_view kDictionaryEnabled = "write.parquet.dict-encoding-enabled.column.";
 
-constexpr int64_t kMiB = int64_t{1} << 20;
 constexpr int64_t kRowGroupRows = 1 << 20;
 /// Larger sizes and counts are taken as this, which keeps a page within what its header can state.
 constexpr int64_t kMostPerPage = 128 * kMiB;

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "serac/session.h"
+#include "sql/csv.h"
 #include "support/folders.h"
 
 namespace serac {
@@ -104,12 +105,6 @@ class Generator {
 
   std::mt19937 random_;
 };
-
-std::string csv(Session& session, const std::string& sql) {
-  std::ostringstream out;
-  session.run(sql, out, OutputFormat::Csv);
-  return out.str();
-}
 
 class Filters : public testing::TestWithParam<const char*> {};
 

@@ -16,6 +16,7 @@
 
 #include "base/error.h"
 #include "serac/session.h"
+#include "sql/csv.h"
 #include "support/errors.h"
 #include "support/folders.h"
 #include "support/forwarding_catalog.h"
@@ -25,12 +26,6 @@ namespace serac {
 namespace {
 
 using testing::ElementsAre;
-
-std::string csv(Session& session, const std::string& sql) {
-  std::ostringstream out;
-  session.run(sql, out, OutputFormat::Csv);
-  return out.str();
-}
 
 /// Lets a test act once a statement has done its work, and before it commits.
 class InterruptedCatalog : public test::ForwardingCatalog {

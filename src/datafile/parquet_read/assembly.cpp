@@ -14,7 +14,6 @@ namespace serac::parquet_read {
 namespace {
 
 using arrow::ArrayData;
-using Kind = Source::Kind;
 
 [[noreturn]] void misshapen(const Source& source) {
   fail(ErrorKind::Corrupt, "the columns of field '{}' disagree on its shape", source.field->name);
@@ -30,13 +29,13 @@ class Assembler {
 
   ArrayDataPtr build(const Source& source, size_t length) {
     switch (source.kind) {
-      case Kind::Column:
+      case Source::Kind::Column:
         if (std::cmp_not_equal(arrays_[source.leaf]->length, length)) misshapen(source);
         return arrays_[source.leaf];
-      case Kind::Constant: return build_constant(source, length);
-      case Kind::NestedDefault:
+      case Source::Kind::Constant: return build_constant(source, length);
+      case Source::Kind::NestedDefault:
         return repeat_default(*source.field, &Field::initial_default, length)->data();
-      case Kind::Struct: {
+      case Source::Kind::Struct: {
         ArrayDataPtr array = ArrayData::Make(source.type, length, {nullptr}, 0);
         add_validity(source, *array);
         array->child_data = build_children(source, length);
@@ -101,7 +100,7 @@ class Assembler {
 
     array->child_data = build_children(source, elements);
     array->type = nested_type_of(source.type, array->child_data);
-    if (source.kind == Kind::Map) {
+    if (source.kind == Source::Kind::Map) {
       if (array->child_data[0]->GetNullCount() > 0) {
         fail(ErrorKind::Corrupt, "map '{}' has a NULL key", source.field->name);
       }
@@ -121,7 +120,8 @@ class Assembler {
 
 ArrayDataPtr read_column(const ProjectedColumn& column, std::span<ColumnReader> readers,
                          int64_t first_row, RowSelection rows) {
-  if (column.source.kind == Kind::Column) return readers[column.source.leaf].read(first_row, rows);
+  if (column.source.kind == Source::Kind::Column)
+    return readers[column.source.leaf].read(first_row, rows);
   Assembler assembler(readers, first_row, rows);
   for (size_t leaf = column.first_leaf; leaf < column.end_leaf; ++leaf) assembler.read_leaf(leaf);
   return assembler.build(column.source, rows.count);

@@ -9,7 +9,7 @@ namespace serac::parquet_read {
 namespace {
 
 constexpr int64_t kBlockBytes = 32;
-constexpr int64_t kMaxHeaderBytes = 256;
+constexpr int64_t kMaxFilterHeaderBytes = 256;
 /// Beyond this many values, the whole filter is fetched at once.
 constexpr size_t kMaxSingleProbes = 16;
 
@@ -49,7 +49,7 @@ bool bloom_filter_admits(const InputFile& file, ByteRange range, const Conversio
     return file.read(range.offset + offset, size);
   };
 
-  const std::string header = fetch(0, std::min(range.size, kMaxHeaderBytes));
+  const std::string header = fetch(0, std::min(range.size, kMaxFilterHeaderBytes));
   ThriftReader in(header);
   int64_t size = 0;
   bool is_known_kind = true;

@@ -7,8 +7,6 @@
 namespace serac::parquet_read {
 namespace {
 
-using Kind = Conversion::Kind;
-
 constexpr int64_t kSecondsPerDay = 86'400;
 constexpr int64_t kNanosPerSecond = 1'000'000'000;
 constexpr int64_t kJulianDayOfEpoch = 2'440'588;
@@ -19,12 +17,12 @@ void rescale(Conversion& conversion, int64_t stored_ticks, int64_t wanted_ticks)
 }
 
 /// Sets the scale, too.
-std::optional<Kind> choose_time_kind(const StoredField& field, Conversion& conversion) {
+std::optional<Conversion::Kind> choose_time_kind(const StoredField& field, Conversion& conversion) {
   const TypeId id = conversion.type.id;
   const int64_t ticks = is_nanosecond(id) ? kNanosPerSecond : 1'000'000;
   if (field.physical == Physical::Int96 && is_timestamp(id)) {
     rescale(conversion, kNanosPerSecond, ticks);
-    return Kind::Int96;
+    return Conversion::Kind::Int96;
   }
   if (field.physical != Physical::Int32 && field.physical != Physical::Int64) return {};
   if (field.logical == (id == TypeId::Time ? Logical::Time : Logical::Timestamp)) {
@@ -34,11 +32,11 @@ std::optional<Kind> choose_time_kind(const StoredField& field, Conversion& conve
   } else if (field.logical != Logical::None || field.physical != Physical::Int64) {
     return {};
   }
-  return Kind::Signed;
+  return Conversion::Kind::Signed;
 }
 
-std::optional<Kind> choose_kind(const StoredField& field, Conversion& conversion) {
-  const auto when = [](bool holds, Kind kind) {
+std::optional<Conversion::Kind> choose_kind(const StoredField& field, Conversion& conversion) {
+  const auto when = [](bool holds, Conversion::Kind kind) {
     return holds ? std::optional(kind) : std::nullopt;
   };
   const Type& type = conversion.type;
@@ -47,29 +45,32 @@ std::optional<Kind> choose_kind(const StoredField& field, Conversion& conversion
   const bool is_integer = physical == Physical::Int32 || physical == Physical::Int64;
   const bool is_bytes = physical >= Physical::Bytes && logical == Logical::None;
   const bool is_number = logical == Logical::None || logical == Logical::Unsigned;
-  const Kind integer = logical == Logical::Unsigned ? Kind::Unsigned : Kind::Signed;
+  const Conversion::Kind integer =
+      logical == Logical::Unsigned ? Conversion::Kind::Unsigned : Conversion::Kind::Signed;
   switch (type.id) {
-    case TypeId::Boolean: return when(physical == Physical::Boolean, Kind::Copy);
+    case TypeId::Boolean: return when(physical == Physical::Boolean, Conversion::Kind::Copy);
     case TypeId::Int:
       return when(physical == Physical::Int32 && (is_number || logical == Logical::Date), integer);
     case TypeId::Long: return when(is_integer && logical != Logical::Decimal, integer);
     case TypeId::Date:
       return when(physical == Physical::Int32 && (is_number || logical == Logical::Date), integer);
-    case TypeId::Float: return when(physical == Physical::Float, Kind::Copy);
+    case TypeId::Float: return when(physical == Physical::Float, Conversion::Kind::Copy);
     case TypeId::Double:
-      return physical == Physical::Float ? Kind::FloatToDouble
-                                         : when(physical == Physical::Double, Kind::Copy);
+      return physical == Physical::Float
+                 ? Conversion::Kind::FloatToDouble
+                 : when(physical == Physical::Double, Conversion::Kind::Copy);
     case TypeId::Decimal:
       if (logical != Logical::Decimal)
         return when(is_integer && is_number && type.scale == 0, integer);
       if (field.scale != type.scale) return {};
-      return is_integer ? Kind::Signed : when(physical >= Physical::Bytes, Kind::BigEndian);
+      return is_integer ? Conversion::Kind::Signed
+                        : when(physical >= Physical::Bytes, Conversion::Kind::BigEndian);
     case TypeId::String:
-    case TypeId::Binary: return when(is_bytes, Kind::View);
+    case TypeId::Binary: return when(is_bytes, Conversion::Kind::View);
     case TypeId::Uuid:
     case TypeId::Fixed:
       return when(is_bytes && (conversion.from == 0 || conversion.from == conversion.to),
-                  Kind::Copy);
+                  Conversion::Kind::Copy);
     default:
       if (type.id != TypeId::Time && !is_timestamp(type.id)) return {};
       return choose_time_kind(field, conversion);
@@ -96,14 +97,14 @@ bool fits(Int128 value, size_t width) {
 std::optional<Int128> load_integer(const Conversion& conversion, std::string_view bytes) {
   const char* in = bytes.data();
   Int128 value = 0;
-  if (conversion.kind == Kind::BigEndian) {
+  if (conversion.kind == Conversion::Kind::BigEndian) {
     const auto loaded = load_big_endian_integer(bytes);
     if (!loaded) return {};
     value = *loaded;
-  } else if (conversion.kind == Kind::Int96) {
+  } else if (conversion.kind == Conversion::Kind::Int96) {
     const Int128 days = load_little_endian<int32_t>(in + 8) - kJulianDayOfEpoch;
     value = days * kSecondsPerDay * kNanosPerSecond + load_little_endian<int64_t>(in);
-  } else if (conversion.kind == Kind::Unsigned) {
+  } else if (conversion.kind == Conversion::Kind::Unsigned) {
     value = bytes.size() == 4 ? load_little_endian<uint32_t>(in) : load_little_endian<uint64_t>(in);
   } else {
     value = bytes.size() == 4 ? load_little_endian<int32_t>(in) : load_little_endian<int64_t>(in);
@@ -113,7 +114,7 @@ std::optional<Int128> load_integer(const Conversion& conversion, std::string_vie
     value = value / divisor - (value % divisor < 0 ? 1 : 0);
     // Spark's arithmetic wraps around when it writes the latest timestamps, and again when it
     // reads.
-    if (conversion.kind == Kind::Int96) value = static_cast<int64_t>(value);
+    if (conversion.kind == Conversion::Kind::Int96) value = static_cast<int64_t>(value);
   }
   return fits(value, conversion.to) ? std::optional(value) : std::nullopt;
 }
@@ -137,13 +138,13 @@ bool widen(const Conversion& conversion, const char* in, size_t count, char* out
   const size_t width = conversion.from;
   if (width > conversion.to || conversion.multiplier != conversion.divisor) return false;
   const auto with = [&](auto load) { convert_integers(conversion, in, count, out, load); };
-  if (conversion.kind == Kind::Signed && width == 4) {
+  if (conversion.kind == Conversion::Kind::Signed && width == 4) {
     with([](const char* p) { return load_little_endian<int32_t>(p); });
-  } else if (conversion.kind == Kind::Signed) {
+  } else if (conversion.kind == Conversion::Kind::Signed) {
     with([](const char* p) { return load_little_endian<int64_t>(p); });
-  } else if (conversion.kind == Kind::BigEndian && width <= 8) {
+  } else if (conversion.kind == Conversion::Kind::BigEndian && width <= 8) {
     with([=](const char* p) { return load_big_endian<int64_t>(p) >> (64 - width * 8); });
-  } else if (conversion.kind == Kind::BigEndian) {
+  } else if (conversion.kind == Conversion::Kind::BigEndian) {
     with([=](const char* p) {
       const Int128 high = load_big_endian<int64_t>(p) >> (128 - width * 8);
       return (high << 64) | load_big_endian<uint64_t>(p + width - 8);
@@ -161,21 +162,21 @@ Conversion find_conversion(const StoredField& field, const Type& type) {
                         .from = plain_width(field),
                         .to = compact_width(type),
                         .column_name = field.name};
-  const std::optional<Kind> kind = choose_kind(field, conversion);
+  const std::optional<Conversion::Kind> kind = choose_kind(field, conversion);
   if (!kind) {
     fail(ErrorKind::Corrupt, "column '{}' is not stored in a form that can be read as {}",
          field.name, type.to_string());
   }
-  const bool is_unchanged = kind == Kind::Signed && conversion.from == conversion.to &&
+  const bool is_unchanged = kind == Conversion::Kind::Signed && conversion.from == conversion.to &&
                             conversion.multiplier == conversion.divisor;
-  conversion.kind = is_unchanged ? Kind::Copy : *kind;
+  conversion.kind = is_unchanged ? Conversion::Kind::Copy : *kind;
   return conversion;
 }
 
 void convert_values(const Conversion& conversion, const char* in, size_t count, char* out) {
-  if (conversion.kind == Kind::Copy) {
+  if (conversion.kind == Conversion::Kind::Copy) {
     std::memcpy(out, in, count * conversion.to);
-  } else if (conversion.kind == Kind::FloatToDouble) {
+  } else if (conversion.kind == Conversion::Kind::FloatToDouble) {
     convert_each<double>(in, 4, count, out,
                          [](const char* p) { return load_little_endian<float>(p); });
   } else if (!widen(conversion, in, count, out)) {
@@ -187,7 +188,7 @@ void convert_values(const Conversion& conversion, const char* in, size_t count, 
 }
 
 void convert_value(const Conversion& conversion, std::string_view in, char* out) {
-  if (conversion.kind == Kind::Copy) {
+  if (conversion.kind == Conversion::Kind::Copy) {
     if (in.size() == conversion.to) return void(in.copy(out, in.size()));
   } else if (const auto value = load_integer(conversion, in)) {
     return void(std::memcpy(out, &*value, conversion.to));
@@ -198,7 +199,7 @@ void convert_value(const Conversion& conversion, std::string_view in, char* out)
 
 std::optional<Value> value_of_plain(const Conversion& conversion, std::string_view bytes) {
   const TypeId id = conversion.type.id;
-  if (conversion.kind == Kind::View) return std::string(bytes);
+  if (conversion.kind == Conversion::Kind::View) return std::string(bytes);
   if (id == TypeId::Uuid || id == TypeId::Fixed) {
     return bytes.size() == conversion.to ? std::optional<Value>(std::string(bytes)) : std::nullopt;
   }
@@ -216,7 +217,8 @@ std::optional<Value> value_of_plain(const Conversion& conversion, std::string_vi
 std::optional<std::string> plain_of_value(const Conversion& conversion, const Value& value) {
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
   if (conversion.from == 0 || conversion.from > sizeof(Int128) || conversion.divisor != 1 ||
-      conversion.kind == Kind::Int96 || conversion.type.id == TypeId::Boolean || is_nan(value)) {
+      conversion.kind == Conversion::Kind::Int96 || conversion.type.id == TypeId::Boolean ||
+      is_nan(value)) {
     return {};
   }
   std::string bytes;
@@ -228,7 +230,7 @@ std::optional<std::string> plain_of_value(const Conversion& conversion, const Va
     const Int128 wanted = decimal != nullptr ? *decimal : std::get<int64_t>(value);
     append_little_endian(bytes, wanted / conversion.multiplier);
     bytes.resize(conversion.from);
-    if (conversion.kind == Kind::BigEndian) bytes = {bytes.rbegin(), bytes.rend()};
+    if (conversion.kind == Conversion::Kind::BigEndian) bytes = {bytes.rbegin(), bytes.rend()};
   }
   return value_of_plain(conversion, bytes) == value ? std::optional(bytes) : std::nullopt;
 }

@@ -7,8 +7,6 @@
 namespace serac::parquet_read {
 namespace {
 
-using Kind = StoredField::Kind;
-
 /// Keeps levels within a byte.
 constexpr int kMaxGroupDepth = 250;
 
@@ -124,7 +122,7 @@ class TreeBuilder {
   explicit TreeBuilder(std::vector<Element> elements) : elements_(std::move(elements)) {}
 
   FileSchema build() {
-    schema_.root.kind = Kind::Struct;
+    schema_.root.kind = StoredField::Kind::Struct;
     add_children(schema_.root, take().children, 0);
     if (next_ != elements_.size()) corrupt("the schema is malformed");
     return std::move(schema_);
@@ -153,7 +151,7 @@ class TreeBuilder {
 
   /// A repeated field outside any list is a required list of required elements.
   static StoredField list_around(StoredField element, const StoredField& parent) {
-    StoredField list{.kind = Kind::List,
+    StoredField list{.kind = StoredField::Kind::List,
                      .name = element.name,
                      .id = element.id,
                      .repetition = parent.repetition,
@@ -177,7 +175,7 @@ class TreeBuilder {
       field.column = schema_.columns++;
       return field;
     }
-    field.kind = Kind::Struct;
+    field.kind = StoredField::Kind::Struct;
     const bool wraps_repeated = element.children == 1 && peek().repetition == Repetition::Repeated;
     if (wraps_repeated && (field.logical == Logical::List || field.logical == Logical::Map)) {
       unwrap_collection(field, next_field(field, depth + 1));
@@ -188,13 +186,13 @@ class TreeBuilder {
   }
 
   static void unwrap_collection(StoredField& field, StoredField repeated) {
-    const bool is_struct = repeated.kind == Kind::Struct;
+    const bool is_struct = repeated.kind == StoredField::Kind::Struct;
     if (field.logical == Logical::Map && is_struct && repeated.children.size() == 2) {
-      field.kind = Kind::Map;
+      field.kind = StoredField::Kind::Map;
       field.children = std::move(repeated.children);
       return;
     }
-    field.kind = Kind::List;
+    field.kind = StoredField::Kind::List;
     // In the two-level layouts of old writers, the repeated field is itself the element.
     if (is_struct && repeated.children.size() == 1 && repeated.name != "array" &&
         repeated.name != std::string(field.name) + "_tuple") {

@@ -5,17 +5,15 @@
 namespace serac::parquet_read {
 namespace {
 
-using Kind = PageHeader::Kind;
-
 constexpr int64_t kMaxHeaderBytes = 16 << 20;
 
-void read_details(ThriftReader& in, Kind kind, PageHeader& header) {
+void read_details(ThriftReader& in, PageHeader::Kind kind, PageHeader& header) {
   if (kind != header.kind) corrupt("a page header is malformed");
   const auto encoding = [&] { return static_cast<Encoding>(in.int32()); };
   in.fields([&](int id) {
     if (id == 1) {
       header.entries = in.int32();
-    } else if (kind == Kind::DataV2) {
+    } else if (kind == PageHeader::Kind::DataV2) {
       if (id == 4) header.encoding = encoding();
       if (id == 5) header.definition_bytes = in.int32();
       if (id == 6) header.repetition_bytes = in.int32();
@@ -23,9 +21,9 @@ void read_details(ThriftReader& in, Kind kind, PageHeader& header) {
       if (id == 8) header.statistics = read_statistics(in);
     } else {
       if (id == 2) header.encoding = encoding();
-      if (id == 3 && kind == Kind::Data) header.definition_encoding = encoding();
-      if (id == 4 && kind == Kind::Data) header.repetition_encoding = encoding();
-      if (id == 5 && kind == Kind::Data) header.statistics = read_statistics(in);
+      if (id == 3 && kind == PageHeader::Kind::Data) header.definition_encoding = encoding();
+      if (id == 4 && kind == PageHeader::Kind::Data) header.repetition_encoding = encoding();
+      if (id == 5 && kind == PageHeader::Kind::Data) header.statistics = read_statistics(in);
     }
   });
 }
@@ -37,13 +35,13 @@ PageHeader parse_page_header(std::string_view bytes) {
   ThriftReader in(bytes);
   in.fields([&](int id) {
     switch (id) {
-      case 1: header.kind = static_cast<Kind>(in.int32()); break;
+      case 1: header.kind = static_cast<PageHeader::Kind>(in.int32()); break;
       case 2: header.uncompressed_size = in.int32(); break;
       case 3: header.body_size = in.int32(); break;
       case 4: header.crc = static_cast<uint32_t>(in.int32()); break;
-      case 5: read_details(in, Kind::Data, header); break;
-      case 7: read_details(in, Kind::Dictionary, header); break;
-      case 8: read_details(in, Kind::DataV2, header); break;
+      case 5: read_details(in, PageHeader::Kind::Data, header); break;
+      case 7: read_details(in, PageHeader::Kind::Dictionary, header); break;
+      case 8: read_details(in, PageHeader::Kind::DataV2, header); break;
       default: break;
     }
   });

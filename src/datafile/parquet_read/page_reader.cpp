@@ -10,8 +10,6 @@ namespace serac::parquet_read {
 
 namespace {
 
-using Kind = PageHeader::Kind;
-
 SharedBytes body_of(const PageHeader& header, SharedBytes page) {
   ByteReader in(page.bytes);
   in.take(header.header_size);
@@ -117,7 +115,7 @@ Page PageReader::load_by_walking(int64_t row) {
     const PageHeader header = read_header(next_offset_);
     const ByteRange range{next_offset_, header.size()};
     next_offset_ = range.end();
-    if (header.kind == Kind::Dictionary && !scan_.dictionary_was_cached)
+    if (header.kind == PageHeader::Kind::Dictionary && !scan_.dictionary_was_cached)
       dictionary_page_ = fetch(range);
     if (!header.is_data()) continue;
     const int64_t first = std::exchange(entries_passed_, entries_passed_ + header.entries);
@@ -143,7 +141,7 @@ Page PageReader::load_dictionary() {
                 : read_range({start, scan_.index->front().bytes.offset - start}, {});
   }
   const PageHeader header = bytes.bytes.empty() ? PageHeader() : parse_page_header(bytes.bytes);
-  if (header.kind != Kind::Dictionary ||
+  if (header.kind != PageHeader::Kind::Dictionary ||
       (header.encoding != Encoding::Plain && header.encoding != Encoding::PlainDictionary)) {
     corrupt("a column lacks its dictionary");
   }
@@ -171,7 +169,7 @@ Page PageReader::open_page(const PageHeader& header, SharedBytes body) {
   const bool holds_indices =
       header.encoding == Encoding::Dictionary || header.encoding == Encoding::PlainDictionary;
   const bool may_reuse = header.is_data() && (holds_indices || !shares_values_);
-  if (header.kind == Kind::DataV2) {
+  if (header.kind == PageHeader::Kind::DataV2) {
     ByteReader in(body.bytes);
     page.repetitions = in.take(header.repetition_bytes);
     page.definitions = in.take(header.definition_bytes);
@@ -183,7 +181,7 @@ Page PageReader::open_page(const PageHeader& header, SharedBytes body) {
     return page;
   }
   page.values = decompress(std::move(body), header.uncompressed_size, may_reuse);
-  if (header.kind == Kind::Data) {
+  if (header.kind == PageHeader::Kind::Data) {
     ByteReader in(page.values.bytes);
     if (field_.repetition > 0) page.repetitions = take_levels(in, header.repetition_encoding);
     if (field_.definition > 0) page.definitions = take_levels(in, header.definition_encoding);

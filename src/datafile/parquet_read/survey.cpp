@@ -10,8 +10,6 @@
 namespace serac::parquet_read {
 namespace {
 
-using Kind = StoredField::Kind;
-
 /// What chooses a column's type, but has no bearing on reading it as a given one.
 struct Annotation {
   int32_t precision = 0;
@@ -38,7 +36,7 @@ void read_logical_type(ThriftReader& in, std::string_view name, Annotation& anno
   });
 }
 
-void read_element(ThriftReader& in, std::vector<Annotation>& columns) {
+void read_annotation(ThriftReader& in, std::vector<Annotation>& columns) {
   Annotation annotation;
   std::string_view name;
   bool has_type = false;
@@ -62,7 +60,7 @@ std::vector<Annotation> read_annotations(const Footer& footer) {
   std::vector<Annotation> columns;
   ThriftReader in(footer.bytes);
   in.fields([&](int id) {
-    if (id == 2) in.items([&] { read_element(in, columns); });
+    if (id == 2) in.items([&] { read_annotation(in, columns); });
   });
   if (columns.size() != footer.schema.columns) corrupt("the schema is malformed");
   return columns;
@@ -181,16 +179,16 @@ class Surveyor {
     for (const StoredField& stored : parent.children) {
       const bool is_first = fields.empty();
       Field& field = fields.emplace_back();
-      field.name = parent.kind == Kind::Struct ? stored.name
-                   : parent.kind == Kind::List ? "element"
-                   : is_first                  ? "key"
-                                               : "value";
-      field.required = parent.kind == Kind::Map && is_first;
+      field.name = parent.kind == StoredField::Kind::Struct ? stored.name
+                   : parent.kind == StoredField::Kind::List ? "element"
+                   : is_first                               ? "key"
+                                                            : "value";
+      field.required = parent.kind == StoredField::Kind::Map && is_first;
       field.id = id_of(stored, parent);
-      if (stored.kind != Kind::Primitive) {
-        field.type.id = stored.kind == Kind::Struct ? TypeId::Struct
-                        : stored.kind == Kind::List ? TypeId::List
-                                                    : TypeId::Map;
+      if (stored.kind != StoredField::Kind::Primitive) {
+        field.type.id = stored.kind == StoredField::Kind::Struct ? TypeId::Struct
+                        : stored.kind == StoredField::Kind::List ? TypeId::List
+                                                                 : TypeId::Map;
         field.type.fields = fields_of(stored);
         continue;
       }
@@ -203,7 +201,7 @@ class Surveyor {
   }
 
   int32_t id_of(const StoredField& stored, const StoredField& parent) {
-    const bool is_member = parent.kind == Kind::Struct;
+    const bool is_member = parent.kind == StoredField::Kind::Struct;
     // A bare repeated field has one id for the list and its element.
     if (stored.id && (is_member || stored.id != parent.id)) return *stored.id;
     if (footer_.schema.has_ids && is_member) {

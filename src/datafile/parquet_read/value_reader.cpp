@@ -12,7 +12,6 @@ namespace serac::parquet_read {
 namespace {
 
 using arrow::ArrayData;
-using Kind = Conversion::Kind;
 
 SERAC_WIDE_LOOP bool is_long_text_ascii(std::string_view text) { return is_ascii(text); }
 
@@ -40,7 +39,8 @@ void spread(char* slots, size_t width, size_t values, std::span<const uint8_t> i
 
 ValueReader::ValueReader(const StoredField& field, const Conversion& conversion)
     : field_(field), conversion_(conversion), type_(compact_type(conversion.type)), heap_(1) {
-  if (conversion.kind == Kind::View) dictionary_type_ = arrow::dictionary(arrow::int32(), type_);
+  if (conversion.kind == Conversion::Kind::View)
+    dictionary_type_ = arrow::dictionary(arrow::int32(), type_);
 }
 
 ArrayDataPtr ValueReader::decode_dictionary(const Page& page) const {
@@ -51,7 +51,7 @@ ArrayDataPtr ValueReader::decode_dictionary(const Page& page) const {
   entries.reserve(page.entries);
   entries.read(page.entries, {page.entries});
   arrow::BufferVector buffers{nullptr, entries.slots_};
-  if (conversion_.kind == Kind::View) buffers.push_back(entries.page_);
+  if (conversion_.kind == Conversion::Kind::View) buffers.push_back(entries.page_);
   return ArrayData::Make(type_, page.entries, std::move(buffers), 0);
 }
 
@@ -106,12 +106,12 @@ void ValueReader::read(size_t count, RowSelection picks) {
   if (picks.count == count) picks.offsets = nullptr;
   if (page_has_indices_) return read_indices(count, picks);
   if (keeps_indices_) resolve_indices();
-  if (conversion_.kind == Kind::View) return read_views(count, picks);
+  if (conversion_.kind == Conversion::Kind::View) return read_views(count, picks);
   conversion_.from != 0 ? read_fixed(count, picks) : read_sized(count, picks);
 }
 
 void ValueReader::read_indices(size_t count, RowSelection picks) {
-  if (size_ == 0) keeps_indices_ = conversion_.kind == Kind::View;
+  if (size_ == 0) keeps_indices_ = conversion_.kind == Conversion::Kind::View;
   char* out = append(picks.count);
   auto* indices = reinterpret_cast<uint32_t*>(out);
   if (!keeps_indices_ || picks.offsets != nullptr) {
@@ -138,7 +138,7 @@ void ValueReader::read_fixed(size_t count, RowSelection picks) {
   const char* in = plain_.take(count * conversion_.from).data();
   char* out = append(picks.count);
   if (picks.offsets != nullptr) {
-    if (conversion_.kind == Kind::Copy) {
+    if (conversion_.kind == Conversion::Kind::Copy) {
       return gather_slots(in, conversion_.from, picks.offsets, picks.count, out);
     }
     plain_scratch_.resize(picks.count * conversion_.from + kBufferPadding);
@@ -199,7 +199,7 @@ ArrayDataPtr ValueReader::finish(std::span<const uint8_t> is_valid) {
   }
   if (conversion_.type.id == TypeId::Boolean) {
     buffers[1] = pack_flags(slots_->data(), slots);
-  } else if (conversion_.kind == Kind::View && !keeps_indices_) {
+  } else if (conversion_.kind == Conversion::Kind::View && !keeps_indices_) {
     heap_[0] = dictionary_ ? dictionary_->buffers[2] : slots_;
     buffers.insert(buffers.end(), heap_.begin(), heap_.end());
     heap_.assign(1, nullptr);

@@ -1,0 +1,25 @@
+# serac_batches(TARGET): compiles the files of each folder in batches, since most of a file's time
+# goes on headers and templates that its neighbours need too. So a name in an anonymous namespace
+# must be unique in its folder. -DSERAC_BATCHES=OFF compiles each file by itself.
+option(SERAC_BATCHES "Compile several files at a time" ON)
+
+function(serac_batches target)
+  set(most 12)
+  get_target_property(sources ${target} SOURCES)
+  list(TRANSFORM sources REPLACE "/[^/]*$" "" OUTPUT_VARIABLE folders)
+  list(REMOVE_DUPLICATES folders)
+  foreach(folder ${folders})
+    file(GLOB files ${folder}/*.cpp)
+    list(LENGTH files count)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE name)
+    string(MAKE_C_IDENTIFIER ${name} name)
+    set(place 0)
+    foreach(file ${files})
+      math(EXPR batch "${place} * ((${count} + ${most} - 1) / ${most}) / ${count}")
+      set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${name}_${batch})
+      math(EXPR place "${place} + 1")
+    endforeach()
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SERAC_BATCHES} UNITY_BUILD_MODE GROUP)
+  target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
+endfunction()
