@@ -23,11 +23,11 @@ constexpr int64_t kMaxThreads = 1024;
 constexpr int64_t kMinMemoryLimit = 1 << 20;
 
 Properties checked(Properties conf) {
+  const std::vector<std::string> known{std::string(kThreads), std::string(kMemoryLimit),
+                                       std::string(kTempDirectory), "serac.orphans.min-age-ms"};
   for (const auto& [key, value] : conf) {
-    if (key.starts_with("serac.") && key != kThreads && key != kMemoryLimit &&
-        key != kTempDirectory) {
-      fail(ErrorKind::Invalid, "there is no setting {}; there are {}, {} and {}", key, kThreads,
-           kMemoryLimit, kTempDirectory);
+    if (key.starts_with("serac.") && !std::ranges::contains(known, key)) {
+      fail(ErrorKind::Invalid, "there is no setting {}; there are {}", key, join(known, ", "));
     }
   }
   return conf;

@@ -37,6 +37,20 @@ ColumnRange claimed_range(const ColumnMetrics& metrics, const Type& type) {
   return type.id == TypeId::Uuid ? ColumnRange() : ColumnRange::of(metrics, type);
 }
 
+/// Serac ignores such bounds, but other engines skip the file by them.
+void check_order_of_bounds(const Schema& schema, const DataFile& file, Problems& problems) {
+  for (const ColumnMetrics& metrics : file.metrics) {
+    const FieldPath path = path_to_primitive(schema, metrics.field_id);
+    if (path.empty() || path.back()->type.id == TypeId::Uuid) continue;
+    const Type& type = path.back()->type;
+    const auto lower = metrics.lower ? from_bound(type, *metrics.lower) : std::nullopt;
+    const auto upper = metrics.upper ? from_bound(type, *metrics.upper) : std::nullopt;
+    if (lower && upper && !is_nan(*lower) && compare(*lower, *upper) > 0) {
+      problems.push_back(std::format("its entry's bounds of {} are reversed", full_name(path)));
+    }
+  }
+}
+
 /// A transform that keeps order gives all of a file's values the partition of its bounds. Bounds of
 /// strings may be cut, and so only enclose it.
 void check_partition_by_bounds(const TableMetadata& metadata, const Schema& schema,
@@ -243,6 +257,7 @@ std::vector<std::string> check_file(const TableState& table, const Schema& schem
     return {std::format("it has {} bytes, and its entry says {}", input->size(), file.file_size)};
   }
   Problems problems;
+  check_order_of_bounds(schema, file, problems);
   if (file.content == FileContent::Data) {
     check_partition_by_bounds(*table.metadata, schema, file, problems);
   }

@@ -138,12 +138,14 @@ TEST_F(Upkeep, VerifyNoticesEachKindOfLie) {
     std::string verdict;
     bool needs_rows = false;
   };
+  const std::string zero = to_bound({TypeId::Int}, int64_t{0});
   const std::vector<Lie> lies{
       Lie{[](DataFile& entry) { entry.path += ".gone"; }, "it is missing"},
       Lie{[](DataFile& entry) { ++entry.file_size; }, "bytes, and its entry says"},
       Lie{[](DataFile& entry) { ++entry.record_count; }, "it has 3 rows"},
       Lie{[](DataFile& entry) { entry.metrics[1].nulls = 0; }, "1 NULLs in ratio"},
-      Lie{[](DataFile& entry) { entry.metrics[0].upper = to_bound({TypeId::Int}, int64_t{0}); },
+      Lie{[&](DataFile& entry) { entry.metrics[0].upper = zero; }, "bounds of id are reversed"},
+      Lie{[&](DataFile& entry) { entry.metrics[0].lower = entry.metrics[0].upper = zero; },
           "values of id outside"},
       Lie{[](DataFile& entry) { entry.partition[1] = int64_t{8}; }, "outside its bounds of part"},
       Lie{[](DataFile& entry) { entry.metrics[1].nans = 0; }, "1 rows have NaN in ratio", true},

@@ -166,7 +166,7 @@ TEST_P(Compaction, CarriesOverPositionDeletes) {
   if (!GetParam().merges_on_read) GTEST_SKIP() << "needs position deletes";
   table().delete_where("id = 1");
   const auto rival = [](Table table) {
-    table.update_where("id = 10 or id = 6", {{"note", "'new'"}});
+    table.update_where("id = 20 or id = 6", {{"note", "'new'"}});
     table.delete_where("id = 7 or id = 3");
   };
   const Lines expected = compact_beside(rival, {.sort_by = "id desc", .options = kAll});

@@ -200,7 +200,7 @@ INSTANTIATE_TEST_SUITE_P(Codecs, DamagedManifest, testing::Values("gzip", "uncom
 TEST(Avro, SkipsEveryKindOfValue) {
   const avro::Node schema = avro::parse_schema(R"({"type": "record", "name": "r", "fields": [
       {"name": "e", "type": {"type": "enum", "name": "a.e", "symbols": ["x", "y"]}},
-      {"name": "m", "type": {"type": "map", "values": ["null", "e", "double"]}},
+      {"name": "m", "type": {"type": "map", "values": ["null", "a.e", "double"]}},
       {"name": "n", "type": {"type": "array", "items": "long"}}]})");
   std::string bytes;
   avro::Encoder out(bytes);

@@ -99,7 +99,7 @@ ResultRows call_expire_snapshots(Engine& engine, const Arguments& arguments) {
 }
 
 std::vector<StoredFile> files_in_view(Engine& engine, const Name& view) {
-  Name parts = Lookup(engine).duckdb_name(view);
+  Name parts = view.size() == 1 ? view : Lookup(engine).duckdb_name(view);
   for (std::string& part : parts) part = sql_name(part);
   Cursor cursor = engine.query(
       std::format("SELECT file_path::VARCHAR, epoch_ms(last_modified::TIMESTAMPTZ) FROM {} "
