@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>
+#include <set>
 
 #include "cli/console.h"
 #include "serac/version.h"
@@ -55,12 +56,18 @@ void Command::list(const Argument& argument, std::vector<std::string>& values) {
 
 void Command::pairs(const Argument& argument, Properties& values) {
   const auto add_all = [&values, names = argument.names](const CLI::results_t& given) {
+    std::set<std::string> keys;
     for (const std::string& pair : given) {
       const size_t equals = pair.find('=');
       if (equals == std::string::npos || equals == 0) {
         throw CLI::ValidationError(names, "expected a name, = and a value, but got '" + pair + "'");
       }
-      values[pair.substr(0, equals)] = pair.substr(equals + 1);
+      const std::string key = pair.substr(0, equals);
+      const std::string value = pair.substr(equals + 1);
+      if (!keys.insert(key).second && values[key] != value) {
+        throw CLI::ValidationError(names, key + " can have only one value");
+      }
+      values[key] = value;
     }
     return true;
   };

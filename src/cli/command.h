@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
@@ -33,7 +34,7 @@ class Command {
   void text(const Argument& argument, std::string& value);
   void optional_text(const Argument& argument, std::optional<std::string>& value);
   void list(const Argument& argument, std::vector<std::string>& values);
-  /// Repeatable KEY=VALUE.
+  /// KEY=VALUE, for any number of keys.
   void pairs(const Argument& argument, Properties& values);
   void number(const Argument& argument, std::optional<int64_t>& value);
   void character(const Argument& argument, std::optional<char>& value);
@@ -64,6 +65,11 @@ struct Subcommand {
 
 /// The command line was at fault, and the complaint has been printed.
 inline constexpr int kUsageStatus = 2;
+
+/// For an action to throw where its arguments do not go together.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 /// Runs the subcommand that the arguments name, with --warehouse and --conf applied. Returns the
 /// exit status, unless the action throws.

@@ -40,6 +40,7 @@ int run(int count, char** arguments) {
     return status;
   } catch (const std::exception& error) {
     console().error(error.what());
+    if (dynamic_cast<const UsageError*>(&error) != nullptr) return kUsageStatus;
     const auto* known = dynamic_cast<const Error*>(&error);
     if (known != nullptr && known->kind() == ErrorKind::Cancelled) return kCancelledStatus;
     return console().pipe_closed() ? kClosedPipeStatus : kFailedStatus;

@@ -30,8 +30,8 @@ std::chrono::seconds parse_interval(std::string_view text) {
   const char* end = std::from_chars(text.begin(), text.end(), count).ptr;
   const auto unit = units.find({end, text.end()});
   if (count == 0 || unit == units.end()) {
-    throw Error(ErrorKind::Invalid,
-                std::format("--every takes a time such as 30s, 10m, 6h or 1d, not '{}'", text));
+    throw UsageError(
+        std::format("--every takes a time such as 30s, 10m, 6h or 1d, not '{}'", text));
   }
   return std::chrono::seconds(count * unit->second);
 }
@@ -48,8 +48,10 @@ void maintain_one(const Catalog& catalog, const std::string& name,
   const bool is_jsonl = arguments.is_jsonl.value_or(false);
   std::ostream& out = console().results();
   bool has_findings = false;
+  int64_t unmended = 0;
   const auto report = [&](const Finding& finding) {
     has_findings = true;
+    unmended += finding.is_automatic ? 0 : 1;
     const bool has_run = finding.is_automatic && !arguments.dry_run;
     if (is_jsonl) {
       JsonLine("finding").text("table", name).finding(finding).boolean("mended", has_run).print();
@@ -64,8 +66,11 @@ void maintain_one(const Catalog& catalog, const std::string& name,
   };
   Table table = catalog.load_table(name);
   maintain(table, {.dry_run = arguments.dry_run, .report = report, .stop = stop});
+  if (unmended > 0) {
+    throw Error(ErrorKind::Invalid, count_text(unmended, "finding") + " cannot be mended");
+  }
   if (has_findings || arguments.every) return;
-  if (is_jsonl) return JsonLine("healthy").text("table", name).print();
+  if (is_jsonl) return JsonLine("nothing_to_do").text("table", name).print();
   out << printable(name) << ": nothing to do\n";
 }
 
@@ -74,6 +79,7 @@ int64_t maintain_each(const Catalog& catalog, const MaintainArguments& arguments
                       const std::stop_token& stop) {
   std::vector<std::string> tables;
   arguments.all ? add_tables(catalog, "", tables) : tables.push_back(*arguments.table);
+  if (tables.empty() && !arguments.every) console().notice("The catalog has no tables");
   int64_t failures = 0;
   for (const std::string& name : tables) {
     try {
@@ -89,7 +95,7 @@ int64_t maintain_each(const Catalog& catalog, const MaintainArguments& arguments
 
 void run_maintain(const Catalog& catalog, const MaintainArguments& arguments) {
   if (arguments.all == arguments.table.has_value()) {
-    throw Error(ErrorKind::Invalid, "name one table to maintain, or give --all");
+    throw UsageError("name one table to maintain, or give --all");
   }
   const StopOnInterrupt stop;
   if (!arguments.every && !arguments.all) {

@@ -70,7 +70,7 @@ Action declare_migrate(Command& command) {
                source.columns);
   command.pairs({"--serde", "KEY=VALUE", "Of text, by Hive's names: field.delim=,; repeatable"},
                 source.serde);
-  command.pairs({"--partition", "COLUMN=VALUE", "Take only these partitions; repeatable"},
+  command.pairs({"--partition", "COLUMN=VALUE", "Take only partitions with it; once for a column"},
                 source.partition_filter);
   command.flag("--again", "Take files that were taken before, unless the table refers to them",
                source.again);

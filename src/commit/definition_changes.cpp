@@ -44,6 +44,12 @@ void validate_properties(TableMetadata metadata, const Properties& set) {
   metadata.properties = set;
   validate_write_properties(metadata);
   [[maybe_unused]] const CommitSettings settings(set);
+  for (const char* key : {"history.expire.max-snapshot-age-ms", "history.expire.max-ref-age-ms",
+                          "history.expire.min-snapshots-to-keep"}) {
+    integer_property(set, key, 0);
+  }
+  integer_property(set, "serac.maintain.delete-file-threshold", 1, 1);
+  bool_property(set, "gc.enabled", true);
   manifest_codec(set);
   name_mapping_of(set);
 }

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "catalog/file_removal.h"
-#include "commit/reachable_files.h"
+#include "commit/other_tables.h"
 
 namespace serac {
 
@@ -10,7 +10,8 @@ void purge_table(CatalogBackend& catalog, const TableId& id) {
   const auto turn = catalog.take_turn(id, {});
   const TableState table = catalog.load_table(id);
   check_may_delete_files(catalog, table, "purge");
-  const ReachableFiles files = all_files_of(table, {});
+  ReachableFiles files = all_files_of(table, {});
+  spare_shared_files(catalog, table, files, {});
   catalog.drop_table(id);
   try {
     files.remove_all(table.context, {});

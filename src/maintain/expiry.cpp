@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "catalog/file_removal.h"
-#include "commit/reachable_files.h"
+#include "commit/other_tables.h"
 #include "maintain/cleanup.h"
 #include "maintain/retention.h"
 
@@ -135,7 +135,8 @@ ExpiryResult expire(Job& job, const ExpiryOptions& options) {
   });
   if (expiry.ids->empty()) return {};
   try {
-    const ReachableFiles files = files_only_of(expiry.before, *expiry.ids, expiry.kept, job.stop);
+    ReachableFiles files = files_only_of(expiry.before, *expiry.ids, expiry.kept, job.stop);
+    spare_shared_files(*job.catalog, expiry.before, files, job.stop);
     files.remove_all(job.table.context, job.stop);
     return count(files, expiry.ids->size());
   } catch (const Error& error) {

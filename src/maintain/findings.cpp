@@ -15,6 +15,7 @@
 #include "maintain/compaction_plan.h"
 #include "maintain/live_deletes.h"
 #include "maintain/measures.h"
+#include "maintain/retention.h"
 #include "maintain/rewrites.h"
 #include "maintain/statistics.h"
 #include "manifest/manifest_list.h"
@@ -59,7 +60,8 @@ Remedy compaction(const Job& job, std::string kind, std::string message,
   const auto apply = [options](Job& running) {
     const RewriteResult result = compact(running, {.options = options});
     if (result.failed_files == 0) return;
-    fail(ErrorKind::Conflict, "{} of {} stayed as they were, since other writers changed some; {} were compacted",
+    fail(ErrorKind::Conflict,
+         "{} of {} stayed as they were, since other writers changed some; {} were compacted",
          counted(result.failed_files, "file"), running.name(), result.rewritten_files);
   };
   return automatic(std::move(kind), std::move(message), std::move(statement), apply);
@@ -74,6 +76,18 @@ Diagnosis check_order(Job& job) {
                     std::format("a look-up by {} reads {:.0f} of {:.0f} files in a partition",
                                 first.column, first.files_read, first.files),
                     {{"rewrite-all", "true"}, {"partial-progress.enabled", "true"}});
+}
+
+double share_deleted_by_position(std::span<const DeleteFile> deletes,
+                                 std::span<const ScanTask> tasks) {
+  double deleted = 0;
+  for (const auto& [file, sequence_number] : deletes) {
+    if (file.content != FileContent::PositionDeletes) continue;
+    deleted += static_cast<double>(file.record_count);
+  }
+  double rows = 0;
+  for (const ScanTask& task : tasks) rows += static_cast<double>(task.file.record_count);
+  return std::min(1.0, deleted / std::max(1.0, rows));
 }
 
 Diagnosis check_data_files(Job& job) {
@@ -98,10 +112,18 @@ Diagnosis check_data_files(Job& job) {
   }
   const std::vector<DeleteFile> deletes = live_deletes(source);
   if (deletes.empty()) return {};
-  files = std::ssize(needless_deletes(metadata, deletes, plan_whole_files(source, always(true))));
-  if (files == 0) return {};
-  return compaction(job, "delete-files", counted(files, "delete file") + " with no rows to delete",
-                    options);
+  const std::vector<ScanTask> tasks = plan_whole_files(source, always(true));
+  files = std::ssize(needless_deletes(metadata, deletes, tasks));
+  if (files > 0) {
+    return compaction(job, "delete-files",
+                      counted(files, "delete file") + " with no rows to delete", options);
+  }
+  // Deletes that several data files share count towards no file's own ratio.
+  const double share = share_deleted_by_position(deletes, tasks);
+  if (share < settings.delete_ratio) return {};
+  return compaction(job, "data-files",
+                    std::format("position deletes for {:.0f}% of the rows", 100 * share),
+                    {{"delete-file-threshold", "1"}, {"partial-progress.enabled", "true"}});
 }
 
 Diagnosis check_position_deletes(Job& job) {
@@ -173,11 +195,13 @@ Diagnosis unless_refused(const Job& job, const char* kind, const char* procedure
 
 Diagnosis check_snapshots(Job& job) {
   return unless_refused(job, "snapshots", "expire_snapshots", [&]() -> Diagnosis {
-    const auto count = std::ssize(expirable_snapshots(job));
-    if (count == 0) return {};
+    const Expired due = apply_retention(*job.table.metadata, {}, job.runtime().now_ms());
+    if (due.snapshots.empty() && due.refs.empty()) return {};
+    const std::string what = due.snapshots.empty() ? counted(std::ssize(due.refs), "ref")
+                                                   : counted(std::ssize(due.snapshots), "snapshot");
     check_may_delete_files(*job.catalog, job.table, "expire the snapshots of");
-    return automatic("snapshots", counted(count, "snapshot") + " due to expire",
-                     call(job, "expire_snapshots"), [](Job& running) { expire(running, {}); });
+    return automatic("snapshots", what + " due to expire", call(job, "expire_snapshots"),
+                     [](Job& running) { expire(running, {}); });
   });
 }
 
@@ -232,9 +256,7 @@ Diagnosis check_partitioning(const Job& job, const Health& health) {
 constexpr std::array kChecks{check_order,     check_data_files, check_position_deletes,
                              check_manifests, check_statistics, check_snapshots};
 
-}  // namespace
-
-Health examine_table(Job& job) {
+Health examine_whole(Job& job) {
   Health health = measure(job).health;
   const ExpiryResult expiry = preview_expiry(job);
   health.expirable_snapshots = expiry.snapshots;
@@ -249,6 +271,18 @@ Health examine_table(Job& job) {
   note(check_partitioning(job, health));
   note(diagnose_orphans(job, health.orphans));
   return health;
+}
+
+}  // namespace
+
+Health examine_table(Job& job) {
+  try {
+    return examine_whole(job);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::NotFound && error.kind() != ErrorKind::Corrupt) throw;
+    fail(error.kind(), "{}; `serac verify` lists all that is damaged",
+         std::string_view(error.what()));
+  }
 }
 
 int64_t maintain_table(Job& job, const MaintainOptions& options) {

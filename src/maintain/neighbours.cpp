@@ -1,12 +1,14 @@
 #include "maintain/neighbours.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/cancellation.h"
 #include "base/compression.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "catalog/adopted_folders.h"
+#include "commit/other_tables.h"
 #include "storage/locations.h"
 
 namespace serac {
@@ -17,41 +19,30 @@ namespace {
        reason);
 }
 
-/// One that cannot be read is left to the search for its metadata.
-MetadataPtr readable_metadata(CatalogBackend& catalog, const TableId& id) {
-  try {
-    const std::optional<TableState> table = catalog.find_table(id);
-    return table ? table->metadata : nullptr;
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::Io) throw;
-    return nullptr;
-  }
-}
-
-void check_tables_under(const Job& job, const std::string& folder, const Namespace& parent) {
+/// A table that cannot be read is left to the search for its metadata.
+void check_other_tables(const Job& job, const std::string& folder) {
   const std::string own = comparable_location(job.table.metadata->location);
   std::string real = resolved_location(folder);
   if (real.empty()) real = folder;
-  for (const Namespace& space : job.catalog->list_namespaces(parent)) {
-    for (const TableId& id : job.catalog->list_tables(space)) {
-      throw_if_stopped(job.stop);
-      const MetadataPtr other = id == job.table.id ? nullptr : readable_metadata(*job.catalog, id);
-      if (!other) continue;
-      for (const std::string& theirs : adopted_folders(other->properties)) {
-        if (is_within(theirs, real) || is_within(real, theirs)) {
-          refuse(job, folder, std::format("the table {} has adopted files there", id.to_string()));
-        }
-      }
-      for (const std::string& theirs : folders_of(*other)) {
-        // A table may itself lie inside another's location, which then is the one that must refuse.
-        const bool holds_own = is_within(own, theirs) && own != theirs && is_within(folder, own);
-        if (is_within(theirs, folder) || (is_within(folder, theirs) && !holds_own)) {
-          refuse(job, folder, std::format("the table {} has files there too", id.to_string()));
-        }
+  for_each_other_table(*job.catalog, job.table.id, job.stop, [&](const TableState& other) {
+    const std::string name = other.id.to_string();
+    for (const std::string& theirs : adopted_folders(other.metadata->properties)) {
+      if (is_within(theirs, real) || is_within(real, theirs)) {
+        refuse(job, folder, std::format("the table {} has adopted files there", name));
       }
     }
-    check_tables_under(job, folder, space);
-  }
+    for (const std::string& theirs : folders_of(*other.metadata)) {
+      // A table may itself lie inside another's location, which then is the one that must refuse.
+      const bool holds_own = is_within(own, theirs) && own != theirs && is_within(folder, own);
+      if (is_within(theirs, folder) || (is_within(folder, theirs) && !holds_own)) {
+        refuse(job, folder, std::format("the table {} has files there too", name));
+      }
+    }
+  });
+}
+
+bool is_metadata_name(std::string_view name) {
+  return name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz");
 }
 
 /// Whether a version of this table that its log lacks was committed, in another catalog. One that a
@@ -113,30 +104,54 @@ std::vector<std::string> folders_of(const TableMetadata& metadata) {
 
 void check_has_folder_alone(const Job& job, const std::string& folder,
                             std::span<const FileStatus> listed, const ReachableFiles& own) {
-  check_tables_under(job, folder, {});
+  check_other_tables(job, folder);
   check_metadata_is_own(job, folder, listed, own);
 }
 
-void check_metadata_is_own(const Job& job, const std::string& folder, std::span<const FileStatus> listed, const ReachableFiles& own) {
+void check_metadata_is_own(const Job& job, const std::string& folder,
+                           std::span<const FileStatus> listed, const ReachableFiles& own) {
   const std::vector<std::string> folders = folders_of(*job.table.metadata);
   job.runtime().pool.for_each(listed.size(), [&](size_t i) {
     const std::string& location = listed[i].location;
     const std::string_view name = file_name_of(location);
     if (name == "catalog.db") refuse(job, folder, "a warehouse lies there");
-    if (!name.ends_with(".metadata.json") && !name.ends_with(".metadata.json.gz")) return;
+    if (!is_metadata_name(name)) return;
     const std::string key = comparable_location(location);
     if (own.files().contains(key)) return;
     throw_if_stopped(job.stop);
     const bool is_in_place = is_within(key, folders[2]) || is_within(key, folders[0] + "/metadata");
     const Owner owner = is_in_place ? owner_of(job, listed[i], own) : Owner::OtherTable;
     if (owner == Owner::OtherCatalog) {
-      refuse(job, folder, std::format("another catalog has committed '{}' to this table", location));
+      refuse(job, folder,
+             std::format("another catalog has committed '{}' to this table", location));
     }
     if (owner == Owner::OtherTable) {
       refuse(job, folder,
              std::format("'{}' is the metadata of another table or of a view; if that was dropped "
                          "and is not wanted, delete its metadata files first",
                          location));
+    }
+  });
+}
+
+void check_others_do_not_use(const Job& job, const std::string& folder,
+                             std::span<const StoredFile> orphans) {
+  std::unordered_multimap<std::string_view, std::string> by_name;
+  for (const StoredFile& file : orphans) {
+    const std::string_view name = file_name_of(file.location);
+    if (!is_metadata_name(name)) by_name.emplace(name, comparable_location(file.location));
+  }
+  if (by_name.empty()) return;
+  for_each_other_table(*job.catalog, job.table.id, job.stop, [&](const TableState& other) {
+    const ReachableFiles theirs = readable_files_of(other, job.stop);
+    for (const auto& [key, file] : theirs.files()) {
+      for (auto [one, end] = by_name.equal_range(file_name_of(key)); one != end; ++one) {
+        const std::string real = resolved_location(key);
+        if (key != one->second && (real.empty() || real != resolved_location(one->second)))
+          continue;
+        refuse(job, folder,
+               std::format("the table {} uses '{}'", other.id.to_string(), file.location));
+      }
     }
   });
 }

@@ -6,6 +6,7 @@
 
 #include "commit/reachable_files.h"
 #include "maintain/job.h"
+#include "serac/maintenance.h"
 
 namespace serac {
 
@@ -16,7 +17,13 @@ void check_has_folder_alone(const Job& job, const std::string& folder,
                             std::span<const FileStatus> listed, const ReachableFiles& own);
 
 /// The second half of that.
-void check_metadata_is_own(const Job& job, const std::string& folder, std::span<const FileStatus> listed, const ReachableFiles& own);
+void check_metadata_is_own(const Job& job, const std::string& folder,
+                           std::span<const FileStatus> listed, const ReachableFiles& own);
+
+/// Throws if another table of the catalog uses one of the files, as after it has left the folder
+/// or another engine has added them to it. Unless all are metadata files, it reads every manifest.
+void check_others_do_not_use(const Job& job, const std::string& folder,
+                             std::span<const StoredFile> orphans);
 
 /// The comparable locations of the table, and of its folders for data and metadata.
 std::vector<std::string> folders_of(const TableMetadata& metadata);

@@ -183,12 +183,14 @@ std::vector<StoredFile> find_orphans(Job& job, const OrphanOptions& options, boo
       check_has_folder_alone(job, folder, listed, reachable);
       const std::string home = folders_of(*job.table.metadata)[0];
       if (is_within(folder, home) && (folder != home || options.files)) {
-        check_metadata_is_own(job, folder, job.table.context.io->list_tree(home + "/metadata"), reachable);
+        check_metadata_is_own(job, folder, job.table.context.io->list_tree(home + "/metadata"),
+                              reachable);
       }
     };
     if (always_checks) check();
     orphans = unreached(job, folder, listed, reachable, options);
     if (!always_checks && !orphans.empty()) check();
+    check_others_do_not_use(job, folder, orphans);
   });
   return orphans;
 }

@@ -108,19 +108,11 @@ std::vector<Field> columns_of(const Type& partition_type, int format_version) {
 
 Row row_of(const Key& key, const Totals& totals, int format_version) {
   const SnapshotPtr& last = totals.last_update;
-  Row row{Cell::nested(std::vector<Cell>(key.first.begin(), key.first.end())),
-          int64_t{key.second},
-          totals.rows,
-          totals.files,
-          totals.bytes,
-          totals.positions,
-          totals.position_files,
-          totals.keys,
-          totals.key_files,
+  Row row{Cell::nested(std::vector<Cell>(key.first.begin(), key.first.end())), int64_t{key.second},
+          totals.rows, totals.files, totals.bytes, totals.positions, totals.position_files,
+          totals.keys, totals.key_files,
           // Java would carry a total into later snapshots' statistics unchanged.
-          Cell(),
-          last ? Cell(last->timestamp_ms) : Cell(),
-          last ? Cell(last->id) : Cell()};
+          Cell(), last ? Cell(last->timestamp_ms) : Cell(), last ? Cell(last->id) : Cell()};
   if (format_version >= 3) row.emplace_back(totals.vectors);
   return row;
 }

@@ -49,7 +49,11 @@ class Staging {
       : job_(job),
         io_(*job.table.context.io),
         move_(options.source_prefix, options.target_prefix),
-        folder_(std::format("{}/copy-table-staging-{}", options.staging_location.empty() ? job.table.metadata->metadata_folder() : absolute_location(options.staging_location), job.runtime().new_uuid())) {}
+        folder_(std::format("{}/copy-table-staging-{}",
+                            options.staging_location.empty()
+                                ? job.table.metadata->metadata_folder()
+                                : absolute_location(options.staging_location),
+                            job.runtime().new_uuid())) {}
   Staging(const Staging&) = delete;
 
   ~Staging() {

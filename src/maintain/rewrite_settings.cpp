@@ -53,6 +53,9 @@ void choose_encoding(const Properties& options, const TableMetadata& metadata,
   const std::string format = to_lower(
       asked ? *asked
             : find_property(metadata.properties, "write.format.default").value_or("parquet"));
+  if (asked && format != "parquet" && format != "orc" && format != "avro") {
+    fail(ErrorKind::Invalid, "write-format must be parquet, orc or avro, not '{}'", *asked);
+  }
   Properties& properties = settings.file_properties;
   if (asked) properties["write.format.default"] = format;
   for (const std::string key : {"compression-codec", "compression-level"}) {

@@ -63,7 +63,8 @@ std::string location_in(Decoder in, const Node& record, FixedLayout layout) {
   return {};
 }
 
-void copy_record(Decoder& in, const Node& record, FixedLayout layout, const PathEdits& edits, Encoder& out) {
+void copy_record(Decoder& in, const Node& record, FixedLayout layout, const PathEdits& edits,
+                 Encoder& out) {
   const Decoder start = in;
   for (const Node& field : record.children) {
     const Node* value = nullptr;
@@ -92,12 +93,13 @@ void copy_record(Decoder& in, const Node& record, FixedLayout layout, const Path
 std::string edit_paths(const Runtime& runtime, std::string_view file, const PathEdits& edits) {
   const avro::ContainerReader reader(file);
   const auto copy = [&](FixedLayout layout) {
-  avro::ContainerWriter writer(runtime, reader.metadata().at("avro.schema"), reader.metadata(), {});
-  reader.read_records([&](Decoder& in) {
-    Encoder out = writer.add_record();
-    copy_record(in, reader.schema(), layout, edits, out);
-  });
-  return std::move(writer).finish();
+    avro::ContainerWriter writer(runtime, reader.metadata().at("avro.schema"), reader.metadata(),
+                                 {});
+    reader.read_records([&](Decoder& in) {
+      Encoder out = writer.add_record();
+      copy_record(in, reader.schema(), layout, edits, out);
+    });
+    return std::move(writer).finish();
   };
   try {
     return copy(FixedLayout::AfterLength);

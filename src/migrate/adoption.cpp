@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "datafile/parquet_write/value_summary.h"
+#include "expr/evaluator.h"
+#include "spec/evolution.h"
 #include "spec/layout_text.h"
 #include "write/metrics.h"
 
@@ -67,6 +69,35 @@ void check_field_ids(const Shape& shape, const FieldIds& ids,
          "migrate --rewrite` can take it",
          shape.example, full_name(path), field.id);
   });
+}
+
+/// Hive and Java go by the folder, but PyIceberg by the file.
+void check_agrees_with_folder(const Intake& intake, const SurveyedFile& file) {
+  const std::vector<Field>& columns = intake.columns.partition_columns;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const Type& type = columns[i].type;
+    const Value& value = intake.partitions[file.source.partition][i];
+    const Field* stored =
+        find_field_named(intake.survey.shapes[*file.shape].fields, columns[i].name);
+    if (stored == nullptr || is_null(value) ||
+        (stored->type != type && !is_widening(stored->type, type)))
+      continue;
+    const auto metrics = std::ranges::find(file.metrics, stored->id, &ColumnMetrics::field_id);
+    if (metrics == file.metrics.end()) continue;
+    const ColumnRange range = ColumnRange::of(*metrics, type);
+    if (!range.lower || !range.upper) continue;
+    const auto from_lower = compare(*range.lower, value);
+    const auto from_upper = compare(*range.upper, value);
+    // Bounds of strings may be cut, and ORC's of timestamps are rounded.
+    const bool is_exact = !std::holds_alternative<std::string>(value) && !is_timestamp(type.id) &&
+                          !is_floating(type.id);
+    if (is_exact ? from_lower == 0 && from_upper == 0 : from_lower <= 0 && from_upper >= 0)
+      continue;
+    fail(ErrorKind::Invalid,
+         "'{}' holds other values of {} than its folder's name, and engines differ on which count; "
+         "`serac migrate --rewrite` takes the folder's",
+         file.source.location, columns[i].name);
+  }
 }
 
 /// What becomes of the metrics of one shape's files.
@@ -178,6 +209,7 @@ std::vector<DataFile> describe_adopted(const Intake& intake) {
     const SurveyedFile& file = survey.files[i];
     const MetricsPlan& plan = plans[*file.shape];
     plan.check_required(file);
+    check_agrees_with_folder(intake, file);
     files[i] = {
         .format = survey.shapes[*file.shape].format,
         .path = file.source.location,

@@ -1,6 +1,7 @@
 #include "migrate/column_match.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "base/error.h"
@@ -25,14 +26,13 @@ Field without_ids(Field field) {
   return field;
 }
 
-/// Whether only an annotation tells them apart, which old writers leave out. A copy can also keep
-/// the nanoseconds of INT96 and ORC, which other readers of those files would drop.
+/// Whether only an annotation tells them apart, which old writers leave out. A copy can also
+/// change a timestamp's unit.
 bool are_stored_alike(TypeId stored, TypeId read, bool adopts) {
   const auto is_bytes = [](TypeId id) { return id == TypeId::String || id == TypeId::Binary; };
   const bool keeps_unit = is_nanosecond(stored) == is_nanosecond(read);
   return (is_bytes(stored) && is_bytes(read)) ||
-         (is_timestamp(stored) && is_timestamp(read) &&
-          (keeps_unit || (!adopts && is_nanosecond(read))));
+         (is_timestamp(stored) && is_timestamp(read) && (keeps_unit || !adopts));
 }
 
 /// Whether a column has ever been moved or dropped, so that their order says nothing of a file's.
@@ -88,11 +88,12 @@ class Matcher {
     }
     for (size_t i = 0; i < source_.partition_columns.size(); ++i) match_partition_column(i, survey);
     for (const auto place : places_) match_.text_columns.push_back(place ? fields_[*place].id : -1);
+    note_unmet_declarations(survey);
   }
 
   const std::vector<Field>& fields() const { return fields_; }
   const ColumnMatch& result() const { return match_; }
-  const std::set<std::string>& left_out() const { return left_out_; }
+  const std::set<std::string>& notices() const { return notices_; }
 
  private:
   /// The columns of one struct, or of the table.
@@ -126,6 +127,25 @@ class Matcher {
         return find_column(fields_, match_.mapping, name) == &fields_[place];
       };
       if (std::ranges::none_of(source_.partition_columns, is_this)) places_.emplace_back(place);
+    }
+  }
+
+  void note_unmet_declarations(const SourceSurvey& survey) {
+    for (const Field& declared : source_.columns) {
+      const Field* field = find_column(fields_, match_.mapping, declared.name);
+      if (field == nullptr) continue;
+      if (is_widening(declared.type, field->type)) {
+        notices_.insert(std::format("The column {} is {}, wider than --columns says", field->name,
+                                    field->type.to_string()));
+      }
+      const auto has_it = [&](const FieldIds& ids) {
+        return std::ranges::contains(ids | std::views::values, field->id);
+      };
+      if (!survey.has_text && !is_partition_column(declared.name) &&
+          std::ranges::none_of(match_.shapes, has_it)) {
+        notices_.insert(
+            std::format("No file or folder has the column {} of --columns", field->name));
+      }
     }
   }
 
@@ -195,7 +215,8 @@ class Matcher {
       return found - level.fields.data();
     }
     if (!may_grow_ || find_mapped_in_any_case(level.mapping, stored.name) != nullptr) {
-      left_out_.insert(level.prefix + stored.name);
+      notices_.insert(std::format("Left out the column {}{}, which the table does not have",
+                                  level.prefix, stored.name));
       return std::nullopt;
     }
     level.fields.push_back(without_ids(stored));
@@ -225,10 +246,15 @@ class Matcher {
       if (type == field.type || type.id == TypeId::Unknown || is_widening(type, field.type) ||
           (takes_alike && are_stored_alike(type.id, field.type.id, adopts_))) {
         check_quirk(stored, name, field.type);
+        if (is_nanosecond(type.id) && !is_nanosecond(field.type.id)) {
+          notices_.insert(std::format("Cut the column {} to microseconds", name));
+        }
         return;
       }
-      fail(ErrorKind::Invalid, "its column '{}' is {}, which cannot be read as the table's {}",
-           name, type.to_string(), field.type.to_string());
+      const bool can_be_copied = shape_ && are_stored_alike(type.id, field.type.id, false);
+      fail(ErrorKind::Invalid, "its column '{}' is {}, which cannot be read as the table's {}{}",
+           name, type.to_string(), field.type.to_string(),
+           can_be_copied ? " without --rewrite" : "");
     }
     const Level below{field.type.fields, mapping, name + '.'};
     std::map<size_t, std::string_view> matched;
@@ -284,7 +310,7 @@ class Matcher {
   /// Among `fields_`, for the columns that go by their order.
   std::vector<std::optional<size_t>> places_;
   ColumnMatch match_;
-  std::set<std::string> left_out_;
+  std::set<std::string> notices_;
 };
 
 }  // namespace
@@ -307,9 +333,7 @@ ColumnMatch match_columns(const TableMetadata& table, const HiveTable& source,
         "it selects them all. Before it reads this table, CALL system.rewrite_data_files with the "
         "option rewrite-all");
   }
-  for (const std::string& name : matcher.left_out()) {
-    notices.push_back(std::format("Left out the column {}, which the table does not have", name));
-  }
+  notices.insert(notices.end(), matcher.notices().begin(), matcher.notices().end());
   return matcher.result();
 }
 

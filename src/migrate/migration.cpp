@@ -104,7 +104,8 @@ Properties properties_after(const Intake& intake, Ledger ledger, const Migration
   if (!ledger.empty()) after.emplace(kLedgerProperty, ledger_to_text(ledger));
   if (!intake.survey.files.empty()) {
     after.emplace(kNameMappingProperty, mapping_to_json(intake.columns.mapping));
-    if (!migration.options.rewrite) after.emplace(kAdoptedFoldersProperty, folders_after_adopting(intake));
+    if (!migration.options.rewrite)
+      after.emplace(kAdoptedFoldersProperty, folders_after_adopting(intake));
     const bool borrows = !migration.options.rewrite && !migration.hands_over;
     if (borrows && before.contains("gc.enabled") && bool_property(before, "gc.enabled", true)) {
       notices.emplace_back("gc.enabled is true, so maintenance may delete the source's files");

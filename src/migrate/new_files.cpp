@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "migrate/hive_folder.h"
 #include "scan/scan_plan.h"
 #include "scan/snapshot_files.h"
@@ -51,12 +52,16 @@ std::vector<bool> choose_partitions(const HiveTable& source, const Properties& f
     if (named == source.partition_columns.end()) {
       fail(ErrorKind::Invalid, "'{}' is not partitioned by {}", source.folder, column);
     }
+    const size_t place = named - source.partition_columns.begin();
     const std::optional<int64_t> number = parse_integer(wanted);
     for (size_t i = 0; i < chosen.size(); ++i) {
-      const std::string value =
-          source.partitions[i].values[named - source.partition_columns.begin()].value_or(
-              std::string(kNullPartition));
-      if (value != wanted && (!number || number != parse_integer(value))) chosen[i] = false;
+      const HivePartition& partition = source.partitions[i];
+      const std::string value = partition.values[place].value_or(std::string(kNullPartition));
+      const std::string folder = split(partition.name, '/').at(place);
+      const bool is_as_spelled = folder.substr(folder.find('=') + 1) == wanted;
+      if (value != wanted && !is_as_spelled && (!number || number != parse_integer(value))) {
+        chosen[i] = false;
+      }
     }
   }
   if (!filter.empty() && std::find(chosen.begin(), chosen.end(), true) == chosen.end()) {
@@ -164,6 +169,7 @@ NewFiles find_new_files(const TableState& table, const HiveTable& source, const 
   const HeldFiles held = find_held_files(table, source);
   NewFiles found{.ledger = table.metadata ? ledger_of(table.metadata->properties) : Ledger()};
   std::vector<std::string> changed;
+  int64_t repeated = 0;
   for (const SourceFile& file : source.files) {
     if (!chosen[file.partition]) continue;
     const uint64_t location = ledger_hash(file.location);
@@ -171,6 +177,7 @@ NewFiles find_new_files(const TableState& table, const HiveTable& source, const 
     const bool was_taken = taken != found.ledger.end();
     if (!held.files.contains(&file) && (!was_taken || choice.again)) {
       found.files.push_back(file);
+      repeated += was_taken ? 1 : 0;
       continue;
     }
     ++found.taken_before;
@@ -188,19 +195,29 @@ NewFiles find_new_files(const TableState& table, const HiveTable& source, const 
   if (!held.broken.empty()) {
     object(std::format("{} refers to {}, which has changed or gone since it was adopted", name,
                        first_of(held.broken)),
-           "restore it, or delete its partition from the table and take that anew with --partition "
-           "and --again");
+           "restore it, or delete its partition from the table and take what is left of that with "
+           "--partition and --again");
+    notices.emplace_back(
+        "Queries that read such a file fail until it is restored or its partition is deleted");
   } else if (!changed.empty()) {
     object(std::format("{} has changed since {} took it", first_of(changed), name), kCures);
   }
-  if (const std::vector<std::string> moved = find_moved(source, found); !moved.empty() && !choice.again) {
+  if (const std::vector<std::string> moved = find_moved(source, found);
+      !moved.empty() && !choice.again) {
     object(std::format("{} seems to have been moved since {} took it", first_of(moved), name),
-           "move it back, or take it once more with --again");
+           "move it back, or delete its rows from the table and take its new partition with "
+           "--partition and --again");
+  }
+  if (repeated > 0) {
+    notices.push_back(
+        std::format("Took {} again: rows that {} still had from there are in it twice",
+                    counted(repeated, "file"), name));
   }
   if (found.taken_before > 0 && !choice.again) {
     if (const std::optional<int64_t> undone = find_undone_run(*table.metadata)) {
       notices.push_back(std::format(
-          "The run of snapshot {} was rolled back, but its files still count as taken: to take "
+          "The run of snapshot {} was rolled back or replaced, but its files still count as taken: "
+          "to take "
           "them anew, delete their partitions' rows and run with --partition and --again",
           *undone));
     }

@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/cancellation.h"
 #include "base/error.h"
@@ -102,7 +103,8 @@ std::shared_ptr<arrow::RecordBatch> take_batch(const Intake& intake, const Sourc
   return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), rows, std::move(arrays));
 }
 
-void read_text(const Intake& intake, const SourceFile& file, const VisitRows& visit) {
+/// Returns a complaint if no line has the delimiter.
+std::string read_text(const Intake& intake, const SourceFile& file, const VisitRows& visit) {
   const TextFormat format = text_format_of(intake.source.serde);
   std::vector<const Field*> columns;
   for (const int32_t id : intake.columns.text_columns) {
@@ -120,12 +122,14 @@ void read_text(const Intake& intake, const SourceFile& file, const VisitRows& vi
       bytes = 0;
       visit(take_batch(intake, file, parser));
     });
-    parser.check_delimiter_was_seen();
     if (parser.rows() > 0) visit(take_batch(intake, file, parser));
   } catch (...) {
     throw_if_stopped(intake.stop);
     rethrow_in("file", file.location, ErrorKind::Corrupt);
   }
+  return parser.lacks_delimiter()
+             ? std::format("file '{}': {}", file.location, parser.delimiter_advice())
+             : "";
 }
 
 }  // namespace
@@ -135,10 +139,19 @@ void read_source_rows(const Intake& intake, const VisitRows& visit) {
   for (size_t shape = 0; shape < intake.columns.shapes.size(); ++shape) {
     read_shape(intake, shape, visit);
   }
+  std::vector<std::string> complaints(files.size());
+  std::atomic<bool> is_delimiter_right = false;
   intake.table.context.runtime->pool.for_each(files.size(), [&](size_t i) {
     throw_if_stopped(intake.stop);
-    if (!files[i].shape) read_text(intake, files[i].source, visit);
+    if (files[i].shape) return;
+    complaints[i] = read_text(intake, files[i].source, visit);
+    if (complaints[i].empty()) is_delimiter_right = true;
   });
+  // Files from before a table had a second column have no delimiter.
+  if (is_delimiter_right && intake.source.serde.contains("field.delim")) return;
+  for (const std::string& complaint : complaints) {
+    if (!complaint.empty()) fail(ErrorKind::Invalid, "{}", complaint);
+  }
 }
 
 int64_t count_source_rows(const Intake& intake, const SurveyedFile& file) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <unordered_set>
 
 #include "base/cancellation.h"
 #include "base/error.h"
@@ -13,13 +14,16 @@ namespace {
 /// A file without an end is taken for damaged once nobody has written to it for so long.
 constexpr int64_t kQuietMs = 10 * 60'000;
 constexpr int64_t kTextSampleBytes = 4096;
+/// Hive leaves ORC's magic bytes alone in an empty bucket.
+constexpr int64_t kEmptyBucketBytes = 3;
 
 enum class Outcome : uint8_t { Taken, Empty, Unfinished };
 
 /// Text may start with a format's magic bytes: "ORCHID", "PARENT".
 bool looks_like_text(const InputFile& file) {
   const std::string start = file.read(0, std::min(file.size(), kTextSampleBytes));
-  return !start.contains('\0') && !start.contains("avro.schema") && (start.contains('\n') || file.size() > kTextSampleBytes);
+  return !start.contains('\0') && !start.contains("avro.schema") &&
+         (start.contains('\n') || file.size() > kTextSampleBytes);
 }
 
 class Surveyor {
@@ -56,8 +60,7 @@ class Surveyor {
            "copies text and SequenceFiles");
     }
     if (!format) return Outcome::Taken;
-    // Hive leaves ORC's magic bytes alone in an empty bucket.
-    if (input.size() == 3) return Outcome::Empty;
+    if (input.size() == kEmptyBucketBytes) return Outcome::Empty;
     FileSurvey found;
     try {
       found = survey_file(input, *format);
@@ -68,7 +71,8 @@ class Surveyor {
     file.rows = found.rows;
     file.split_offsets = std::move(found.split_offsets);
     file.metrics = std::move(found.metrics);
-    file.shape = place_of(Shape{*format, std::move(found.fields), found.has_field_ids, std::move(found.quirks)});
+    file.shape = place_of(
+        Shape{*format, std::move(found.fields), found.has_field_ids, std::move(found.quirks)});
     return file.rows == 0 ? Outcome::Empty : Outcome::Taken;
   }
 
@@ -93,14 +97,29 @@ class Surveyor {
 };
 
 /// Hive has one format for a partition, so text beside other files is no table's rows.
-void check_text_is_alone(const SourceSurvey& survey) {
+void check_text_is_alone(FileIO& io, const HiveTable& source, const SourceSurvey& survey) {
+  const auto refuse = [](const SourceFile& text, const SourceFile& other) {
+    fail(ErrorKind::Invalid, "'{}' is not Parquet, ORC or Avro, though '{}' beside it is",
+         text.location, other.location);
+  };
   std::map<size_t, const SurveyedFile*> firsts;
   for (const SurveyedFile& file : survey.files) {
     const SurveyedFile* first = firsts.try_emplace(file.source.partition, &file).first->second;
     if (first->shape.has_value() == file.shape.has_value()) continue;
-    fail(ErrorKind::Invalid, "'{}' is not Parquet, ORC or Avro, though '{}' beside it is",
-         (file.shape ? first : &file)->source.location,
-         (file.shape ? &file : first)->source.location);
+    refuse((file.shape ? first : &file)->source, (file.shape ? &file : first)->source);
+  }
+  // One of the files that earlier runs took speaks for the rest.
+  std::unordered_set<std::string_view> surveyed;
+  for (const SurveyedFile& file : survey.files) surveyed.insert(file.source.location);
+  for (const SourceFile& file : source.files) {
+    const auto first = firsts.find(file.partition);
+    if (first == firsts.end() || first->second->shape || surveyed.contains(file.location) ||
+        file.size == kEmptyBucketBytes) {
+      continue;
+    }
+    const auto input = io.open(file.location);
+    if (detect_format(*input) && !looks_like_text(*input)) refuse(first->second->source, file);
+    firsts.erase(first);
   }
 }
 
@@ -139,7 +158,7 @@ SourceSurvey survey_source(const Context& context, const HiveTable& source,
     survey.has_text = survey.has_text || !file.shape;
     survey.files.push_back(std::move(file));
   }
-  if (survey.has_text) check_text_is_alone(survey);
+  if (survey.has_text) check_text_is_alone(*context.io, source, survey);
   return survey;
 }
 

@@ -29,7 +29,8 @@ constexpr int64_t kLeastPieceRows = 1024;
 
 SortOrder order_to_make(const TableMetadata& metadata, const FileLayout& layout) {
   if (layout.is_sorted) return {};
-  if (layout.sort_order_id.value_or(0) == 0 || !layout.sort_fields.empty()) return {.fields = layout.sort_fields};
+  if (layout.sort_order_id.value_or(0) == 0 || !layout.sort_fields.empty())
+    return {.fields = layout.sort_fields};
   return metadata.sort_order(*layout.sort_order_id);
 }
 

@@ -1,6 +1,8 @@
 """serac inspect, maintain and verify."""
 
 import json
+import os
+import re
 import signal
 import subprocess
 
@@ -37,7 +39,7 @@ def of_type(found, type_):
 def test_inspect_draws_history_and_files(untidy):
     text = untidy.run("inspect", "db.t").stdout
     graph = text.split("Snapshots (9)\n")[1].split("\n\n")[0].splitlines()
-    assert [line[2:5].rstrip() for line in graph[:5]] == ["●", "●", "│ ●", "├─╯", "●"]
+    assert [re.sub(r" *\d.*", "", line[2:]) for line in graph[:5]] == ["●", "●", "│ ●", "├─╯", "●"]
     assert graph[0].endswith("(main)") and graph[2].endswith("(trial)") and "(tag six)" in graph[4]
     for words in ["13 rows in 7 files", "<   16 KiB  ███", "part=a  6 files", "7.7% of rows"]:
         assert words in text
@@ -60,9 +62,10 @@ def test_the_statement_of_a_finding_mends_it(untidy):
 
 def test_maintain_does_only_what_is_needed(untidy):
     rows = untidy.tuples("FROM db.t ORDER BY id")
-    assert "would run: CALL system.rewrite_data_files" in untidy.run(
-        "maintain", "db.t", "--dry-run"
-    ).stdout
+    assert (
+        "would run: CALL system.rewrite_data_files"
+        in untidy.run("maintain", "db.t", "--dry-run").stdout
+    )
     assert [(line["table"], line.get("mended")) for line in lines(untidy, "maintain", "--all")] == [
         ("db.empty", None),
         ("db.t", True),
@@ -101,12 +104,22 @@ def test_maintain_goes_on_until_it_is_stopped(untidy):
         ([], "name one table"),
         (["db.t", "--all"], "name one table"),
         (["db.t", "--every", "soon"], "--every takes a time"),
-        (["db.t", "--every", "10m"], "there is no table db.t"),
     ],
 )
 def test_maintain_refuses(serac, arguments, words):
     done = serac.run("maintain", *arguments)
-    assert done.returncode == 1 and words in done.stderr
+    assert done.returncode == 2 and words in done.stderr
+
+
+def test_maintain_fails_where_it_cannot_do_its_job(serac):
+    assert "no tables" in serac.run("maintain", "--all").stderr
+    assert "there is no table db.t" in serac.run("maintain", "db.t", "--every", "10m").stderr
+    create = "CREATE TABLE db.t AS SELECT 1 AS a"
+    serac.sql(f"CREATE NAMESPACE db; {create}; DROP TABLE db.t; {create}")
+    for file in serac.warehouse.rglob("*.parquet"):
+        os.utime(file, (0, 0))
+    done = serac.run("maintain", "db.t")
+    assert done.returncode == 1 and "cannot run: CALL system.remove_orphan_files" in done.stdout
 
 
 def test_verify_names_each_bad_file(untidy):

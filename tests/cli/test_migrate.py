@@ -275,6 +275,57 @@ def test_a_copy_can_keep_nanoseconds(serac, hive, form):
     assert rows(serac, "epoch_ns(t)") == [(1_000_000_123,)]
 
 
+def test_a_copy_can_cut_nanoseconds(serac, hive):
+    put(hive / "0", t=pa.array([-1_000_000_123], pa.timestamp("ns")))
+    assert "without --rewrite" in refusal(serac, "--columns", "t timestamp")
+    report = migrate(serac, "--rewrite", "--deep", "--columns", "t timestamp")
+    assert "Cut the column t to microseconds" in report
+    assert rows(serac, "epoch_us(t)") == [(-1_000_001,)]
+
+
+def test_what_other_engines_would_misread_is_only_copied(serac, hive):
+    put(hive / "k=1/0", id=[1], k=[2])
+    assert "holds other values of k" in refusal(serac)
+    put(hive / "k=1/0", id=pa.array([1], pa.uint64()), k=[1])
+    assert "Spark could not read its column 'id'" in refusal(serac)
+    put(hive / "k=1/0", id=[1], k=[2])
+    migrate(serac, "--rewrite")
+    assert rows(serac) == [(1, 1)]
+
+
+def test_columns_that_the_files_do_not_bear_out(serac, hive):
+    put(hive / "day=1/0", id=[1])
+    report = migrate(serac, "--columns", "id int, dya string")
+    assert "The column id is long, wider than --columns says" in report
+    assert "No file or folder has the column dya" in report
+
+
+def test_choosing_partitions(serac, hive):
+    for number, value in enumerate(["a%2Fb", "c"]):
+        put(hive / f"k={value}/0", id=[number])
+    done = serac.run("migrate", "hive", "--into", "db.t", "--partition=k=a/b", "--partition=k=c")
+    assert done.returncode == 2 and "k can have only one value" in done.stderr
+    migrate(serac, "--rewrite", "--partition", "k=a%2Fb")
+    assert "Took 1 file again" in migrate(serac, "--rewrite", "--partition", "k=a/b", "--again")
+    assert rows(serac) == [(0, "a/b")] * 2
+
+
+def test_a_later_run_takes_no_stray_text(serac, hive):
+    put(hive / "0", name=["a"])
+    migrate(serac, "--rewrite")
+    put(hive / "README.txt", "see the wiki\n")
+    assert "README.txt' is not Parquet, ORC or Avro" in refusal(serac, "--rewrite")
+
+
+def test_text_from_before_a_second_column(serac, hive):
+    put(hive / "0", "1\n")
+    put(hive / "1", "2\1b\n")
+    flags = ("--rewrite", "--columns", "a int, b string")
+    assert "no line has the delimiter" in refusal(serac, *flags)
+    migrate(serac, *flags, "--serde", r"field.delim=\001")
+    assert rows(serac) == [(1, None), (2, "b")]
+
+
 def test_text_does_not_follow_columns_that_moved(serac, hive):
     put(hive / "0", "a0\1b0\n")
     columns = ("--columns", "a string, b string")
@@ -313,7 +364,10 @@ def test_only_a_table_that_owns_adopted_files_deletes_them(serac, hive):
     serac.sql("DROP TABLE db.t")
     assert "may delete the source's files" in migrate(serac, "--property", "gc.enabled=true")
     serac.sql("DROP TABLE db.t")
-    serac.sql("DROP TABLE db.hive PURGE")
+    serac.sql("DELETE FROM db.hive; CALL system.expire_snapshots('db.hive', now(), 1)")
+    serac.sql("CALL system.migrate('hive', into => 'db.u'); DROP TABLE db.u PURGE")
+    assert serac.tuples("FROM db.s") == [(1,)]
+    serac.sql("DROP TABLE db.s; CALL system.migrate('hive', into => 'db.u'); DROP TABLE db.u PURGE")
     assert not file.exists()
 
 
@@ -325,7 +379,9 @@ def test_adopted_folders_hold_no_orphans(serac):
     serac.sql(f"CALL system.add_files('db.home', '{inside}', map('p', 1))")
     assert serac.sql("CALL system.remove_orphan_files('db.home')") == []
     migrate(serac, source=inside)
-    assert "db.t has adopted files there" in serac.error("CALL system.remove_orphan_files('db.home')")
+    assert "db.t has adopted files there" in serac.error(
+        "CALL system.remove_orphan_files('db.home')"
+    )
 
 
 def test_procedures(serac, tmp_path):

@@ -34,8 +34,8 @@ def test_each_procedure_does_what_sparks_does(twins, serac, version):
     compare(
         twins,
         "CALL system.rewrite_position_delete_files('$t', map('rewrite-all', 'true'))",
-        "rewritten_delete_files_count",
-        "added_delete_files_count",
+        # Spark leaves deletion vectors as they are, and Serac joins their files.
+        *(["rewritten_delete_files_count", "added_delete_files_count"] if version == 2 else []),
     )
     compare(twins, "CALL system.rewrite_manifests('$t')", "added_manifests_count")
     result = compare(
@@ -56,7 +56,7 @@ def test_each_procedure_does_what_sparks_does(twins, serac, version):
         twins,
         "CALL system.expire_snapshots('$t', TIMESTAMP '2999-01-01 00:00:00', 1)",
         "deleted_data_files_count",
-        "deleted_manifest_lists_count",
+        *(["deleted_manifest_lists_count"] if version == 2 else []),
     )
     assert result["deleted_manifest_lists_count"] == 11
     assert twins.read_each(lineage) == rows

@@ -93,7 +93,7 @@ def test_names_that_differ_between_files(serac, spark, pyiceberg, new_table, tmp
 def test_positional_orc_once_compacted(serac, spark, table, tmp_path):
     spark.session.sql("SELECT 'a' AS _col0, 'b' AS _col1").write.orc(f"{tmp_path}/hive")
     migrate(serac, tmp_path / "hive", table, "--columns", "a string, b string")
-    print("BEFORE", spark.sql(f"SELECT b FROM {table}"))
+    assert spark.sql(f"SELECT b FROM {table}") == [{"b": "a"}], "Spark is mended: drop the notice"
     serac.sql(f"CALL system.rewrite_data_files('{table}', options => map('rewrite-all', 'true'))")
     assert spark.sql(f"SELECT b FROM {table}") == [{"b": "b"}]
 

@@ -198,6 +198,20 @@ TEST_F(Cleanup, OrphanRemovalRefusesAFolderThatAnotherTableUses) {
                "is the metadata of another table");
 }
 
+TEST_F(Cleanup, OrphanRemovalRefusesFilesThatAnotherTableLeftBehind) {
+  fs::create_directory_symlink(folder_, warehouse_.folder / "alias");
+  for (const std::string& folder : {folder_.string(), std::string(warehouse_.folder / "alias")}) {
+    Table guest = catalog_.create_table("db.guest", Schema::parse("id int"),
+                                        {.properties = {{"write.data.path", folder + "/data"}}});
+    guest.append(rows("[[1]]"));
+    guest.update_properties({{"write.data.path", warehouse_.folder / "elsewhere"}});
+    let_days_pass(4);
+    EXPECT_FAILS(remove_orphans(), Invalid, "the table db.guest uses");
+    catalog_.drop_table("db.guest");
+    EXPECT_THAT(remove_orphans(), SizeIs(1));
+  }
+}
+
 TEST_F(Cleanup, OrphanRemovalRefusesATableThatAnotherCatalogCommitsTo) {
   const std::string before = table().metadata_location();
   append("[[4]]");

@@ -126,6 +126,30 @@ TEST_F(Upkeep, SortsATableWhoseFilesOverlap) {
   EXPECT_THAT(findings(), IsEmpty());
 }
 
+TEST_F(Upkeep, NoticesDeletesThatFilesShare) {
+  Properties properties = Flavour{2, true}.properties();
+  properties["write.delete.granularity"] = "partition";
+  create("id int", {.properties = properties});
+  append("[[1], [2], [3]]");
+  append("[[1], [2], [3]]");
+  table().delete_where("id > 1");
+  EXPECT_THAT(findings(), ElementsAre("data-files"));
+  mend();
+  EXPECT_EQ(summary_of(table(), "total-records"), "2");
+  EXPECT_THAT(findings(), IsEmpty());
+}
+
+TEST_F(Upkeep, DropsARefThatIsDueByItself) {
+  create("id int", {});
+  append("[[1]]");
+  table().create_ref({.name = "old", .is_tag = true});
+  EXPECT_FAILS(table().update_properties({{"history.expire.max-ref-age-ms", "1d"}}), Invalid, "1d");
+  table().update_properties({{"history.expire.max-ref-age-ms", "1"}});
+  let_days_pass(1);
+  EXPECT_EQ(mend(), 1);
+  EXPECT_THAT(table().refs(), SizeIs(1));
+}
+
 TEST_F(Upkeep, VerifyNoticesEachKindOfLie) {
   create("id int, ratio double, part int", {.partition_by = "bucket(2, id), part"});
   append("[[1, 0.5, 7], [1, NaN, 7], [1, null, 7]]");

@@ -57,7 +57,11 @@ void check_landings(const History& history, const Operation& operation, int64_t 
     return Violation(std::format("operation {} {}", operation.number, what));
   };
   if (landings > 1) throw violation("was committed twice");
-  if (landings == 1 && operation.outcome == Outcome::Failed) {
+  // An expiry deletes files after its commit, and its error then says so.
+  const bool admits_it = std::ranges::any_of(operation.errors, [](const Error& error) {
+    return std::string_view(error.what()).contains("but deleting their files has stopped");
+  });
+  if (landings == 1 && operation.outcome == Outcome::Failed && !admits_it) {
     throw violation("was committed, though it failed");
   }
   for (size_t place = operation.ended_at + 1; place < history.versions.size(); ++place) {

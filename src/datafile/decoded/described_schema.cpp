@@ -87,8 +87,8 @@ void DescribedSchema::set_levels(StoredField& parent) {
   }
 }
 
-std::vector<Field> DescribedSchema::fields_of(const StoredField& parent,
-                                              const std::string& path, std::map<int32_t, Quirk>& quirks) const {
+std::vector<Field> DescribedSchema::fields_of(const StoredField& parent, const std::string& path,
+                                              std::map<int32_t, Quirk>& quirks) const {
   std::vector<Field> fields;
   for (const StoredField& child : parent.children) {
     const bool is_key = parent.kind == Kind::Map && fields.empty();

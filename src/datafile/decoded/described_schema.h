@@ -41,7 +41,8 @@ class DescribedSchema {
   const Column& at(const StoredField& field) const { return columns_[field.column]; }
   Column& add(size_t column);
   void set_levels(StoredField& parent);
-  std::vector<Field> fields_of(const StoredField& parent, const std::string& path, std::map<int32_t, Quirk>& quirks) const;
+  std::vector<Field> fields_of(const StoredField& parent, const std::string& path,
+                               std::map<int32_t, Quirk>& quirks) const;
 
   parquet_read::FileSchema stored_;
   std::vector<Column> columns_;

@@ -193,6 +193,7 @@ class Surveyor {
         continue;
       }
       field.type = primitive_type(stored, annotations_[stored.column]);
+      if (stored.logical == Logical::Unsigned) survey_.quirks[field.id] = Quirk::Foreign;
       if (stored.repetition == 0 && field.type.id != TypeId::Unknown) {
         survey_.metrics.push_back(metrics_of(footer_, stored, field));
       }

@@ -195,8 +195,4 @@ std::string RowParser::delimiter_advice() const {
                                           : std::format("\\{:03o}", delimiter));
 }
 
-void RowParser::check_delimiter_was_seen() const {
-  if (has_seen_text_ && !has_seen_delimiter_) fail(ErrorKind::Invalid, "{}", delimiter_advice());
-}
-
 }  // namespace serac::hive

@@ -27,8 +27,9 @@ class RowParser {
   /// An array or null for each column. Starts anew.
   arrow::ArrayVector take();
 
-  /// Throws if there were lines, and all lay in the first of several columns.
-  void check_delimiter_was_seen() const;
+  /// Whether there were lines, and all lay in the first of several columns.
+  bool lacks_delimiter() const { return has_seen_text_ && !has_seen_delimiter_; }
+  std::string delimiter_advice() const;
 
  private:
   struct Slot;
@@ -43,7 +44,6 @@ class RowParser {
   void add_map(const Slot& slot, std::string_view text);
   void add_primitive(const Slot& slot, std::string_view text);
   std::string_view plain(std::string_view text, bool is_string);
-  std::string delimiter_advice() const;
 
   const TextFormat format_;
   std::vector<std::unique_ptr<arrow::ArrayBuilder>> builders_;
