@@ -4,7 +4,7 @@ A worker reads one request a line and replies with one line, both in fields sepa
 reply is the seconds that the work took, by the worker's clock, and then the cells of its answer.
 Every request is about the table bench.orders; a worker serves those that its library can.
 
-    open WAREHOUSE KEY=VALUE...  forget all that is cached, and open this catalog with these settings
+    open WAREHOUSE KEY=VALUE...  forget all that is cached, and open a catalog with the settings
     plan KEY                     count the files, and their rows, that may hold this customer
     create FILE                  make the table with this file's columns, and hold the file's rows
     append                       commit the rows held, and answer with the table's total

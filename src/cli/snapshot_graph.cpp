@@ -36,6 +36,7 @@ std::string joint_text(const Lanes& lanes, size_t to, size_t from) {
     const char* passing = lanes[lane] ? (is_crossed ? "┼─" : "│ ") : (is_crossed ? "──" : "  ");
     text += lane == to ? "├─" : lane == from ? "╯ " : passing;
   }
+  text.erase(text.find_last_not_of(' ') + 1);
   return text;
 }
 

@@ -21,7 +21,7 @@ std::vector<SnapshotPtr> snapshots_where(const TableMetadata& metadata,
 /// equality delete needs.
 std::vector<int32_t> needless_schemas(const TableMetadata& metadata,
                                       std::span<const SnapshotPtr> snapshots,
-                                      std::set<int32_t> columns) {
+                                      const std::set<int32_t>& columns) {
   std::set<int32_t> needed{metadata.current_schema_id};
   for (const SnapshotPtr& snapshot : snapshots) {
     if (!snapshot->schema_id) return {};
@@ -52,7 +52,7 @@ void remove_needless_layouts(const TableMetadata& metadata, std::span<const Snap
     for (const PartitionField& field : spec.fields) columns.insert(field.source_id);
   }
   if (!specs.empty()) updates.emplace_back(update::RemoveSpecs{specs});
-  const std::vector<int32_t> schemas = needless_schemas(metadata, snapshots, std::move(columns));
+  const std::vector<int32_t> schemas = needless_schemas(metadata, snapshots, columns);
   if (!schemas.empty()) updates.emplace_back(update::RemoveSchemas{schemas});
 }
 

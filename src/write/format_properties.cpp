@@ -43,7 +43,7 @@ constexpr auto kAvroCodecs =
     std::to_array<Choice<AvroLevels>>({{"gzip", {{Compression::Deflate, 6}, 0, 9}},
                                        {"zstd", {{Compression::Zstd, 1}, -131072, 22}},
                                        {"snappy", {{Compression::Snappy}}},
-                                       {"uncompressed", {{std::nullopt}}}});
+                                       {"uncompressed", AvroLevels{avro::Codec{std::nullopt}}}});
 constexpr auto kOrcCodecs = std::to_array<Choice<OrcCodec>>({{"zlib", OrcCodec::Zlib},
                                                              {"zstd", OrcCodec::Zstd},
                                                              {"snappy", OrcCodec::Snappy},

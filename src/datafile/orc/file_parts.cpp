@@ -7,8 +7,12 @@
 namespace serac {
 namespace {
 
-enum TailField : uint8_t { kPostScript = 1, kFooter = 2 };
-enum PostScriptField : uint8_t { kFooterLength = 1, kMetadataLength = 5 };
+/// Fields of the FileTail message.
+constexpr uint8_t kPostScript = 1;
+constexpr uint8_t kFooter = 2;
+/// Fields of the PostScript message.
+constexpr uint8_t kFooterLength = 1;
+constexpr uint8_t kMetadataLength = 5;
 
 }  // namespace
 

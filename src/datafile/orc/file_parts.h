@@ -16,13 +16,11 @@ namespace serac {
 inline constexpr std::string_view kOrcMagic = "ORC";
 
 /// The numbers of fields in ORC's Footer message.
-enum OrcFooterField : uint8_t {
-  kFooterContentLength = 2,
-  kFooterStripes = 3,
-  kFooterTypes = 4,
-  kFooterRows = 6,
-  kFooterStatistics = 7,
-};
+inline constexpr uint8_t kFooterContentLength = 2;
+inline constexpr uint8_t kFooterStripes = 3;
+inline constexpr uint8_t kFooterTypes = 4;
+inline constexpr uint8_t kFooterRows = 6;
+inline constexpr uint8_t kFooterStatistics = 7;
 
 /// The bytes must outlive this.
 class MemoryFile final : public InputFile {

@@ -11,18 +11,16 @@ namespace serac {
 namespace {
 
 /// The fields of a ColumnStatistics message.
-enum StatisticsField : uint8_t {
-  kValues = 1,
-  kIntegers = 2,
-  kReals = 3,
-  kStrings = 4,
-  kBooleans = 5,
-  kDecimals = 6,
-  kDates = 7,
-  kBinary = 8,
-  kTimestamps = 9,
-  kHasNull = 10,
-};
+constexpr uint8_t kValues = 1;
+constexpr uint8_t kIntegers = 2;
+constexpr uint8_t kReals = 3;
+constexpr uint8_t kStrings = 4;
+constexpr uint8_t kBooleans = 5;
+constexpr uint8_t kDecimals = 6;
+constexpr uint8_t kDates = 7;
+constexpr uint8_t kBinary = 8;
+constexpr uint8_t kTimestamps = 9;
+constexpr uint8_t kHasNull = 10;
 
 /// Milliseconds in UTC in the given field, and two fields on the nanoseconds beyond them, plus 1.
 void write_time(int field, const Type& type, int64_t ticks, ProtoWriter& out) {
@@ -32,7 +30,7 @@ void write_time(int field, const Type& type, int64_t ticks, ProtoWriter& out) {
 }
 
 /// Writes the least and the greatest value, and returns the field that holds those of this type.
-StatisticsField write_bounds(const Type& type, const ValueSummary& summary, ProtoWriter& out) {
+uint8_t write_bounds(const Type& type, const ValueSummary& summary, ProtoWriter& out) {
   const auto each_bound = [&](auto write) {
     if (is_null(summary.min)) return;
     write(1, summary.min);
@@ -87,7 +85,7 @@ std::string FooterStatistics::encode(const Type& type, const ValueSummary& summa
   out.number(kValues, values_);
   if (!is_nested(type.id)) {
     ProtoWriter typed;
-    const StatisticsField field = write_bounds(type, summary, typed);
+    const uint8_t field = write_bounds(type, summary, typed);
     if (field == kBooleans) typed.bytes(1, ProtoWriter().varint(trues_).message());
     if (field == kReals) typed.real(3, sum_);
     if (field == kStrings) typed.signed_number(3, static_cast<int64_t>(length_));

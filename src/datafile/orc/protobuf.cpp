@@ -6,7 +6,11 @@
 namespace serac {
 namespace {
 
-enum WireType : uint8_t { kVarint = 0, kEightBytes = 1, kSized = 2, kFourBytes = 5 };
+/// Wire types.
+constexpr uint8_t kVarint = 0;
+constexpr uint8_t kEightBytes = 1;
+constexpr uint8_t kSized = 2;
+constexpr uint8_t kFourBytes = 5;
 
 [[noreturn]] void fail_malformed() { fail(ErrorKind::Corrupt, "its ORC footer is damaged"); }
 
