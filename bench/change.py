@@ -148,8 +148,10 @@ def run_delete(options: Options) -> None:
 def scan_in_turns(options: Options, tables: Sequence[tuple[Case, Path]]) -> None:
     """In turns, so that the machine's moods fall on both tables alike."""
     for contender in options.among(*SCAN_RUNS):
-        is_slow = contender is Contender.DUCKDB_ICEBERG and "equality" in tables[0][0].title
-        runs, warm_ups = (1, 0) if is_slow else SCAN_RUNS[contender]
+        # The extension had not finished one such scan after eight minutes.
+        if contender is Contender.DUCKDB_ICEBERG and "equality" in tables[0][0].title:
+            continue
+        runs, warm_ups = SCAN_RUNS[contender]
         with ExitStack() as stack:
             workers = [stack.enter_context(Worker(contender)) for _ in tables]
             for worker, (_, warehouse) in zip(workers, tables, strict=True):
