@@ -94,6 +94,9 @@ class Rewriter {
     const Token& token = at(position_);
     const bool table_expected = std::exchange(table_expected_, false);
     if (table_expected) last_table_ = position_;
+    if (token.is("<=") && at(position_ + 1).is(">") && token.end == at(position_ + 1).begin) {
+      return replace(position_ + 2, " IS NOT DISTINCT FROM ");
+    }
     if (token.kind == Kind::Symbol) {
       follow_symbol(token, table_expected);
     } else if (table_expected && is_name(token) && at(position_ + 1).is(":")) {

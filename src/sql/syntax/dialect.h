@@ -19,6 +19,7 @@ inline constexpr char kPathSeparator = '\x1f';
 ///   a.b.c.t                as `fit_name` gives it, where a table is expected
 ///   t VERSION AS OF 1 x    t x AT (VERSION => 1), and likewise for a timestamp
 ///   INSERT INTO TABLE t    INSERT INTO t, and likewise after OVERWRITE
+///   a <=> b                a IS NOT DISTINCT FROM b
 ///   SET t.s.a = 1          SET "t.s.a" = 1, with kPathSeparator for the dots
 ///   UPDATE SET *           UPDATE BY NAME, and likewise INSERT *
 std::string to_duckdb_dialect(const StatementText& statement, const FitName& fit_name);
