@@ -1,5 +1,6 @@
 """PyIceberg's side, with PyArrow to aggregate. usage: pyiceberg_worker THREADS"""
 
+import logging
 import sys
 from collections.abc import Callable
 from functools import cached_property
@@ -83,6 +84,8 @@ class PyIcebergWorker:
         return [snapshot.summary["total-records"]]
 
     def try_append(self) -> Cells:
+        # It warns of each retry, which would bury the figures.
+        logging.getLogger("pyiceberg.table").setLevel(logging.ERROR)
         try:
             self.table.refresh().append(self.rows)
         except CommitFailedException:
