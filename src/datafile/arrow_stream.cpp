@@ -4,6 +4,11 @@
 #include <arrow/c/bridge.h>
 #include <arrow/record_batch.h>
 
+#include <array>
+#include <cerrno>
+#include <string>
+#include <utility>
+
 #include "base/error.h"
 #include "datafile/arrow_status.h"
 
@@ -39,6 +44,80 @@ class FunctionReader final : public arrow::RecordBatchReader {
   arrow::Status status_;
 };
 
+/// A C stream reports an errno, and every other kind or code is Io. That includes a Conflict, which
+/// a statement that reads the stream would take for its own.
+constexpr std::array<std::pair<ErrorKind, int>, 5> kStreamCodes{{
+    {ErrorKind::Invalid, EINVAL},
+    {ErrorKind::NotFound, ENOENT},
+    {ErrorKind::Corrupt, EBADMSG},
+    {ErrorKind::Unsupported, ENOSYS},
+    {ErrorKind::Cancelled, ECANCELED},
+}};
+
+int stream_code_of(ErrorKind of_error) {
+  for (const auto& [kind, code] : kStreamCodes) {
+    if (kind == of_error) return code;
+  }
+  return EIO;
+}
+
+void check_stream(ArrowArrayStream* stream, int result) {
+  if (result == 0) return;
+  const char* const given = stream->get_last_error(stream);
+  const std::string message =
+      given != nullptr ? given : std::format("the stream of rows failed with the code {}", result);
+  for (const auto& [kind, code] : kStreamCodes) {
+    if (code == result) throw Error(kind, message);
+  }
+  throw Error(ErrorKind::Io, message);
+}
+
+/// What lies behind a C stream. Arrow's own export would blur an error's kind and reword it.
+struct ExportedReader {
+  std::shared_ptr<arrow::RecordBatchReader> reader;
+  std::string last_error;
+
+  static ExportedReader& of(ArrowArrayStream* stream) {
+    return *static_cast<ExportedReader*>(stream->private_data);
+  }
+
+  int code_of(const auto& step) {
+    try {
+      step();
+      return 0;
+    } catch (const Error& error) {
+      last_error = error.what();
+      return stream_code_of(error.kind());
+    } catch (const std::exception& error) {
+      last_error = error.what();
+      return EIO;
+    }
+  }
+
+  static int get_schema(ArrowArrayStream* stream, ArrowSchema* out) {
+    ExportedReader& self = of(stream);
+    return self.code_of([&] { check(arrow::ExportSchema(*self.reader->schema(), out)); });
+  }
+
+  static int get_next(ArrowArrayStream* stream, ArrowArray* out) {
+    ExportedReader& self = of(stream);
+    *out = {};
+    return self.code_of([&] {
+      if (const auto batch = next_batch(*self.reader)) check(arrow::ExportRecordBatch(*batch, out));
+    });
+  }
+
+  static const char* get_last_error(ArrowArrayStream* stream) {
+    const std::string& message = of(stream).last_error;
+    return message.empty() ? nullptr : message.c_str();
+  }
+
+  static void release(ArrowArrayStream* stream) {
+    delete &of(stream);
+    stream->release = nullptr;
+  }
+};
+
 }  // namespace
 
 Rows::Rows() : stream_(new ArrowArrayStream{}) {}
@@ -59,7 +138,11 @@ std::shared_ptr<arrow::RecordBatch> next_batch(arrow::RecordBatchReader& reader)
 
 Rows export_rows(std::shared_ptr<arrow::RecordBatchReader> reader) {
   Rows rows;
-  check(arrow::ExportRecordBatchReader(std::move(reader), rows.get()));
+  *rows.get() = {.get_schema = ExportedReader::get_schema,
+                 .get_next = ExportedReader::get_next,
+                 .get_last_error = ExportedReader::get_last_error,
+                 .release = ExportedReader::release,
+                 .private_data = new ExportedReader{.reader = std::move(reader)}};
   return rows;
 }
 
@@ -67,7 +150,14 @@ std::shared_ptr<arrow::RecordBatchReader> import_rows(Rows rows) {
   if (rows.get() == nullptr || rows.get()->release == nullptr) {
     fail(ErrorKind::Invalid, "these Rows hold no stream");
   }
-  return unwrap(arrow::ImportRecordBatchReader(rows.get()));
+  ArrowSchema exported{};
+  check_stream(rows.get(), rows.get()->get_schema(rows.get(), &exported));
+  const auto schema = unwrap(arrow::ImportSchema(&exported));
+  return make_batch_reader(schema, [rows = std::move(rows), schema] {
+    ArrowArray array{};
+    check_stream(rows.get(), rows.get()->get_next(rows.get(), &array));
+    return array.release == nullptr ? nullptr : unwrap(arrow::ImportRecordBatch(&array, schema));
+  });
 }
 
 }  // namespace serac

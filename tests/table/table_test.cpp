@@ -1,5 +1,9 @@
 #include <arrow/array/array_base.h>
+#include <arrow/c/abi.h>
+#include <arrow/c/bridge.h>
 #include <arrow/record_batch.h>
+
+#include <cerrno>
 
 #include "datafile/arrow_status.h"
 #include "datafile/arrow_stream.h"
@@ -86,6 +90,36 @@ TEST_F(PublicTable, AFailingStreamCommitsNothing) {
   EXPECT_FAILS(table.append(export_rows(reader)), Io, "the source broke");
   EXPECT_EQ(test::files_under(table.location()).size(), 1);
   EXPECT_FAILS(table.append(Rows()), Invalid, "no stream");
+}
+
+TEST_F(PublicTable, AStreamKeepsTheKindAndWordsOfItsError) {
+  const auto failing = [&](ErrorKind kind) {
+    return export_rows(make_batch_reader(
+        test::batch_from_json(table.schema().fields, "[]")->schema(),
+        [kind] -> std::shared_ptr<arrow::RecordBatch> { throw Error(kind, "it broke"); }));
+  };
+  using enum ErrorKind;
+  for (const ErrorKind kind : {Invalid, NotFound, Corrupt, Unsupported, Io, Cancelled}) {
+    EXPECT_THAT([&] { table.append(failing(kind)); }, test::fails(kind, "it broke"));
+  }
+  EXPECT_FAILS(table.append(failing(Conflict)), Io, "it broke");
+  EXPECT_FAILS(table.append(failing(CommitUnknown)), Io, "it broke");
+
+  const Rows broken = failing(NotFound);
+  ArrowArray array{};
+  EXPECT_EQ(broken.get()->get_next(broken.get(), &array), ENOENT);
+  EXPECT_STREQ(broken.get()->get_last_error(broken.get()), "it broke");
+}
+
+TEST_F(PublicTable, ExchangesRowsThroughArrowsOwnBridge) {
+  const auto batch = test::batch_from_json(table.schema().fields, R"([[1, "a", [["k", 1]]]])");
+  Rows given;
+  check(
+      arrow::ExportRecordBatchReader(unwrap(arrow::RecordBatchReader::Make({batch})), given.get()));
+  table.append(std::move(given));
+  const auto reader = unwrap(arrow::ImportRecordBatchReader(table.scan().read().get()));
+  EXPECT_EQ(next_batch(*reader)->ToString(), batch->ToString());
+  EXPECT_EQ(next_batch(*reader), nullptr);
 }
 
 TEST_F(PublicTable, ChangesItsOrderAndProperties) {
