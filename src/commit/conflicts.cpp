@@ -146,27 +146,33 @@ void check_snapshots(const SnapshotEdit& edit, std::span<const SnapshotPtr> snap
 }
 
 /// Row ids and sequence numbers are settled at commit, so copies of unsettled ones hold only while
-/// no other snapshot comes first.
-void check_lineage(const SnapshotEdit& edit, const TableMetadata& then, const TableState& table) {
+/// no other snapshot comes first. That may be a new one on any branch, even if it has since
+/// expired, or an old one to which this branch was moved.
+void check_lineage(const SnapshotEdit& edit, const TableMetadata& then,
+                   std::span<const SnapshotPtr> unseen, const TableState& table) {
   const TableMetadata& now = *table.metadata;
   int64_t first_unsettled = INT64_MAX;
+  bool is_renumbered = false;
   for (const SnapshotPtr& own : std::views::reverse(then.snapshots)) {
     const SnapshotPtr again = now.find_snapshot(own->id);
-    if (!again || again->sequence_number == own->sequence_number) break;
+    if (!again || !was_built_again(*own, *again)) break;
     first_unsettled = own->first_row_id.value_or(first_unsettled);
+    is_renumbered |= again->sequence_number != own->sequence_number;
   }
   const auto snapshots = std::views::reverse(now.snapshots);
-  const auto other = std::ranges::find_if(
+  const auto newest = std::ranges::find_if(
       snapshots, [&](const SnapshotPtr& snapshot) { return !then.find_snapshot(snapshot->id); });
-  if (other == snapshots.end()) return;
+  SnapshotPtr rival = newest == snapshots.end() ? nullptr : *newest;
+  if (!unseen.empty()) rival = unseen.back();
+  if (!rival && !is_renumbered) return;
   for (const auto* files : {&edit.removed, &edit.thinned}) {
     for (const DataFile& file : *files) {
       if (file.content != FileContent::Data) continue;
       if (file.first_row_id && *file.first_row_id < first_unsettled) continue;
       fail(ErrorKind::Conflict,
-           "conflict with snapshot {} of {}, which took the row ids of uncommitted rows that this "
-           "change rewrites",
-           (*other)->id, table.id.to_string());
+           "conflict with {} of {}, which settled the row ids of rows that this change rewrites",
+           rival ? std::format("snapshot {}", rival->id) : "an expired snapshot",
+           table.id.to_string());
     }
   }
 }
@@ -226,8 +232,9 @@ void check_for_conflicts(const SnapshotEdit& edit, const TableMetadata& then,
          now.id.to_string(), metadata.format_version);
   }
   if (!takes_rows && !edit.read) return;
-  check_snapshots(edit, unseen_snapshots(edit.target, then, now), now);
-  if (edit.copies_lineage && metadata.format_version >= 3) check_lineage(edit, then, now);
+  const std::vector<SnapshotPtr> unseen = unseen_snapshots(edit.target, then, now);
+  check_snapshots(edit, unseen, now);
+  if (edit.copies_lineage && metadata.format_version >= 3) check_lineage(edit, then, unseen, now);
 }
 
 }  // namespace serac

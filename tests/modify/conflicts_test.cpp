@@ -1,6 +1,7 @@
 #include <functional>
 #include <utility>
 
+#include "serac/maintenance.h"
 #include "support/changing_table.h"
 #include "support/interrupted_catalog.h"
 
@@ -105,6 +106,50 @@ TEST_P(Races, NewRowsAreKeptOnlyIfTheOutcomeIsUnknown) {
   interrupted_->failure = ErrorKind::CommitUnknown;
   EXPECT_FAILS(interrupted_table().overwrite(rows(R"([[7, "b"]])")), CommitUnknown, "");
   EXPECT_EQ(stored_files().size(), before + 1);
+}
+
+/// Main's rows have no ids yet. The branch `side` has given them some.
+class UnsettledRowIds : public ChangingTable {
+ protected:
+  void SetUp() override {
+    create("id int, part string",
+           {.partition_by = "part", .properties = {{"write.update.isolation-level", "snapshot"}}});
+    append(R"([[1, "a"], [2, "a"]])");
+    table().update_properties({{"format-version", "3"}});
+    table().create_ref({.name = "side"});
+    table().append(rows(R"([[3, "b"]])"), {.branch = "side"});
+  }
+
+  Lines row_ids() const { return sorted_lines_of(table(), {.columns = {"_row_id"}}); }
+};
+
+TEST_F(UnsettledRowIds, AChangeKeepsThoseThatAFastForwardBrings) {
+  const auto interrupted = std::make_shared<InterruptedCatalog>(warehouse_.catalog);
+  interrupted->before_commit = [&] { table().fast_forward("main", "side"); };
+  Internals::catalog(interrupted).load_table("db.t").update_where("id = 1", {{"id", "7"}});
+  EXPECT_EQ(lines(), (Lines{"2 a", "3 b", "7 a"}));
+  EXPECT_EQ(row_ids(), (Lines{"0", "1", "2"}));
+}
+
+TEST_F(UnsettledRowIds, ATransactionsOwnGiveWayToAFastForward) {
+  Transaction transaction = catalog_.begin();
+  transaction.load_table("db.t").append(rows(R"([[4, "c"]])"));
+  transaction.load_table("db.t").update_where("id = 1", {{"id", "7"}});
+  table().fast_forward("main", "side");
+  EXPECT_FAILS(transaction.commit(), Conflict, "settled the row ids");
+}
+
+TEST_F(UnsettledRowIds, ATransactionsOwnGiveWayToASnapshotThatHasExpired) {
+  Transaction transaction = catalog_.begin();
+  transaction.load_table("db.t").append(rows(R"([[4, "c"]])"));
+  transaction.load_table("db.t").update_where("id = 4", {{"id", "7"}});
+
+  Table rival = table();
+  rival.create_ref({.name = "brief"});
+  rival.append(rows(R"([[5, "d"]])"), {.branch = "brief"});
+  rival.drop_ref("brief");
+  expire_snapshots(rival, {.snapshot_ids = {rival.snapshots().back().id}});
+  EXPECT_FAILS(transaction.commit(), Conflict, "settled the row ids");
 }
 
 }  // namespace
