@@ -84,8 +84,6 @@ class PyIcebergWorker:
         return [snapshot.summary["total-records"]]
 
     def try_append(self) -> Cells:
-        # It warns of each retry, which would bury the figures.
-        logging.getLogger("pyiceberg.table").setLevel(logging.ERROR)
         try:
             self.table.refresh().append(self.rows)
         except CommitFailedException:
@@ -122,6 +120,8 @@ class PyIcebergWorker:
 
 
 if __name__ == "__main__":
+    # It warns of each retried commit, which would bury the figures.
+    logging.getLogger("pyiceberg.table").setLevel(logging.ERROR)
     pa.set_cpu_count(int(sys.argv[1]))
     worker = PyIcebergWorker()
     names = [name for name in vars(PyIcebergWorker) if name[0] != "_" and name != "table"]
