@@ -1,4 +1,4 @@
-# Creates Serac's two environments on first use. Sourced by ./dev, from the project's root.
+# Creates Serac's three environments on first use. Sourced by ./dev, from the project's root.
 # Each is named after the files that pin it, so checkouts share it and a changed pin makes a new one.
 
 CACHE=${SERAC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/serac}
@@ -9,6 +9,7 @@ fingerprint() { cat "$@" | sha256sum | cut -c1-12; }
 
 BUILD_ENV=$CACHE/build-$(fingerprint environment.yml tools/duckdb-source.txt)
 TOOLS_ENV=$CACHE/tools-$(fingerprint tools/environment.yml tools/requirements.txt tools/jars.txt)
+SERVICES_ENV=$CACHE/services-$(fingerprint tools/services/*.{yml,txt,xml})
 
 fetch_micromamba() {
   [ "$(uname -sm)" = "Linux x86_64" ] || fail "install micromamba, mamba or conda first"
@@ -60,17 +61,64 @@ create_build_environment() {
   rm -rf "$source"
 }
 
+maven() {
+  # The environment's Java trusts only its own certificates; behind a proxy it needs the system's.
+  local trust=/etc/ssl/certs/java/cacerts options=${MAVEN_OPTS:-}
+  [ ! -r "$trust" ] || options="-Djavax.net.ssl.trustStore=$trust $options"
+  JAVA_HOME=$TOOLS_ENV/lib/jvm MAVEN_OPTS=$options "$TOOLS_ENV/bin/mvn" --batch-mode --quiet \
+    --update-snapshots "$@"
+}
+
 create_tools_environment() {
   create_conda_environment "$TOOLS_ENV" tools/environment.yml
   "$TOOLS_ENV/bin/python" -m pip install --quiet --root-user-action=ignore \
     --requirement tools/requirements.txt
-  # The environment's Java trusts only its own certificates; behind a proxy it needs the system's.
-  local jar trust=/etc/ssl/certs/java/cacerts options=${MAVEN_OPTS:-}
-  [ ! -r "$trust" ] || options="-Djavax.net.ssl.trustStore=$trust $options"
+  local jar
   for jar in $(cat tools/jars.txt); do
-    JAVA_HOME=$TOOLS_ENV/lib/jvm MAVEN_OPTS=$options "$TOOLS_ENV/bin/mvn" --batch-mode --quiet \
-      --update-snapshots dependency:copy -Dartifact="$jar" -DoutputDirectory="$TOOLS_ENV/jars"
+    maven dependency:copy -Dartifact="$jar" -DoutputDirectory="$TOOLS_ENV/jars"
   done
+}
+
+install_java_services() {
+  local profile hive=$SERVICES_ENV/opt/hive
+  for profile in rest spark flink hdfs; do
+    maven --file tools/services/pom.xml --activate-profiles "$profile" \
+      dependency:copy-dependencies -DoutputDirectory="$SERVICES_ENV/jars/$profile"
+  done
+  maven dependency:copy -Dartifact="$(cat tools/services/hive.txt)" -DoutputDirectory="$hive"
+  tar -xzf "$hive"/*.tar.gz -C "$hive" --strip-components=1
+  rm "$hive"/*.tar.gz
+}
+
+install_go_services() {
+  local work=$SERVICES_ENV/go-work
+  # Optimisation is off to shorten the build.
+  GOBIN=$SERVICES_ENV/bin GOPATH=$work GOCACHE=$work/cache GOTOOLCHAIN=local CGO_ENABLED=0 \
+    "$SERVICES_ENV/bin/go" install -modcacherw -gcflags='all=-N -l' "$(cat tools/services/go.txt)"
+  rm -rf "$work"
+}
+
+create_services_environment() {
+  create_conda_environment "$SERVICES_ENV" tools/services/environment.yml
+  install_go_services &
+  local go=$!
+  "$SERVICES_ENV/bin/python" -m pip install --quiet --root-user-action=ignore \
+    --requirement tools/services/requirements.txt
+  PATH=$SERVICES_ENV/bin:$PATH npm install --global --prefix "$SERVICES_ENV" --loglevel=error \
+    --ignore-scripts --no-audit --no-fund --no-update-notifier "$(cat tools/services/npm.txt)"
+  install_java_services
+  wait "$go"
+}
+
+# Chromium is the system's package. Without it, only the tests that need a browser fail.
+install_chromium() {
+  command -v chromium >/dev/null && return
+  if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+    note "installing chromium (first use only)"
+    apt-get update -qq >&2 && DEBIAN_FRONTEND=noninteractive \
+      apt-get install -qq --no-install-recommends chromium fonts-dejavu-core >/dev/null && return
+  fi
+  note "the browser tests need chromium on PATH; on Debian, run: sudo apt-get install chromium"
 }
 
 use_build_environment() {
@@ -83,4 +131,11 @@ use_tools_environment() {
   once "$TOOLS_ENV" create_tools_environment
   export SERAC_JARS=$TOOLS_ENV/jars JAVA_HOME=$TOOLS_ENV/lib/jvm PATH=$TOOLS_ENV/bin:$PATH
   export SERAC_CACHE=$CACHE PYTHONDONTWRITEBYTECODE=1 AWS_EC2_METADATA_DISABLED=true
+}
+
+# Includes the tools. Its own programs stay off PATH, where its Java and Python would hide theirs.
+use_services_environment() {
+  use_tools_environment
+  once "$SERVICES_ENV" create_services_environment
+  export SERAC_SERVICES=$SERVICES_ENV
 }
