@@ -37,6 +37,11 @@ def fresh_name(kind: str) -> str:
     return f"{kind}{next(NAME_NUMBERS)}"
 
 
+def quoted(text: str) -> str:
+    """A string literal of SQL."""
+    return "'" + text.replace("'", "''") + "'"
+
+
 def free_ports(number: int) -> list[int]:
     listeners = [socket.create_server((HOST, 0)) for _ in range(number)]
     ports = [listener.getsockname()[1] for listener in listeners]
@@ -55,10 +60,16 @@ def accepts(port: int) -> bool:
     return False
 
 
-def http(url: str, body: bytes | None = None, headers: Mapping[str, str] | None = None) -> bytes:
+def http(
+    url: str,
+    body: bytes | None = None,
+    headers: Mapping[str, str] | None = None,
+    seconds: float = 60,
+) -> bytes:
     """GETs, or POSTs a body, past any proxy. Raises OSError unless the status is a success."""
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with opener.open(urllib.request.Request(url, body, dict(headers or {})), timeout=60) as reply:
+    request = urllib.request.Request(url, body, dict(headers or {}))
+    with opener.open(request, timeout=seconds) as reply:
         return bytes(reply.read())
 
 
