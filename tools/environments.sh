@@ -63,10 +63,10 @@ create_build_environment() {
 
 maven() {
   # The environment's Java trusts only its own certificates; behind a proxy it needs the system's.
-  local trust=/etc/ssl/certs/java/cacerts options=${MAVEN_OPTS:-}
+  local trust=/etc/ssl/certs/java/cacerts options="-XX:TieredStopAtLevel=1 ${MAVEN_OPTS:-}"
   [ ! -r "$trust" ] || options="-Djavax.net.ssl.trustStore=$trust $options"
   JAVA_HOME=$TOOLS_ENV/lib/jvm MAVEN_OPTS=$options "$TOOLS_ENV/bin/mvn" --batch-mode --quiet \
-    --update-snapshots "$@"
+    --update-snapshots -Daether.dependencyCollector.impl=bf "$@"
 }
 
 create_tools_environment() {
@@ -81,7 +81,7 @@ create_tools_environment() {
 
 install_java_services() {
   local profile hive=$SERVICES_ENV/opt/hive
-  for profile in rest spark flink hdfs; do
+  for profile in rest spark flink hdfs hive; do
     maven --file tools/services/pom.xml --activate-profiles "$profile" \
       dependency:copy-dependencies -DoutputDirectory="$SERVICES_ENV/jars/$profile"
   done
@@ -98,16 +98,24 @@ install_go_services() {
   rm -rf "$work"
 }
 
-create_services_environment() {
-  create_conda_environment "$SERVICES_ENV" tools/services/environment.yml
-  install_go_services &
-  local go=$!
+install_script_services() {
   "$SERVICES_ENV/bin/python" -m pip install --quiet --root-user-action=ignore \
     --requirement tools/services/requirements.txt
   PATH=$SERVICES_ENV/bin:$PATH npm install --global --prefix "$SERVICES_ENV" --loglevel=error \
     --ignore-scripts --no-audit --no-fund --no-update-notifier "$(cat tools/services/npm.txt)"
-  install_java_services
-  wait "$go"
+}
+
+create_services_environment() {
+  create_conda_environment "$SERVICES_ENV" tools/services/environment.yml
+  local kind job jobs=() status=0
+  for kind in go java script; do
+    "install_${kind}_services" &
+    jobs+=($!)
+  done
+  for job in "${jobs[@]}"; do
+    wait "$job" || status=$?
+  done
+  return "$status"
 }
 
 # Chromium is the system's package. Without it, only the tests that need a browser fail.

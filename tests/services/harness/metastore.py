@@ -57,9 +57,10 @@ def prepare_hive4(metastore: Metastore, folder: Path, settings: dict[str, str]) 
         "metastore.task.threads.always": f"{PACKAGE}.events.EventCleanerTask",
     }
     (folder / "metastore-site.xml").write_text(hadoop_xml(own | settings))
-    command = java(f"{installed('opt/hive/lib/*')}:{installed('jars/hive/*')}", folder)
+    libraries = ("opt/hive/lib", "jars/hive", "jars/hdfs")
+    command = java(":".join(f"{installed(library)}/*" for library in libraries), folder)
     schema = installed("opt/hive/scripts/metastore/upgrade/derby/hive-schema-4.0.0.derby.sql")
-    sqlline = ["sqlline.SqlLine", "--silent=true", "--showWarnings=false", f"--run={schema}"]
+    sqlline = ["sqlline.SqlLine", "--silent=true", f"--run={schema}"]
     with running([*command, *sqlline, "-u", DATABASE, "-n", "APP", "-p", ""], folder) as process:
         process.wait_for_success()
     return [*command, f"{PACKAGE}.HiveMetaStore", "-p", str(metastore.port)]
@@ -69,7 +70,10 @@ def prepare_hive4(metastore: Metastore, folder: Path, settings: dict[str, str]) 
 def start_metastore(
     version: Literal[2, 4] = 2, settings: Mapping[str, str] | None = None
 ) -> Iterator[Metastore]:
-    """`settings` are Hive's, such as hive.txn.timeout."""
+    """`settings` are Hive's, such as hive.txn.timeout.
+
+    Version 4 lacks the call `get_table`, without which Spark and PyIceberg cannot use it.
+    """
     with scratch("metastore") as folder:
         metastore = Metastore(free_port(), folder / "warehouse", version)
         metastore.warehouse.mkdir()
