@@ -89,7 +89,7 @@ def start_spark(
             "spark.sql.session.timeZone": "UTC",
             "spark.sql.extensions": EXTENSIONS,
             # For tiny tables, compiling costs more than it saves.
-            "spark.driver.extraJavaOptions": " ".join(QUICK_START),
+            "spark.driver.extraJavaOptions": " ".join([*QUICK_START, f"-Djava.io.tmpdir={folder}"]),
             "spark.sql.codegen.wholeStage": "false",
             "spark.sql.codegen.factoryMode": "NO_CODEGEN",
             "spark.sql.adaptive.enabled": "false",
