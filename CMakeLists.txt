@@ -25,7 +25,7 @@ endfunction()
 
 add_library(serac STATIC)
 serac_sources(serac
-  src/base src/spec src/expr src/storage src/avro src/manifest src/datafile
+  src/base src/net src/spec src/expr src/storage src/avro src/manifest src/datafile
   src/catalog src/scan src/write src/commit src/modify src/changelog src/maintain src/migrate
   src/table)
 target_include_directories(serac PUBLIC include)

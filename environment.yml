@@ -21,6 +21,14 @@ dependencies:
   - zstd=1.5.7
   - snappy=1.2
   - libsqlite=3.54
+  - libpq=18
+  - libcurl=8
+  - openssl=3
+  - expat=2
+  - yaml-cpp=0.8
+  - cpp-httplib=0.43
+  - aws-sdk-cpp # these two find credentials, at the versions that Arrow loads
+  - azure-identity-cpp
   - cli11=2.7
   - libedit=3.1
   - gtest=1.18

@@ -8,6 +8,15 @@ find_package(libdeflate REQUIRED)
 find_package(zstd REQUIRED)
 find_package(Snappy REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_library(CURL_LIBRARY curl REQUIRED)
+find_library(EXPAT_LIBRARY expat REQUIRED)
+find_library(AWS_LIBRARY aws-cpp-sdk-core REQUIRED)
+find_library(AWS_RUNTIME_LIBRARY aws-crt-cpp REQUIRED)
+find_library(AZURE_LIBRARY azure-core REQUIRED)
+find_library(AZURE_IDENTITY_LIBRARY azure-identity REQUIRED)
+find_library(POSTGRES_LIBRARY pq REQUIRED)
 find_library(SQLITE_LIBRARY sqlite3 REQUIRED)
 find_library(ORC_LIBRARY orc REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
@@ -25,6 +34,15 @@ target_link_libraries(serac_dependencies INTERFACE
   libdeflate::libdeflate_shared
   zstd::libzstd_shared
   Snappy::snappy
+  OpenSSL::SSL
+  yaml-cpp::yaml-cpp
+  ${CURL_LIBRARY}
+  ${EXPAT_LIBRARY}
+  ${AWS_LIBRARY}
+  ${AWS_RUNTIME_LIBRARY}
+  ${AZURE_LIBRARY}
+  ${AZURE_IDENTITY_LIBRARY}
+  ${POSTGRES_LIBRARY}
   ${ORC_LIBRARY}
   ${SQLITE_LIBRARY})
 

@@ -65,9 +65,16 @@ class Catalog {
  public:
   /// Opens the embedded catalog in a folder, which the first write creates.
   static Catalog open(std::string_view warehouse, const Properties& conf = {});
+  /// Opens a catalog of any kind that .pyiceberg.yaml or the environment sets up, with `conf` over
+  /// its settings. Without a name, it is the one that `conf` describes by uri, type or warehouse,
+  /// or else the default one, or else the embedded one in ./warehouse. The tables of the other
+  /// catalogs that are set up go by their full names: "prod.shop.orders".
+  static Catalog load(std::string_view name = {}, const Properties& conf = {});
 
   void create_namespace(std::string_view name, const Properties& properties = {});
   bool has_namespace(std::string_view name) const;
+  Properties namespace_properties(std::string_view name) const;
+  void update_namespace(std::string_view name, const Properties& set, const std::vector<std::string>& unset = {});
   /// The namespaces directly under `parent`, or at the top.
   std::vector<std::string> list_namespaces(std::string_view parent = {}) const;
   /// The namespace must be empty.

@@ -16,6 +16,8 @@ namespace serac {
 
 /// A table as Hive lays it out: files, perhaps in folders named COLUMN=VALUE.
 struct HiveFolder {
+  /// Or the name of a Hive table, "shop.orders", if it has no slash and its catalog is a Hive
+  /// Metastore or Glue. That knows its columns and partitions, wherever they lie.
   std::string path;
   /// As Schema::parse() takes them. Text, and ORC whose names are _col0, _col1 and so on, go by
   /// their order. Partition columns may be among them, to give their types.

@@ -30,6 +30,7 @@ T read_as(Element element, std::string_view name, std::string_view expected) {
 }  // namespace
 
 bool Json::is_null() const { return element_of(handle_).is_null(); }
+bool Json::is_bool() const { return element_of(handle_).is_bool(); }
 bool Json::is_string() const { return element_of(handle_).is_string(); }
 bool Json::is_array() const { return element_of(handle_).is_array(); }
 bool Json::is_object() const { return element_of(handle_).is_object(); }
@@ -58,6 +59,12 @@ Properties Json::as_properties() const {
     properties.emplace_hint(properties.end(), key, value.as_string());
   }
   return properties;
+}
+
+std::vector<std::string> Json::as_strings() const {
+  std::vector<std::string> strings;
+  for (const Json& item : items()) strings.emplace_back(item.as_string());
+  return strings;
 }
 
 std::vector<Json> Json::items() const {
@@ -91,6 +98,18 @@ Json Json::operator[](std::string_view key) const {
   const auto member = find(key);
   if (!member) fail(ErrorKind::Invalid, "'{}' is missing", key);
   return *member;
+}
+
+std::string Json::string_at(std::string_view key) const {
+  return std::string(find(key).transform(&Json::as_string).value_or(""));
+}
+
+Properties Json::properties_at(std::string_view key) const {
+  return find(key).transform(&Json::as_properties).value_or(Properties());
+}
+
+std::vector<Json> Json::items_at(std::string_view key) const {
+  return find(key).transform(&Json::items).value_or(std::vector<Json>());
 }
 
 std::string Json::text() const { return simdjson::minify(element_of(handle_)); }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,6 +19,7 @@ namespace serac {
 class Json {
  public:
   bool is_null() const;
+  bool is_bool() const;
   bool is_string() const;
   bool is_array() const;
   bool is_object() const;
@@ -28,12 +30,17 @@ class Json {
   double as_double() const;
   std::string_view as_string() const;
   Properties as_properties() const;
+  std::vector<std::string> as_strings() const;
   std::vector<Json> items() const;
   std::vector<std::pair<std::string_view, Json>> members() const;
 
   /// Nothing where the member is absent or null.
   std::optional<Json> find(std::string_view key) const;
   Json operator[](std::string_view key) const;
+  /// These three are empty where the member is absent or null.
+  std::string string_at(std::string_view key) const;
+  Properties properties_at(std::string_view key) const;
+  std::vector<Json> items_at(std::string_view key) const;
 
   /// The value as compact JSON.
   std::string text() const;
@@ -72,6 +79,7 @@ class JsonWriter {
   JsonWriter& number(int64_t value);
   JsonWriter& boolean(bool value);
   JsonWriter& properties(const Properties& values);
+  JsonWriter& strings(std::span<const std::string> values);
   /// Copies text that is already JSON.
   JsonWriter& raw(std::string_view json);
 

@@ -31,6 +31,12 @@ void JsonWriter::separate() {
   if (!text_.empty() && !std::string_view("{[:").contains(text_.back())) text_ += ',';
 }
 
+JsonWriter& JsonWriter::strings(std::span<const std::string> values) {
+  begin_array();
+  for (const std::string& value : values) string(value);
+  return end_array();
+}
+
 JsonWriter& JsonWriter::raw(std::string_view json) {
   separate();
   text_ += json;

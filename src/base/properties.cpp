@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -29,6 +30,41 @@ std::optional<std::string_view> find_property(const Properties& properties, std:
   const auto found = properties.find(key);
   if (found == properties.end()) return std::nullopt;
   return found->second;
+}
+
+std::string first_property(const Properties& properties,
+                           std::initializer_list<std::string_view> keys) {
+  for (const std::string_view key : keys) {
+    const auto value = find_property(properties, key);
+    if (value && !value->empty()) return std::string(*value);
+  }
+  return {};
+}
+
+Properties properties_under(const Properties& properties, std::string_view prefix) {
+  Properties found;
+  for (const auto& [key, value] : properties) {
+    if (key.starts_with(prefix)) found.emplace(key.substr(prefix.size()), value);
+  }
+  return found;
+}
+
+Properties overlaid(const Properties& under, Properties over) {
+  over.insert(under.begin(), under.end());
+  return over;
+}
+
+std::vector<std::string> keys_only_in(const Properties& these, const Properties& others) {
+  std::vector<std::string> keys;
+  for (const auto& [key, value] : these) {
+    if (!others.contains(key)) keys.push_back(key);
+  }
+  return keys;
+}
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
 }
 
 bool bool_property(const Properties& properties, std::string_view key, bool fallback) {

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdlib>
 #include <fstream>
 #include <thread>
 
@@ -17,13 +16,14 @@ namespace serac {
 namespace {
 
 constexpr std::string_view kThreads = "serac.threads";
+constexpr std::string_view kIoThreads = "serac.io-threads";
 constexpr std::string_view kMemoryLimit = "serac.memory-limit";
 constexpr std::string_view kTempDirectory = "serac.temp-directory";
 constexpr int64_t kMaxThreads = 1024;
 constexpr int64_t kMinMemoryLimit = 1 << 20;
 
 Properties checked(Properties conf) {
-  const std::vector<std::string> known{std::string(kThreads), std::string(kMemoryLimit),
+  const std::vector<std::string> known{std::string(kThreads), std::string(kIoThreads), std::string(kMemoryLimit),
                                        std::string(kTempDirectory), "serac.orphans.min-age-ms"};
   for (const auto& [key, value] : conf) {
     if (key.starts_with("serac.") && !std::ranges::contains(known, key)) {
@@ -54,10 +54,8 @@ int64_t memory_limit_of(const Properties& conf) {
 }
 
 std::string temp_directory_of(const Properties& conf) {
-  const char* from_environment = std::getenv("TMPDIR");
-  const bool is_set = from_environment != nullptr && *from_environment != '\0';
-  return std::string(
-      find_property(conf, kTempDirectory).value_or(is_set ? from_environment : "/tmp"));
+  const std::string usual = environment_variable("TMPDIR");
+  return std::string(find_property(conf, kTempDirectory).value_or(usual.empty() ? "/tmp" : usual));
 }
 
 int64_t system_now_ms() {
@@ -79,6 +77,7 @@ Runtime::Runtime(Properties settings)
       memory_limit(memory_limit_of(conf)),
       temp_directory(temp_directory_of(conf)),
       pool(thread_count(conf)),
+      io_pool(static_cast<int>(std::min(integer_property(conf, kIoThreads, 32, 1), kMaxThreads))),
       memory(memory_limit / 8 * 3),
       cache(memory_limit / 8),
       now_ms(system_now_ms),

@@ -13,7 +13,7 @@ namespace serac {
 
 /// The resources of one catalog, and its only sources of time and chance, which tests replace.
 struct Runtime {
-  /// Reads serac.threads, serac.memory-limit and serac.temp-directory.
+  /// Reads serac.threads, serac.io-threads, serac.memory-limit and serac.temp-directory.
   explicit Runtime(Properties settings = {});
 
   const Properties conf;
@@ -22,6 +22,8 @@ struct Runtime {
   /// For spills.
   const std::string temp_directory;
   ThreadPool pool;
+  /// serac.io-threads, for work that mostly waits for a network.
+  ThreadPool io_pool;
   MemoryBudget memory;
   ObjectCache cache;
 

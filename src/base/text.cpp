@@ -6,6 +6,9 @@
 namespace serac {
 namespace {
 
+constexpr std::string_view kBase64Digits =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c; }
 
 void append_hex(std::string& out, char byte, std::string_view digits) {
@@ -82,8 +85,6 @@ std::optional<std::string> from_hex(std::string_view text) {
 }
 
 std::string to_base64(std::string_view bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string result;
   for (size_t start = 0; start < bytes.size(); start += 3) {
     const size_t count = std::min<size_t>(3, bytes.size() - start);
@@ -92,9 +93,36 @@ std::string to_base64(std::string_view bytes) {
       bits |= uint32_t{static_cast<uint8_t>(bytes[start + i])} << (16 - 8 * i);
     }
     for (size_t i = 0; i < 4; ++i)
-      result += i <= count ? kDigits[(bits >> (18 - 6 * i)) & 63] : '=';
+      result += i <= count ? kBase64Digits[(bits >> (18 - 6 * i)) & 63] : '=';
   }
   return result;
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+  while (text.ends_with('=')) text.remove_suffix(1);
+  std::string bytes;
+  uint32_t bits = 0;
+  int held = 0;
+  for (const char c : text) {
+    const size_t digit = kBase64Digits.find(c == '-' ? '+' : c == '_' ? '/' : c);
+    if (digit == std::string_view::npos) return std::nullopt;
+    bits = bits << 6 | digit;
+    if ((held += 6) >= 8) bytes += static_cast<char>(bits >> (held -= 8));
+  }
+  return bytes;
+}
+
+std::string replace_all(std::string_view text, std::string_view old, std::string_view with) {
+  std::string result;
+  for (size_t at = 0; !old.empty() && (at = text.find(old)) != text.npos;) {
+    result.append(text.substr(0, at)).append(with);
+    text.remove_prefix(at + old.size());
+  }
+  return result.append(text);
+}
+
+std::string_view without_trailing_slashes(std::string_view text) {
+  return text.substr(0, text.find_last_not_of('/') + 1);
 }
 
 std::string_view first_code_points(std::string_view text, size_t count) {

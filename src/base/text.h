@@ -26,6 +26,11 @@ std::optional<double> parse_double(std::string_view text);
 std::string to_hex(std::string_view bytes);
 std::optional<std::string> from_hex(std::string_view text);
 std::string to_base64(std::string_view bytes);
+/// Takes the alphabet for URLs too, and text without padding.
+std::optional<std::string> from_base64(std::string_view text);
+
+std::string replace_all(std::string_view text, std::string_view old, std::string_view with);
+std::string_view without_trailing_slashes(std::string_view text);
 
 /// The first `count` code points of UTF-8 text.
 std::string_view first_code_points(std::string_view text, size_t count);

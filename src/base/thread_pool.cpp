@@ -47,12 +47,15 @@ struct ThreadPool::Shared {
   /// One for each task given. A group's own waiter may have run the task meanwhile.
   std::deque<std::shared_ptr<TaskGroup::State>> tickets;
   bool closing = false;
+  size_t idle = 0;
   std::vector<std::jthread> workers;
 
   void work() {
     std::unique_lock lock(mutex);
     while (true) {
+      ++idle;
       work_arrived.wait(lock, [&] { return closing || !tickets.empty(); });
+      --idle;
       if (closing) return;
       const auto group = std::move(tickets.front());
       tickets.pop_front();
@@ -104,11 +107,18 @@ void TaskGroup::run(std::move_only_function<void()> task) {
   state_->pending.push_back(std::move(task));
   state_->changed.notify_all();
   if (pool_.size() == 1) return;
-  if (std::ssize(shared.workers) < pool_.size() - 1) {
+  if (shared.tickets.size() >= shared.idle && std::ssize(shared.workers) < pool_.size() - 1) {
     shared.workers.emplace_back([&shared] { shared.work(); });
   }
   shared.tickets.push_back(state_);
   shared.work_arrived.notify_one();
+}
+
+bool TaskGroup::run_one() {
+  std::unique_lock lock(pool_.shared_->mutex);
+  if (!state_->has_work()) return false;
+  state_->run_next(lock);
+  return true;
 }
 
 void TaskGroup::wait(size_t unfinished) {

@@ -38,6 +38,8 @@ class TaskGroup {
   /// Helps until at most `unfinished` tasks are left. Rethrows the first failure, after which no
   /// more tasks start.
   void wait(size_t unfinished = 0);
+  /// Runs the next task on this thread. Returns false if none is waiting to start.
+  bool run_one();
 
  private:
   friend struct ThreadPool::Shared;

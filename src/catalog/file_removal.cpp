@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/cancellation.h"
 #include "base/error.h"
 #include "base/properties.h"
 
@@ -18,6 +19,16 @@ void check_may_delete_files(CatalogBackend& catalog, const TableState& table,
     fail(error.kind(), "cannot {} {}: {}", action, table.id.to_string(),
          std::string_view(error.what()));
   }
+}
+
+void remove_files(const Context& context, std::span<const std::string> locations,
+                  const std::stop_token& stop) {
+  if (locations.empty()) return;
+  const size_t most = is_remote(locations[0]) ? 10'000 : 1;
+  context.runtime->pool.for_each((locations.size() + most - 1) / most, [&](size_t i) {
+    throw_if_stopped(stop);
+    context.io->remove_many(locations.subspan(i * most, std::min(most, locations.size() - i * most)));
+  });
 }
 
 void remove_superseded_metadata(CatalogBackend& catalog, const TableMetadata& before,

@@ -78,7 +78,7 @@ std::string latest_metadata_file(FileIO& io, const std::string& table_folder) {
 
 template <typename Parse>
 auto read_json_file(FileIO& io, std::string_view location, Parse parse) {
-  const std::string bytes = io.open(location)->read_all();
+  const std::string bytes = io.read_file(location);
   return decoding("metadata file", location, [&] {
     std::string scratch;
     const bool is_gzip = bytes.starts_with("\x1f\x8b");

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/lexer.h"
-#include "catalog/catalog_backend.h"
 
 namespace serac {
 
@@ -32,10 +31,11 @@ std::string TableId::to_string() const {
   return space.empty() ? name : dotted_name(space) + '.' + quote_name_if_needed(name);
 }
 
-TableState CatalogBackend::load_table(const TableId& id) {
-  std::optional<TableState> table = find_table(id);
-  if (!table) fail(ErrorKind::NotFound, "there is no table {}", id.to_string());
-  return std::move(*table);
+size_t bytes_in_memory(const TableMetadata& metadata) {
+  constexpr size_t kBytesPerItem = 4096;
+  constexpr size_t kBytesPerLogEntry = 256;
+  return (metadata.snapshots.size() + metadata.schemas.size()) * kBytesPerItem +
+         metadata.metadata_log.size() * kBytesPerLogEntry;
 }
 
 }  // namespace serac

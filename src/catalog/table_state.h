@@ -32,6 +32,12 @@ struct TableState {
   std::string metadata_location;
   MetadataPtr metadata;
   Context context;
+
+  /// For tasks that each read one of its files.
+  ThreadPool& file_pool() const { return context.pool_for(metadata->location); }
 };
+
+/// A guess, for caches.
+size_t bytes_in_memory(const TableMetadata& metadata);
 
 }  // namespace serac

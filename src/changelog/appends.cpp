@@ -59,7 +59,7 @@ std::vector<ScanTask> files_appended_by(const ScanSource& source, const Snapshot
 
 ScanSource only_appends(ScanSource source, std::span<const SnapshotPtr> snapshots) {
   std::vector<std::vector<ScanTask>> found(snapshots.size());
-  source.table.context.runtime->pool.for_each(
+  source.table.file_pool().for_each(
       snapshots.size(), [&](size_t i) { found[i] = files_appended_by(source, snapshots[i]); });
   auto tasks = std::make_shared<std::vector<ScanTask>>();
   for (auto& some : found) std::ranges::move(some, std::back_inserter(*tasks));

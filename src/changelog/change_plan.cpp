@@ -55,7 +55,7 @@ class KeptFileFinder {
       }
     }
     std::vector<std::vector<KeptFile>> found(chosen.size());
-    source_.table.context.runtime->pool.for_each(chosen.size(),
+    source_.table.file_pool().for_each(chosen.size(),
                                                  [&](size_t i) { found[i] = find_in(*chosen[i]); });
 
     std::multiset<std::pair<std::string_view, int64_t>> not_kept;
@@ -135,7 +135,7 @@ std::vector<DeleteFile> ChangePlanner::delete_files_in(Manifests manifests) {
     if (delete_manifests_.try_emplace(manifest->path).second) unread.push_back(manifest);
   }
   const TableState& table = source_.table;
-  table.context.runtime->pool.for_each(unread.size(), [&](size_t i) {
+  table.file_pool().for_each(unread.size(), [&](size_t i) {
     throw_if_stopped(source_.stop);
     std::vector<DeleteFile>& files = delete_manifests_.at(unread[i]->path);
     read_manifest(*table.context.io, *table.metadata, *unread[i], std::vector{kDeleteFilePathId},
@@ -197,7 +197,7 @@ Difference<ScanTask> ChangePlanner::plan(const SnapshotPtr& snapshot) {
   ScanReading positions(source_, {.columns = {metadata_column(metadata, kPositionColumnId)}});
   const auto kept_before = std::span(tasks.removed).last(kept.size());
   const auto kept_after = std::span(tasks.added).last(kept.size());
-  table.context.runtime->pool.for_each(kept.size(), [&](size_t i) {
+  table.file_pool().for_each(kept.size(), [&](size_t i) {
     narrow_to_changes(positions, std::move(kept[i]), kept_before[i], kept_after[i]);
   });
   for (auto* side : {&tasks.removed, &tasks.added}) {

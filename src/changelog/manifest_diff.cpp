@@ -45,7 +45,7 @@ std::vector<IndexedFile> files_in(const ScanSource& source,
                                   Indexes& indexes) {
   const TableState& table = source.table;
   indexes.resize(manifests.size());
-  table.context.runtime->pool.for_each(manifests.size(), [&](size_t i) {
+  table.file_pool().for_each(manifests.size(), [&](size_t i) {
     throw_if_stopped(source.stop);
     indexes[i] = ManifestIndex::load(table.context, *table.metadata, *manifests[i], {});
   });

@@ -108,12 +108,14 @@ int dispatch(const std::vector<Subcommand>& subcommands, int count, char** argum
   CLI::App app("Serac reads and writes Apache Iceberg tables.", "serac");
   app.set_version_flag("--version", "serac " + std::string(version()), "Print the version");
   app.require_subcommand(0, 1);
-  // So that --warehouse and --conf may stand before the subcommand or after it.
-  std::string warehouse = "warehouse";
+  // So that these may stand before the subcommand or after it.
+  std::string catalog;
+  std::optional<std::string> warehouse;
   Properties conf;
   const auto declare_shared = [&](CLI::App& on) {
     Command command(on);
-    command.text({"--warehouse", "DIR", "The folder of the catalog and its tables [./warehouse]"},
+    command.text({"--catalog", "NAME", "A catalog from .pyiceberg.yaml or the environment"}, catalog);
+    command.optional_text({"--warehouse", "DIR", "The folder of the catalog and its tables [./warehouse]"},
                  warehouse);
     command.pairs({"--conf", "KEY=VALUE", "A setting, such as serac.threads=4; repeatable"}, conf);
   };
@@ -137,7 +139,8 @@ int dispatch(const std::vector<Subcommand>& subcommands, int count, char** argum
     std::cerr << app.help();
     return kUsageStatus;
   }
-  chosen(Catalog::open(warehouse, conf));
+  if (warehouse) conf["warehouse"] = *warehouse;
+  chosen(Catalog::load(catalog, conf));
   return 0;
 }
 

@@ -71,7 +71,7 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Runs the subcommand that the arguments name, with --warehouse and --conf applied. Returns the
+/// Runs the subcommand that the arguments name, on the catalog that they choose. Returns the
 /// exit status, unless the action throws.
 int dispatch(const std::vector<Subcommand>& subcommands, int count, char** arguments);
 

@@ -30,7 +30,7 @@ int run(int count, char** arguments) {
     const int status =
         dispatch({{"sql", "Run SQL statements, or start a shell", declare_sql},
                   {"load", "Load Parquet, CSV or JSON lines into a table", declare_load},
-                  {"migrate", "Bring a Hive table's folder into a table", declare_migrate},
+                  {"migrate", "Bring a Hive table into an Iceberg table", declare_migrate},
                   {"inspect", "Show a table's history, files and health", declare_inspect},
                   {"maintain", "Compact and clean up tables, as each needs", declare_maintain},
                   {"verify", "Check a table's files against its metadata", declare_verify}},

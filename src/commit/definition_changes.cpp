@@ -23,9 +23,10 @@ std::optional<int> take_format_version(Properties& properties) {
 }
 
 /// Only the oldest version 1 tables lack a UUID, and Java refuses a later version without one.
-void add_format_version(const TableState& table, int version, std::vector<TableUpdate>& updates) {
+void add_format_version(const TableState& table, int version, std::vector<TableUpdate>& updates,
+                        const std::string& uuid = "") {
   if (!table.metadata || (version > 1 && table.metadata->uuid.empty())) {
-    updates.emplace_back(update::AssignUuid{table.context.runtime->new_uuid()});
+    updates.emplace_back(update::AssignUuid{uuid.empty() ? table.context.runtime->new_uuid() : uuid});
   }
   updates.emplace_back(update::UpgradeFormatVersion{version});
 }
@@ -102,10 +103,8 @@ bool has_same_ids(const TableMetadata* old, const TableMetadata* now) {
          old->sort_orders == now->sort_orders && old->current_schema_id == now->current_schema_id;
 }
 
-}  // namespace
-
-std::unique_ptr<Change> define_table(const TableState& table, const Schema& schema,
-                                     const TableOptions& options) {
+std::vector<TableUpdate> definition_of(const TableState& table, const Schema& schema,
+                                       const TableOptions& options, const std::string& uuid) {
   const MetadataPtr& old = table.metadata;
   Properties properties = options.properties;
   const int version =
@@ -122,7 +121,7 @@ std::unique_ptr<Change> define_table(const TableState& table, const Schema& sche
   const WriteOrder order = parse_write_order(options.sort_by, fresh);
 
   std::vector<TableUpdate> updates;
-  add_format_version(table, version, updates);
+  add_format_version(table, version, updates, uuid);
   if (old) updates.emplace_back(update::RemoveRef{std::string(kMainBranch)});
   if (!options.location.empty()) updates.emplace_back(update::SetLocation{options.location});
   updates.insert(updates.end(),
@@ -133,8 +132,18 @@ std::unique_ptr<Change> define_table(const TableState& table, const Schema& sche
     updates.push_back(std::move(*update));
   }
   validate_properties(apply_updates(old.get(), "", updates, 0), properties);
+  return updates;
+}
 
-  return metadata_change([old, updates](const TableState& now) {
+}  // namespace
+
+TableMetadata draft_table(const TableState& table, const Schema& schema, const TableOptions& options) {
+  return apply_updates(nullptr, "", definition_of(table, schema, options, "draft"), 0);
+}
+
+std::unique_ptr<Change> define_table(const TableState& table, const Schema& schema,
+                                     const TableOptions& options, const std::string& uuid) {
+  return metadata_change([old = table.metadata, updates = definition_of(table, schema, options, uuid)](const TableState& now) {
     if (!old && now.metadata) {
       fail(ErrorKind::AlreadyExists, "the table {} already exists", now.id.to_string());
     }

@@ -39,7 +39,7 @@ class ManifestFilter {
         snapshot_id_(snapshot_id),
         manifests_(manifests),
         new_path_(new_path),
-        pool_(table.context.runtime->pool) {
+        pool_(table.file_pool()) {
     for (const DataFile& file : edit.removed) {
       if (file.content == FileContent::Data) {
         removed_data_.insert(file.path);

@@ -78,7 +78,7 @@ ManifestList merge_manifests(const TableState& table, const ManifestList& manife
 
   // A joined manifest takes the place of its oldest part, and the other parts' places are emptied.
   ManifestList merged = manifests;
-  table.context.runtime->pool.for_each(bins.size(), [&](size_t i) {
+  table.file_pool().for_each(bins.size(), [&](size_t i) {
     for (const ManifestFile* part : bins[i].manifests) merged[part - manifests.data()].path.clear();
     merged[bins[i].manifests[0] - manifests.data()] = join(table, bins[i], snapshot_id, paths[i]);
   });

@@ -29,13 +29,15 @@ void add_tables_under(CatalogBackend& catalog, const Namespace& parent, std::vec
 
 void for_each_other_table(CatalogBackend& catalog, const TableId& id, const std::stop_token& stop,
                           const std::function<void(const TableState&)>& visit) {
+  TableId own = id;
+  CatalogBackend& owner = catalog.owner_of(own.space);
   std::vector<TableId> ids;
-  add_tables_under(catalog, {}, ids);
-  std::erase(ids, id);
+  add_tables_under(owner, {}, ids);
+  std::erase(ids, own);
   for (const TableId& other : ids) {
     throw_if_stopped(stop);
     std::optional<TableState> table;
-    unless_unreadable([&] { table = catalog.find_table(other); });
+    unless_unreadable([&] { table = owner.find_table(other); });
     if (table) visit(*table);
   }
 }

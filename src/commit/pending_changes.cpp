@@ -46,6 +46,8 @@ bool PendingChanges::only_checks() const {
   return std::ranges::all_of(changes_, &Change::only_checks);
 }
 
+void PendingChanges::use_context(const Context& context) { base_.context = staged_.context = context; }
+
 void PendingChanges::cut_to(size_t count) {
   remove_files_from(count);
   changes_.resize(count);
@@ -77,7 +79,7 @@ void PendingChanges::sync_new_files() {
 
 TableCommit PendingChanges::request() {
   staged();
-  TableCommit commit{.id = base_.id, .base_location = base_.metadata_location};
+  TableCommit commit{.id = base_.id, .base_location = base_.metadata_location, .base = base_.metadata};
   for (const Step& step : steps_) {
     commit.updates.insert(commit.updates.end(), step.updates.begin(), step.updates.end());
   }

@@ -26,6 +26,9 @@ class PendingChanges {
   /// The same, but only as far as the changes were built.
   const TableState& last_staged() const { return staged_; }
 
+  /// For a table that is yet to be created.
+  void use_context(const Context& context);
+
   size_t size() const { return changes_.size(); }
   bool only_checks() const;
   void push(std::unique_ptr<Change> change) { changes_.push_back(std::move(change)); }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/cancellation.h"
+#include "catalog/file_removal.h"
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
 #include "storage/locations.h"
@@ -25,7 +26,7 @@ std::vector<ManifestFile> manifests_of(const TableState& table,
   std::mutex mutex;
   std::unordered_set<std::string> paths;
   std::vector<ManifestFile> manifests;
-  table.context.runtime->pool.for_each(snapshots.size(), [&](size_t i) {
+  table.file_pool().for_each(snapshots.size(), [&](size_t i) {
     throw_if_stopped(stop);
     const ManifestList list =
         read_manifest_list_anew(table.context, *table.metadata, *snapshots[i]);
@@ -64,7 +65,7 @@ void ReachableFiles::add_snapshots(const TableState& table, std::span<const Snap
     return files_.contains(key) || (known != nullptr && known->files_.contains(key));
   });
   std::mutex mutex;
-  table.context.runtime->pool.for_each(manifests.size(), [&](size_t i) {
+  table.file_pool().for_each(manifests.size(), [&](size_t i) {
     throw_if_stopped(stop);
     const ManifestFile& manifest = manifests[i];
     ReachableFiles found;
@@ -88,14 +89,9 @@ void ReachableFiles::subtract(const ReachableFiles& other) {
 }
 
 void ReachableFiles::remove_all(const Context& context, const std::stop_token& stop) const {
-  std::map<FileRole, std::vector<const ReachedFile*>> by_role;
-  for (const auto& [key, file] : files_) by_role[file.role].push_back(&file);
-  for (const auto& [role, files] : by_role) {
-    context.runtime->pool.for_each(files.size(), [&](size_t i) {
-      throw_if_stopped(stop);
-      context.io->remove(files[i]->location);
-    });
-  }
+  std::map<FileRole, std::vector<std::string>> by_role;
+  for (const auto& [key, file] : files_) by_role[file.role].push_back(file.location);
+  for (const auto& [role, locations] : by_role) remove_files(context, locations, stop);
 }
 
 ReachableFiles all_files_of(const TableState& table, const std::stop_token& stop) {

@@ -1,10 +1,9 @@
 #include "commit/table_transaction.h"
 
-#include <algorithm>
 #include <array>
 
 #include "base/error.h"
-#include "base/lexer.h"
+#include "base/properties.h"
 #include "commit/alterations.h"
 #include "commit/commit_loop.h"
 #include "commit/definition_changes.h"
@@ -30,6 +29,8 @@ TableTransaction TableTransaction::create(std::shared_ptr<CatalogBackend> catalo
 
 const TableState& TableTransaction::table() { return changes_->staged(); }
 
+CatalogBackend& TableTransaction::catalog() const { return changes_->catalog(); }
+
 bool TableTransaction::has_changes() const { return changes_->size() > 0; }
 
 void TableTransaction::create(const Schema& schema, const TableOptions& options) {
@@ -44,19 +45,18 @@ void TableTransaction::create_or_replace(const Schema& schema, const TableOption
   const TableId id = table().id;
   TableOptions placed = options;
   if (!options.location.empty()) placed.location = absolute_location(options.location);
+  std::string uuid;
   if (!table().metadata) {
-    if (!catalog.find_namespace(id.space)) {
-      fail(ErrorKind::NotFound, "there is no namespace {}", dotted_name(id.space));
-    }
-    if (std::ranges::contains(catalog.list_views(id.space), id)) {
-      fail(ErrorKind::AlreadyExists, "the view {} already exists", id.to_string());
-    }
-    if (options.location.empty()) placed.location = catalog.default_location(id);
+    TablePlacement place = catalog.place_table(id, draft_table(table(), schema, placed));
+    changes_->use_context(place.context);
+    placed.location = std::move(place.location);
+    placed.properties = overlaid(placed.properties, std::move(place.properties));
+    uuid = std::move(place.uuid);
   }
   all_or_none([&] {
     // The new rows are often made from the old ones, and would lack another writer's changes.
     if (table().metadata) edit({.read = RowsRead{.minds_deletes = true}});
-    add(define_table(table(), schema, placed));
+    add(define_table(table(), schema, placed, uuid));
   });
 }
 

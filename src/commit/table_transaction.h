@@ -32,6 +32,7 @@ class TableTransaction {
 
   /// The table with the changes so far.
   const TableState& table();
+  CatalogBackend& catalog() const;
   bool has_changes() const;
 
   /// The namespace must exist. Throws ErrorKind::AlreadyExists, now or at commit, if the name is

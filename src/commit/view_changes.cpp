@@ -84,13 +84,13 @@ bool define_view(CatalogBackend& catalog, const TableId& id, const View& view, V
       fail(ErrorKind::AlreadyExists, "the view {} already exists", id.to_string());
     }
     if (!exists && mode == ViewMode::Replace) fail_missing(id);
-    if (!exists && !catalog.find_namespace(id.space)) {
-      fail(ErrorKind::NotFound, "there is no namespace {}", dotted_name(id.space));
-    }
+    if (!exists && !catalog.find_namespace(id.space)) fail_no_namespace(id.space);
     ViewMetadata next =
         exists ? *base.metadata : ViewMetadata{runtime.new_uuid(), catalog.default_location(id)};
     set_properties(next, view.properties);
-    ViewVersion version = version_of(id, view, runtime.now_ms());
+    TableId own = id;
+    catalog.owner_of(own.space);
+    ViewVersion version = version_of(own, view, runtime.now_ms());
     if (exists) check_keeps_dialects(id, next, version);
     set_current_version(next, std::move(version), schema);
     return next;

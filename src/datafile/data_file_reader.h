@@ -77,6 +77,8 @@ class DataFileReader {
  public:
   virtual ~DataFileReader() = default;
 
+  /// Has the start of what is wanted fetched from a remote store. Call it before next_part().
+  virtual void start_fetching(const Expr& /*hint*/) {}
   /// Null at the end. Does no I/O. Rows that fail `hint` may be left out.
   virtual std::unique_ptr<RowCursor> next_part(const Expr& hint) = 0;
 };

@@ -135,6 +135,8 @@ ExpiryResult expire(Job& job, const ExpiryOptions& options) {
   });
   if (expiry.ids->empty()) return {};
   try {
+    // A REST catalog may have let another writer's commit in first.
+    expiry.kept.add_snapshots(job.table, job.table.metadata->snapshots, job.stop);
     ReachableFiles files = files_only_of(expiry.before, *expiry.ids, expiry.kept, job.stop);
     spare_shared_files(*job.catalog, expiry.before, files, job.stop);
     files.remove_all(job.table.context, job.stop);

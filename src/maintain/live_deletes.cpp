@@ -16,7 +16,7 @@ std::vector<DeleteFile> live_deletes(const ScanSource& source) {
   const auto manifests =
       read_manifest_list(table.context, *table.metadata, source.version.snapshot);
   std::vector<std::vector<DeleteFile>> found(manifests->size());
-  table.context.runtime->pool.for_each(manifests->size(), [&](size_t i) {
+  table.file_pool().for_each(manifests->size(), [&](size_t i) {
     if (!(*manifests)[i].holds_deletes) return;
     throw_if_stopped(source.stop);
     read_manifest(*table.context.io, *table.metadata, (*manifests)[i],

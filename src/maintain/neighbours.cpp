@@ -71,7 +71,7 @@ Owner owner_of(const Job& job, const FileStatus& status, const ReachableFiles& o
                                    ? metadata.last_updated_ms
                                    : metadata.metadata_log.front().timestamp_ms;
   try {
-    const auto file = job.table.context.io->open(status.location);
+    const auto file = job.table.context.io->open_sized(status.location, status.size);
     // Most are old versions, and writers put the UUID near the start.
     if (status.modified_ms < log_start_ms - kClockSkewMs && !uuid.empty() &&
         file->read(0, std::min(kHeadBytes, file->size())).contains(uuid)) {
@@ -111,7 +111,7 @@ void check_has_folder_alone(const Job& job, const std::string& folder,
 void check_metadata_is_own(const Job& job, const std::string& folder,
                            std::span<const FileStatus> listed, const ReachableFiles& own) {
   const std::vector<std::string> folders = folders_of(*job.table.metadata);
-  job.runtime().pool.for_each(listed.size(), [&](size_t i) {
+  job.table.file_pool().for_each(listed.size(), [&](size_t i) {
     const std::string& location = listed[i].location;
     const std::string_view name = file_name_of(location);
     if (name == "catalog.db") refuse(job, folder, "a warehouse lies there");

@@ -4,7 +4,6 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "base/cancellation.h"
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
@@ -202,10 +201,9 @@ std::vector<StoredFile> preview_orphans(Job& job) { return find_orphans(job, {},
 std::vector<StoredFile> remove_orphans(Job& job, const OrphanOptions& options) {
   std::vector<StoredFile> orphans = find_orphans(job, options, true);
   if (options.dry_run) return orphans;
-  job.runtime().pool.for_each(orphans.size(), [&](size_t i) {
-    throw_if_stopped(job.stop);
-    job.table.context.io->remove(orphans[i].location);
-  });
+  std::vector<std::string> locations;
+  for (const StoredFile& orphan : orphans) locations.push_back(orphan.location);
+  remove_files(job.table.context, locations, job.stop);
   return orphans;
 }
 

@@ -153,7 +153,7 @@ class Staging {
           const auto size = sizes_.find(path);
           return size == sizes_.end() ? std::nullopt : std::optional(size->second);
         }};
-    const std::string bytes = io_.open(location)->read_all();
+    const std::string bytes = io_.read_file(location);
     stage(location,
           decoding("file", location, [&] { return edit_paths(job_.runtime(), bytes, edits); }));
   }

@@ -79,7 +79,7 @@ class Verifier {
     });
     std::erase_if(manifests,
                   [&](const ManifestFile& one) { return !manifests_.insert(one.path).second; });
-    table_.context.runtime->pool.for_each(manifests.size(), [&](size_t i) {
+    table_.file_pool().for_each(manifests.size(), [&](size_t i) {
       noting_failure(manifests[i].path, [&] { check_manifest(manifests[i], *schema); });
     });
   }
@@ -100,7 +100,7 @@ class Verifier {
                     result_.checked.bytes += stored_bytes(file);
                     result_.checked.rows += file.record_count;
                   });
-    table_.context.runtime->pool.for_each(files.size(), [&](size_t i) {
+    table_.file_pool().for_each(files.size(), [&](size_t i) {
       const DataFile& file = files[i];
       noting_failure(file.path, [&] {
         for (std::string& problem :

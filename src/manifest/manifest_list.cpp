@@ -116,7 +116,7 @@ ManifestList decode_list(FileIO& io, const Snapshot& snapshot) {
     }
     return manifests;
   }
-  const std::string bytes = io.open(snapshot.manifest_list)->read_all();
+  const std::string bytes = io.read_file(snapshot.manifest_list);
   decoding("manifest list", snapshot.manifest_list, [&] {
     if (bytes.starts_with("AGS1")) fail(ErrorKind::Unsupported, "it is encrypted");
     static const Type expected = manifest_file_type(kLatestFormatVersion);

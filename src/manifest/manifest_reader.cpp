@@ -312,7 +312,7 @@ void read_manifest(FileIO& io, const TableMetadata& metadata, const ManifestFile
   if (manifest.key_metadata) {
     fail(ErrorKind::Unsupported, "the manifest '{}' is encrypted", manifest.path);
   }
-  const std::string bytes = io.open(manifest.path)->read_all();
+  const std::string bytes = io.read_file(manifest.path);
   decoding("manifest", manifest.path, [&] {
     static const Type expected = manifest_entry_type(kLatestFormatVersion, struct_type({}));
     const avro::ContainerReader container(bytes);
@@ -331,7 +331,7 @@ void read_manifest(FileIO& io, const TableMetadata& metadata, const ManifestFile
 }
 
 ManifestFile describe_manifest(FileIO& io, const std::string& path, int64_t snapshot_id) {
-  const std::string bytes = io.open(path)->read_all();
+  const std::string bytes = io.read_file(path);
   return decoding("manifest", path, [&] {
     const avro::ContainerReader container(bytes);
     const int64_t spec_id = integer_property(container.metadata(), "partition-spec-id", 0);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "storage/locations.h"
 
 namespace serac::hive {
 namespace {
@@ -165,7 +166,7 @@ void add_partition(HiveTable& table, std::vector<std::string> folders, std::stri
 HiveTable read_hive_folder(FileIO& io, std::string_view path) {
   HiveTable table{.folder = real_location(path)};
   std::error_code error;
-  if (!fs::is_directory(local_path(table.folder), error)) {
+  if (is_remote(path) ? io.list(table.folder).empty() : !fs::is_directory(local_path(table.folder), error)) {
     fail(ErrorKind::NotFound, "there is no folder '{}'", path);
   }
   std::vector<Found> found;
@@ -191,7 +192,18 @@ HiveTable read_hive_folder(FileIO& io, std::string_view path) {
   return table;
 }
 
+std::vector<SourceFile> files_under(FileIO& io, const std::string& real_folder) {
+  std::vector<Found> found;
+  std::vector<std::string> entered{real_folder};
+  find_files(io, "", entered, found);
+  std::ranges::sort(found, {}, &Found::path);
+  std::vector<SourceFile> files;
+  for (Found& one : found) files.push_back(std::move(one.file));
+  return files;
+}
+
 std::string real_location(std::string_view location) {
+  if (is_remote(location)) return absolute_location(location);
   std::error_code error;
   fs::path path = fs::absolute(local_path(location), error);
   if (!error) path = fs::weakly_canonical(path, error);
@@ -200,8 +212,8 @@ std::string real_location(std::string_view location) {
 }
 
 bool lies_in(std::string_view location, std::string_view folder) {
-  return location.starts_with(folder) && (location.size() == folder.size() ||
-                                          location[folder.size()] == '/' || folder.ends_with('/'));
+  if (!is_remote(location)) return is_within(location, folder);
+  return is_within(comparable_location(location), comparable_location(folder));
 }
 
 }  // namespace serac::hive

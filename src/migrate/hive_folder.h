@@ -12,6 +12,9 @@ namespace serac::hive {
 /// whose files are not simply its rows: Hive ACID, Delta Lake, Hudi or Iceberg.
 HiveTable read_hive_folder(FileIO& io, std::string_view path);
 
+/// The same for the files of one partition, at any depth. None if the folder is missing.
+std::vector<SourceFile> files_under(FileIO& io, const std::string& real_folder);
+
 /// The one spelling of a location: absolute, with links resolved as far as it exists.
 std::string real_location(std::string_view location);
 

@@ -38,10 +38,13 @@ void check_is_apart(const TableState& table, const HiveTable& source, const Migr
   for (const std::string& folder :
        {metadata.location, metadata.data_folder(), metadata.metadata_folder()}) {
     const std::string real = real_location(folder);
-    if (lies_in(real, source.folder) || (migration.may_alter && lies_in(source.folder, real))) {
+    const auto check = [&](const std::string& theirs) {
+      if (!lies_in(real, theirs) && !(migration.may_alter && lies_in(theirs, real))) return;
       fail(ErrorKind::Invalid, "{} keeps its own files in '{}', which overlaps the source '{}'",
-           table.id.to_string(), folder, source.folder);
-    }
+           table.id.to_string(), folder, theirs);
+    };
+    check(source.folder);
+    for (const HivePartition& partition : source.partitions) check(partition.folder);
   }
 }
 

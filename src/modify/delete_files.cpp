@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "modify/parallel_writes.h"
 #include "scan/position_deletes.h"
+#include "write/data_location.h"
 #include "write/row_properties.h"
 #include "write/table_writer.h"
 
@@ -56,8 +57,7 @@ void write_vectors(const ScanSource& source, std::span<const ScanTask> tasks,
     } while (++task != tasks.end() && puffin.size() < target_bytes);
 
     const std::string bytes = std::move(puffin).finish();
-    const std::string path = std::format("{}/{}-deletes.puffin", table.metadata->data_folder(),
-                                         table.context.runtime->new_uuid());
+    const std::string path = data_location(*table.metadata, "", table.context.runtime->new_uuid() + "-deletes.puffin");
     table.context.io->write_file(path, bytes);
     for (DataFile& vector : vectors) {
       vector.path = path;

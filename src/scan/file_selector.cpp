@@ -46,7 +46,7 @@ void FileSelector::select_from_next_manifests() {
     chosen.push_back(&manifest);
     selections_.push_back({.filter = &filter_for(manifest)});
   }
-  ThreadPool& pool = source_.table.context.runtime->pool;
+  ThreadPool& pool = source_.table.file_pool();
   try {
     pool.for_each(chosen.size(), [&](size_t i) { select_rows(*chosen[i], selections_[i]); });
   } catch (...) {
@@ -55,7 +55,7 @@ void FileSelector::select_from_next_manifests() {
     selections_.clear();
     throw;
   }
-  manifests_at_once_ = std::min(manifests_at_once_ * 4, kManifestsPerThread * pool.size());
+  manifests_at_once_ = std::min(manifests_at_once_ * 4, kManifestsPerThread * source_.table.context.runtime->pool.size());
 }
 
 void FileSelector::select_rows(const ManifestFile& manifest, Selection& selection) const {
@@ -134,7 +134,7 @@ std::vector<DeleteFile> FileSelector::read_delete_files() {
     if (manifest.holds_deletes && should_read(manifest)) chosen.push_back(&manifest);
   }
   std::vector<std::vector<DeleteFile>> found(chosen.size());
-  source_.table.context.runtime->pool.for_each(
+  source_.table.file_pool().for_each(
       chosen.size(), [&](size_t i) { found[i] = read_delete_manifest(*chosen[i]); });
   std::vector<DeleteFile> files;
   for (auto& some : found) std::ranges::move(some, std::back_inserter(files));
@@ -146,6 +146,7 @@ std::optional<ScanTask> FileSelector::next() {
   if (!manifests_) {
     manifests_ = read_manifest_list(table.context, *table.metadata, source_.version.snapshot);
     unread_manifests_ = manifests_->size();
+    if (is_remote(table.metadata->location)) manifests_at_once_ = kManifestsPerThread;
   }
   while (!selections_.empty() || unread_manifests_ > 0) {
     if (selections_.empty()) {

@@ -4,7 +4,7 @@
 #include "expr/evaluator.h"
 #include "expr/projection.h"
 #include "scan/file_selector.h"
-#include "scan/task_reader.h"
+#include "scan/opened_ahead.h"
 
 namespace serac {
 namespace {
@@ -13,6 +13,10 @@ namespace {
 /// each part, so it has to be opened before they can be numbered.
 constexpr int64_t kSmallFileRows = 256 << 10;
 constexpr int64_t kSmallFileBytes = 16 << 20;
+
+bool is_one_split(const DataFile& file) {
+  return file.record_count <= kSmallFileRows && file.file_size <= kSmallFileBytes;
+}
 
 class PartSplit final : public Split {
  public:
@@ -31,6 +35,8 @@ class FileSplit final : public Split {
  public:
   FileSplit(int64_t index, ScanReading& scan, ReadTask task, std::shared_ptr<const Expr> hint)
       : index_(index), scan_(scan), task_(std::move(task)), hint_(std::move(hint)) {}
+  FileSplit(int64_t index, ScanReading& scan, std::shared_ptr<OpenTask> open, std::shared_ptr<const Expr> hint)
+      : index_(index), scan_(scan), hint_(std::move(hint)), open_(std::move(open)) {}
 
   int64_t index() const override { return index_; }
 
@@ -101,6 +107,15 @@ struct TableReader::State {
     scan.rows_covered += file.record_count;
   }
 
+  std::optional<ReadTask> next_wanted_task() {
+    for (;;) {
+      throw_if_stopped(scan.source.stop);
+      std::optional<ReadTask> task = next_task();
+      if (!task || !hint_rules_out(task->file)) return task;
+      count_as_skipped(task->file);
+    }
+  }
+
   std::unique_ptr<Split> next_split() {
     for (;;) {
       throw_if_stopped(scan.source.stop);
@@ -110,16 +125,20 @@ struct TableReader::State {
         }
         large_file = nullptr;
       }
-      std::optional<ReadTask> task = next_task();
-      if (!task) return nullptr;
-      const DataFile& file = task->file;
-      if (hint_rules_out(file)) {
-        count_as_skipped(file);
-      } else if (file.record_count <= kSmallFileRows && file.file_size <= kSmallFileBytes) {
-        return std::make_unique<FileSplit>(splits++, scan, std::move(*task), hint);
-      } else {
-        large_file = std::make_shared<OpenTask>(scan, std::move(*task));
+      std::optional<ReadTask> task;
+      while (ahead.has_room() && (task = next_wanted_task()) &&
+             (!ahead.is_empty() || is_remote(task->file.path))) {
+        ahead.add(*std::exchange(task, std::nullopt), hint);
       }
+      if (!task && ahead.is_empty()) return nullptr;
+      if (task && is_one_split(task->file)) {
+        return std::make_unique<FileSplit>(splits++, scan, std::move(*task), hint);
+      }
+      auto open = task ? std::make_shared<OpenTask>(scan, std::move(*task)) : ahead.take();
+      if (is_one_split(open->file())) {
+        return std::make_unique<FileSplit>(splits++, scan, std::move(open), hint);
+      }
+      large_file = std::move(open);
     }
   }
 
@@ -133,6 +152,7 @@ struct TableReader::State {
   /// The hint as a condition on partitions, by spec id.
   std::map<int32_t, Expr> partition_hints;
   std::shared_ptr<OpenTask> large_file;
+  OpenedAhead ahead{scan};
   int64_t splits = 0;
   /// No thread may go on past a file that failed, or its rows would silently be missing.
   std::exception_ptr failure;

@@ -111,6 +111,11 @@ size_t OpenTask::add_tested_column(FileRequest& request, const FieldPath& path) 
   return entry->second;
 }
 
+void OpenTask::start_fetching(const Expr& hint) {
+  decoding("data file", task_.file.path, [&] { file_->start_fetching(hint); });
+  if (!task_.position_deletes.empty()) load_deletes();
+}
+
 std::unique_ptr<RowCursor> OpenTask::next_part(const Expr& hint) {
   return decoding("data file", task_.file.path, [&] { return file_->next_part(hint); });
 }

@@ -37,6 +37,9 @@ class OpenTask {
  public:
   OpenTask(ScanReading& scan, ReadTask task);
 
+  const DataFile& file() const { return task_.file; }
+  /// As DataFileReader's, and it loads the position deletes.
+  void start_fetching(const Expr& hint);
   /// As DataFileReader's. Not thread-safe, but other threads may be reading earlier parts.
   std::unique_ptr<RowCursor> next_part(const Expr& hint);
 

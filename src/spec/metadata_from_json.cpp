@@ -56,19 +56,6 @@ class Members {
   std::set<std::string_view> used_ = {"format-version", "schema", "partition-spec"};
 };
 
-/// Some writers print an id's 64 bits as an unsigned number.
-int64_t snapshot_id_of(const Json& json) {
-  try {
-    return json.as_long();
-  } catch (const Error&) {
-    const std::string text = json.text();
-    uint64_t bits = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), bits);
-    if (error != std::errc() || end != text.data() + text.size()) throw;
-    return static_cast<int64_t>(bits);
-  }
-}
-
 std::optional<int64_t> optional_long(const Json& json, std::string_view key) {
   return json.find(key).transform(&Json::as_long);
 }
@@ -101,48 +88,6 @@ void read_source(const Json& json, auto& field) {
   } else {
     field.source_ids.clear();
   }
-}
-
-PartitionSpec spec_from_json(int32_t id, const Json& fields) {
-  PartitionSpec spec{.id = id};
-  for (const Json& json : fields.items()) {
-    const auto by_position = kFirstPartitionFieldId + static_cast<int32_t>(spec.fields.size());
-    PartitionField field{.field_id = optional_int(json, "field-id").value_or(by_position),
-                         .name = std::string(json["name"].as_string())};
-    read_source(json, field);
-    spec.fields.push_back(std::move(field));
-  }
-  return spec;
-}
-
-SortOrder sort_order_from_json(const Json& json) {
-  SortOrder order{.id = json["order-id"].as_int()};
-  for (const Json& item : json["fields"].items()) {
-    SortField field{.descending = is_choice(item, "direction", "desc", "asc"),
-                    .nulls_first = is_choice(item, "null-order", "nulls-first", "nulls-last")};
-    read_source(item, field);
-    order.fields.push_back(std::move(field));
-  }
-  return order;
-}
-
-SnapshotPtr snapshot_from_json(const Json& json) {
-  Snapshot snapshot{.id = snapshot_id_of(json["snapshot-id"]),
-                    .parent_id = json.find("parent-snapshot-id").transform(snapshot_id_of),
-                    .sequence_number = optional_long(json, "sequence-number").value_or(0),
-                    .timestamp_ms = json["timestamp-ms"].as_long(),
-                    .schema_id = optional_int(json, "schema-id"),
-                    .first_row_id = optional_long(json, "first-row-id"),
-                    .added_rows = optional_long(json, "added-rows"),
-                    .json = json.text()};
-  if (const auto summary = json.find("summary")) snapshot.summary = summary->as_properties();
-  const auto manifests = json.find("manifests");
-  if (manifests && !json.find("manifest-list")) {
-    for (const Json& path : manifests->items()) snapshot.manifests.emplace_back(path.as_string());
-  } else {
-    snapshot.manifest_list = json["manifest-list"].as_string();
-  }
-  return std::make_shared<const Snapshot>(std::move(snapshot));
 }
 
 void read_schemas(const Json& json, Members& members, TableMetadata& metadata) {
@@ -209,12 +154,7 @@ void raise_counters(TableMetadata& metadata) {
 void read_refs(Members& members, TableMetadata& metadata) {
   if (const auto refs = members.optional("refs")) {
     for (const auto& [name, json] : refs->members()) {
-      metadata.refs.emplace(
-          name, SnapshotRef{.snapshot_id = snapshot_id_of(json["snapshot-id"]),
-                            .is_tag = is_choice(json, "type", "tag", "branch"),
-                            .min_snapshots_to_keep = optional_int(json, "min-snapshots-to-keep"),
-                            .max_snapshot_age_ms = optional_long(json, "max-snapshot-age-ms"),
-                            .max_ref_age_ms = optional_long(json, "max-ref-age-ms")});
+ metadata.refs.emplace(name, ref_from_json(json));
     }
   }
   const int64_t current =
@@ -235,17 +175,84 @@ void read_refs(Members& members, TableMetadata& metadata) {
 std::vector<StatisticsFile> read_statistics(Members& members, std::string_view key) {
   std::vector<StatisticsFile> files;
   for (const Json& file : members.list(key)) {
-    files.emplace_back(snapshot_id_of(file["snapshot-id"]),
-                       std::string(file["statistics-path"].as_string()), file.text());
+files.push_back(statistics_from_json(file));
   }
   return files;
 }
 
 }  // namespace
 
+int64_t snapshot_id_of(const Json& json) {
+  try {
+    return json.as_long();
+  } catch (const Error&) {
+    const std::string text = json.text();
+    uint64_t bits = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), bits);
+    if (error != std::errc() || end != text.data() + text.size()) throw;
+    return static_cast<int64_t>(bits);
+  }
+}
+
+PartitionSpec spec_from_json(int32_t id, const Json& fields) {
+  PartitionSpec spec{.id = id};
+  for (const Json& json : fields.items()) {
+    const auto by_position = kFirstPartitionFieldId + static_cast<int32_t>(spec.fields.size());
+    PartitionField field{.field_id = optional_int(json, "field-id").value_or(by_position),
+                         .name = std::string(json["name"].as_string())};
+    read_source(json, field);
+    spec.fields.push_back(std::move(field));
+  }
+  return spec;
+}
+
+SortOrder sort_order_from_json(const Json& json) {
+  SortOrder order{.id = json["order-id"].as_int()};
+  for (const Json& item : json["fields"].items()) {
+    SortField field{.descending = is_choice(item, "direction", "desc", "asc"),
+                    .nulls_first = is_choice(item, "null-order", "nulls-first", "nulls-last")};
+    read_source(item, field);
+    order.fields.push_back(std::move(field));
+  }
+  return order;
+}
+
+SnapshotPtr snapshot_from_json(const Json& json) {
+  Snapshot snapshot{.id = snapshot_id_of(json["snapshot-id"]),
+                    .parent_id = json.find("parent-snapshot-id").transform(snapshot_id_of),
+                    .sequence_number = optional_long(json, "sequence-number").value_or(0),
+                    .timestamp_ms = json["timestamp-ms"].as_long(),
+                    .schema_id = optional_int(json, "schema-id"),
+                    .first_row_id = optional_long(json, "first-row-id"),
+                    .added_rows = optional_long(json, "added-rows"),
+                    .json = json.text()};
+  if (const auto summary = json.find("summary")) snapshot.summary = summary->as_properties();
+  const auto manifests = json.find("manifests");
+  if (manifests && !json.find("manifest-list")) {
+    for (const Json& path : manifests->items()) snapshot.manifests.emplace_back(path.as_string());
+  } else {
+    snapshot.manifest_list = json["manifest-list"].as_string();
+  }
+  return std::make_shared<const Snapshot>(std::move(snapshot));
+}
+
+SnapshotRef ref_from_json(const Json& json) {
+ return {.snapshot_id = snapshot_id_of(json["snapshot-id"]),
+                            .is_tag = is_choice(json, "type", "tag", "branch"),
+                            .min_snapshots_to_keep = optional_int(json, "min-snapshots-to-keep"),
+                            .max_snapshot_age_ms = optional_long(json, "max-snapshot-age-ms"),
+                            .max_ref_age_ms = optional_long(json, "max-ref-age-ms")};
+}
+
+StatisticsFile statistics_from_json(const Json& json) {
+  return {snapshot_id_of(json["snapshot-id"]), std::string(json["statistics-path"].as_string()), json.text()};
+}
+
 TableMetadata metadata_from_json(std::string_view text) {
-  const JsonDocument document(text);
-  const Json json = document.root();
+  return metadata_from_json(JsonDocument(text).root());
+}
+
+TableMetadata metadata_from_json(const Json& json) {
   Members members(json);
   TableMetadata metadata{.format_version = members.version()};
   if (const auto uuid = members.optional("table-uuid")) metadata.uuid = uuid->as_string();

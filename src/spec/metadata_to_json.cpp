@@ -43,20 +43,15 @@ void write_layout(JsonWriter& out, const TableMetadata& metadata) {
   out.end_array();
 
   out.key("default-spec-id").number(metadata.default_spec_id);
-  write_objects(out.key("partition-specs"), metadata.specs, [&](const PartitionSpec& spec) {
-    write_partition_fields(out.key("spec-id").number(spec.id).key("fields"), spec);
-  });
+  out.key("partition-specs").begin_array();
+  for (const PartitionSpec& spec : metadata.specs) write_spec(out, spec);
+  out.end_array();
   out.key("last-partition-id").number(metadata.last_partition_id);
 
   out.key("default-sort-order-id").number(metadata.default_sort_order_id);
-  write_objects(out.key("sort-orders"), metadata.sort_orders, [&](const SortOrder& order) {
-    out.key("order-id").number(order.id);
-    write_objects(out.key("fields"), order.fields, [&](const SortField& field) {
-      write_source(out, field);
-      out.key("direction").string(field.descending ? "desc" : "asc");
-      out.key("null-order").string(field.nulls_first ? "nulls-first" : "nulls-last");
-    });
-  });
+  out.key("sort-orders").begin_array();
+  for (const SortOrder& order : metadata.sort_orders) write_sort_order(out, order);
+  out.end_array();
 }
 
 void write_history(JsonWriter& out, const TableMetadata& metadata) {
@@ -68,11 +63,7 @@ void write_history(JsonWriter& out, const TableMetadata& metadata) {
   }
   out.key("refs").begin_object();
   for (const auto& [name, ref] : metadata.refs) {
-    out.key(name).begin_object().key("snapshot-id").number(ref.snapshot_id);
-    out.key("type").string(ref.is_tag ? "tag" : "branch");
-    write_optional(out, "min-snapshots-to-keep", ref.min_snapshots_to_keep);
-    write_optional(out, "max-snapshot-age-ms", ref.max_snapshot_age_ms);
-    write_optional(out, "max-ref-age-ms", ref.max_ref_age_ms);
+    write_ref_members(out.key(name).begin_object(), ref);
     out.end_object();
   }
   out.end_object();
@@ -102,6 +93,28 @@ void write_partition_fields(JsonWriter& out, const PartitionSpec& spec) {
     write_source(out.key("name").string(field.name), field);
     out.key("field-id").number(field.field_id);
   });
+}
+
+void write_spec(JsonWriter& out, const PartitionSpec& spec) {
+  write_partition_fields(out.begin_object().key("spec-id").number(spec.id).key("fields"), spec);
+  out.end_object();
+}
+
+void write_sort_order(JsonWriter& out, const SortOrder& order) {
+  out.begin_object().key("order-id").number(order.id);
+  write_objects(out.key("fields"), order.fields, [&](const SortField& field) {
+    write_source(out, field);
+    out.key("direction").string(field.descending ? "desc" : "asc");
+    out.key("null-order").string(field.nulls_first ? "nulls-first" : "nulls-last");
+  });
+  out.end_object();
+}
+
+void write_ref_members(JsonWriter& out, const SnapshotRef& ref) {
+  out.key("snapshot-id").number(ref.snapshot_id).key("type").string(ref.is_tag ? "tag" : "branch");
+  write_optional(out, "min-snapshots-to-keep", ref.min_snapshots_to_keep);
+  write_optional(out, "max-snapshot-age-ms", ref.max_snapshot_age_ms);
+  write_optional(out, "max-ref-age-ms", ref.max_ref_age_ms);
 }
 
 std::string snapshot_to_json(const Snapshot& snapshot, int format_version) {

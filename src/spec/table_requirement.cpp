@@ -1,13 +1,9 @@
 #include "base/error.h"
+#include "base/overloaded.h"
 #include "spec/table_update.h"
 
 namespace serac {
 namespace {
-
-template <typename... Cases>
-struct Overloaded : Cases... {
-  using Cases::operator()...;
-};
 
 std::optional<int64_t> snapshot_at(const TableMetadata& metadata, std::string_view ref) {
   const auto found = metadata.refs.find(ref);

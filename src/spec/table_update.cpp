@@ -158,7 +158,17 @@ class Applier {
     put(update.file, metadata_.partition_statistics);
   }
 
+  void operator()(const update::RemoveStatistics& update) { remove(update.snapshot_id, metadata_.statistics); }
+
+  void operator()(const update::RemovePartitionStatistics& update) {
+    remove(update.snapshot_id, metadata_.partition_statistics);
+  }
+
+  void operator()(const update::AddEncryptionKey& update) { replace_key(update.id, update.json); }
+  void operator()(const update::RemoveEncryptionKey& update) { replace_key(update.id, ""); }
+
   void operator()(const update::SetRef& update) {
+    if (update.name == kMainBranch && update.ref.is_tag) fail(ErrorKind::Invalid, "main cannot be a tag");
     if (!metadata_.find_snapshot(update.ref.snapshot_id)) {
       fail(ErrorKind::Invalid, "the table has no snapshot {}", update.ref.snapshot_id);
     }
@@ -191,9 +201,26 @@ class Applier {
  private:
   static int32_t or_last(int32_t id, int32_t last) { return id == update::kLastAdded ? last : id; }
 
+  static void remove(int64_t snapshot_id, std::vector<StatisticsFile>& files) {
+    std::erase_if(files, [&](const auto& file) { return file.snapshot_id == snapshot_id; });
+  }
+
   static void put(const StatisticsFile& file, std::vector<StatisticsFile>& files) {
-    std::erase_if(files, [&](const auto& other) { return other.snapshot_id == file.snapshot_id; });
+    remove(file.snapshot_id, files);
     files.push_back(file);
+  }
+
+  /// Without JSON, it only removes the key.
+  void replace_key(std::string_view id, std::string_view json) {
+    constexpr const char* kMember = "encryption-keys";
+    const JsonDocument keys(find_property(metadata_.other_members, kMember).value_or("[]"));
+    JsonWriter out;
+    out.begin_array();
+    for (const Json& key : keys.root().items()) {
+      if (key["key-id"].as_string() != id) out.raw(key.text());
+    }
+    if (!json.empty()) out.raw(json);
+    metadata_.other_members[kMember] = out.end_array().take();
   }
 
   void check_layout() const {

@@ -60,6 +60,20 @@ struct SetStatistics {
 struct SetPartitionStatistics {
   StatisticsFile file;
 };
+struct RemoveStatistics {
+  int64_t snapshot_id;
+};
+struct RemovePartitionStatistics {
+  int64_t snapshot_id;
+};
+struct AddEncryptionKey {
+  std::string id;
+  /// All that the metadata says of it, the id included.
+  std::string json;
+};
+struct RemoveEncryptionKey {
+  std::string id;
+};
 struct SetRef {
   std::string name;
   SnapshotRef ref;
@@ -84,7 +98,7 @@ using TableUpdate = std::variant<
     update::AddSpec, update::SetDefaultSpec, update::AddSortOrder, update::SetDefaultSortOrder,
     update::AddSnapshot, update::RemoveSnapshots, update::RemoveSchemas, update::RemoveSpecs,
     update::SetStatistics, update::SetPartitionStatistics, update::SetRef, update::RemoveRef,
-    update::SetLocation, update::SetProperties, update::RemoveProperties>;
+    update::SetLocation, update::SetProperties, update::RemoveProperties, update::RemoveStatistics, update::RemovePartitionStatistics, update::AddEncryptionKey, update::RemoveEncryptionKey>;
 
 namespace require {
 

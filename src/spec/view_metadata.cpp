@@ -9,44 +9,6 @@
 namespace serac {
 namespace {
 
-ViewVersion version_from_json(const Json& json) {
-  ViewVersion version{.id = json["version-id"].as_int(),
-                      .schema_id = json["schema-id"].as_int(),
-                      .timestamp_ms = json["timestamp-ms"].as_long(),
-                      .summary = json["summary"].as_properties()};
-  for (const Json& item : json["representations"].items()) {
-    if (item["type"].as_string() != "sql") continue;
-    version.sql.emplace_back(std::string(item["dialect"].as_string()),
-                             std::string(item["sql"].as_string()));
-  }
-  if (const auto catalog = json.find("default-catalog"))
-    version.default_catalog = catalog->as_string();
-  for (const Json& level : json["default-namespace"].items()) {
-    version.default_namespace.emplace_back(level.as_string());
-  }
-  version.json = json.text();
-  return version;
-}
-
-void write_version(JsonWriter& out, const ViewVersion& version) {
-  if (!version.json.empty()) {
-    out.raw(version.json);
-    return;
-  }
-  out.begin_object().key("version-id").number(version.id);
-  out.key("timestamp-ms").number(version.timestamp_ms).key("schema-id").number(version.schema_id);
-  out.key("summary").properties(version.summary);
-  if (version.default_catalog) out.key("default-catalog").string(*version.default_catalog);
-  out.key("default-namespace").begin_array();
-  for (const std::string& level : version.default_namespace) out.string(level);
-  out.end_array().key("representations").begin_array();
-  for (const ViewSql& sql : version.sql) {
-    out.begin_object().key("type").string("sql").key("sql").string(sql.text);
-    out.key("dialect").string(sql.dialect).end_object();
-  }
-  out.end_array().end_object();
-}
-
 /// The id of the item that `is_same` accepts. If there is none, `item` is added under a new one.
 template <typename Item, typename IsSame>
 int32_t find_or_add(std::vector<Item>& items, Item item, int32_t first_id, IsSame is_same) {
@@ -87,9 +49,53 @@ const Schema& ViewMetadata::schema() const {
   return *found;
 }
 
+ViewVersion view_version_from_json(const Json& json) {
+  ViewVersion version{.id = json["version-id"].as_int(),
+                      .schema_id = json["schema-id"].as_int(),
+                      .timestamp_ms = json["timestamp-ms"].as_long(),
+                      .summary = json["summary"].as_properties()};
+  for (const Json& item : json["representations"].items()) {
+    if (item["type"].as_string() != "sql") continue;
+    version.sql.emplace_back(std::string(item["dialect"].as_string()),
+                             std::string(item["sql"].as_string()));
+  }
+  if (const auto catalog = json.find("default-catalog"))
+    version.default_catalog = catalog->as_string();
+  for (const Json& level : json["default-namespace"].items()) {
+    version.default_namespace.emplace_back(level.as_string());
+  }
+  version.json = json.text();
+  return version;
+}
+
+void write_view_version(JsonWriter& out, const ViewVersion& version) {
+  out.begin_object().key("version-id").number(version.id).key("schema-id").number(version.schema_id);
+  if (!version.json.empty()) {
+    const JsonDocument document(version.json);
+    for (const auto& [key, value] : document.root().members()) {
+      if (key != "version-id" && key != "schema-id") out.key(key).raw(value.text());
+    }
+    out.end_object();
+    return;
+  }
+  out.key("timestamp-ms").number(version.timestamp_ms);
+  out.key("summary").properties(version.summary);
+  if (version.default_catalog) out.key("default-catalog").string(*version.default_catalog);
+  out.key("default-namespace").begin_array();
+  for (const std::string& level : version.default_namespace) out.string(level);
+  out.end_array().key("representations").begin_array();
+  for (const ViewSql& sql : version.sql) {
+    out.begin_object().key("type").string("sql").key("sql").string(sql.text);
+    out.key("dialect").string(sql.dialect).end_object();
+  }
+  out.end_array().end_object();
+}
+
 ViewMetadata view_metadata_from_json(std::string_view text) {
-  const JsonDocument document(text);
-  const Json json = document.root();
+  return view_metadata_from_json(JsonDocument(text).root());
+}
+
+ViewMetadata view_metadata_from_json(const Json& json) {
   if (const int32_t version = json["format-version"].as_int(); version != 1) {
     fail(ErrorKind::Unsupported, "view format version {} is not supported", version);
   }
@@ -99,7 +105,7 @@ ViewMetadata view_metadata_from_json(std::string_view text) {
   for (const Json& schema : json["schemas"].items())
     view.schemas.push_back(schema_from_json(schema));
   for (const Json& version : json["versions"].items())
-    view.versions.push_back(version_from_json(version));
+    view.versions.push_back(view_version_from_json(version));
   for (const Json& entry : json["version-log"].items()) {
     view.version_log.emplace_back(entry["timestamp-ms"].as_long(), entry["version-id"].as_int());
   }
@@ -117,7 +123,7 @@ std::string view_metadata_to_json(const ViewMetadata& view) {
   for (const Schema& schema : view.schemas) write_schema(out, schema);
   out.end_array().key("current-version-id").number(view.current_version_id);
   out.key("versions").begin_array();
-  for (const ViewVersion& version : view.versions) write_version(out, version);
+  for (const ViewVersion& version : view.versions) write_view_version(out, version);
   out.end_array().key("version-log").begin_array();
   for (const ViewLogEntry& entry : view.version_log) {
     out.begin_object().key("timestamp-ms").number(entry.timestamp_ms);
@@ -126,19 +132,30 @@ std::string view_metadata_to_json(const ViewMetadata& view) {
   return out.end_array().end_object().take();
 }
 
-void set_current_version(ViewMetadata& view, ViewVersion version, Schema schema) {
-  const int64_t timestamp_ms = version.timestamp_ms;
-  version.schema_id = find_or_add(view.schemas, std::move(schema), 0,
-                                  [](auto& a, auto& b) { return a.fields == b.fields; });
-  const int32_t id = find_or_add(view.versions, std::move(version), 1, [](auto& a, auto& b) {
+int32_t add_view_schema(ViewMetadata& view, Schema schema) {
+  return find_or_add(view.schemas, std::move(schema), 0, [](auto& a, auto& b) { return a.fields == b.fields; });
+}
+
+int32_t add_view_version(ViewMetadata& view, ViewVersion version) {
+  return find_or_add(view.versions, std::move(version), 1, [](auto& a, auto& b) {
     return a.schema_id == b.schema_id && a.sql == b.sql && a.summary == b.summary &&
            a.default_catalog == b.default_catalog && a.default_namespace == b.default_namespace;
   });
+}
+
+void make_version_current(ViewMetadata& view, int32_t id, int64_t timestamp_ms) {
   if (view.version_log.empty() || id != view.current_version_id) {
     view.version_log.push_back({timestamp_ms, id});
   }
   view.current_version_id = id;
+  view.schema();
   forget_old_versions(view);
+}
+
+void set_current_version(ViewMetadata& view, ViewVersion version, Schema schema) {
+  const int64_t timestamp_ms = version.timestamp_ms;
+  version.schema_id = add_view_schema(view, std::move(schema));
+  make_version_current(view, add_view_version(view, std::move(version)), timestamp_ms);
 }
 
 }  // namespace serac

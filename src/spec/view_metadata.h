@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json.h"
 #include "serac/properties.h"
 #include "serac/schema.h"
 
@@ -27,7 +28,7 @@ struct ViewVersion {
   std::vector<ViewSql> sql{};
   std::optional<std::string> default_catalog{};
   std::vector<std::string> default_namespace{};
-  /// As it was read, with all that Serac does not know. Empty for a new one.
+  /// As it was read, with all that Serac does not know. Empty for a new one. The ids above win.
   std::string json{};
 };
 
@@ -51,10 +52,18 @@ struct ViewMetadata {
 };
 
 ViewMetadata view_metadata_from_json(std::string_view text);
+ViewMetadata view_metadata_from_json(const Json& json);
 std::string view_metadata_to_json(const ViewMetadata& view);
+ViewVersion view_version_from_json(const Json& json);
+void write_view_version(JsonWriter& out, const ViewVersion& version);
 
-/// Makes `version` current, with this schema. It assigns their ids, or reuses those of equal ones,
-/// and forgets the versions beyond version.history.num-entries.
+/// Each returns the id that it assigns, or that of an equal one that the view has.
+int32_t add_view_schema(ViewMetadata& view, Schema schema);
+int32_t add_view_version(ViewMetadata& view, ViewVersion version);
+/// Logs the change, if it is one, and forgets the versions beyond version.history.num-entries.
+void make_version_current(ViewMetadata& view, int32_t id, int64_t timestamp_ms);
+
+/// All three in one.
 void set_current_version(ViewMetadata& view, ViewVersion version, Schema schema);
 
 }  // namespace serac

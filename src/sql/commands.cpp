@@ -55,6 +55,13 @@ class Changes {
     return "Created namespace " + dotted_name(space);
   }
 
+  std::string operator()(const AlterNamespace& alter) const {
+    engine_.check_outside_transaction();
+    const Namespace space = lookup_.load_namespace(alter.name);
+    catalog_.update_namespace(space, alter.set, alter.unset);
+    return "Altered namespace " + dotted_name(space);
+  }
+
   std::string operator()(const DropNamespace& drop) const {
     engine_.check_outside_transaction();
     if (drop.if_exists && !lookup_.find_namespace(drop.name)) {

@@ -14,7 +14,7 @@ bool Lookup::belongs_to_duckdb(const Name& name, NameUse use) const {
   duckdb::ClientContext& context = engine_.context();
   const bool of_namespace = use == NameUse::Namespace;
   const bool has_prefix = name.size() > (of_namespace ? 0 : 1);
-  if (has_prefix && is_database(context, name[0]) && !catalog_.find_namespace({name[0]})) {
+  if (has_prefix && is_database(context, name[0]) && !catalog_.names_catalog(name[0]) && !catalog_.find_namespace({name[0]})) {
     if (!equals_ignoring_case(name[0], kDatabaseName) || name.size() == 1) return true;
   } else if (!current_namespace(context)) {
     return true;
@@ -29,6 +29,7 @@ bool Lookup::belongs_to_duckdb(const Name& name, NameUse use) const {
 
 Name Lookup::duckdb_name(const Name& name) const {
   const Namespace space = namespace_path({name.begin(), name.end() - 1});
+  if (name.size() > 2 && catalog_.names_catalog(name[0])) return {kDatabaseName, join(space, "."), name.back()};
   if (!is_database(engine_.context(), name[0])) return {join(space, "."), name.back()};
   // A namespace hides a database of the same name, such as "temp".
   const bool in_warehouse = space.size() + 1 < name.size() || catalog_.find_namespace({name[0]});
@@ -37,7 +38,7 @@ Name Lookup::duckdb_name(const Name& name) const {
 
 Namespace Lookup::namespace_path(const Name& name) const {
   const bool has_database = name.size() > 1 && equals_ignoring_case(name[0], kDatabaseName);
-  return {name.begin() + (has_database ? 1 : 0), name.end()};
+  return catalog_.shortest_name({name.begin() + (has_database ? 1 : 0), name.end()});
 }
 
 std::optional<Namespace> Lookup::find_namespace(const Name& name) const {

@@ -24,16 +24,19 @@ std::optional<std::string> closest(const std::string& name,
 
 std::optional<Namespace> resolve_namespace(CatalogBackend& catalog, const Namespace& space) {
   if (space.empty()) return std::nullopt;
-  if (catalog.find_namespace(space)) return space;
+  if (catalog.find_namespace(space)) return catalog.shortest_name(space);
+  Namespace parts = space;
+  CatalogBackend& owner = catalog.owner_of(parts);
   Namespace resolved;
-  for (const std::string& part : space) {
+  for (const std::string& part : parts) {
     std::vector<std::string> names;
-    for (const Namespace& child : catalog.list_namespaces(resolved)) names.push_back(child.back());
+    for (const Namespace& child : owner.list_namespaces(resolved)) names.push_back(child.back());
     const std::optional<std::string> name = closest(part, names);
     if (!name) return std::nullopt;
     resolved.push_back(*name);
   }
-  return resolved;
+  if (parts.size() < space.size()) resolved.insert(resolved.begin(), space[0]);
+  return catalog.shortest_name(resolved);
 }
 
 std::optional<TableId> closest_table(const std::string& name, const std::vector<TableId>& tables) {
@@ -58,6 +61,10 @@ std::optional<TableState> resolve_table(CatalogBackend& catalog, const TableId& 
 std::optional<TableId> resolve_view_id(CatalogBackend& catalog, const TableId& id) {
   const std::optional<Namespace> space = resolve_namespace(catalog, id.space);
   return space ? closest_table(id.name, catalog.list_views(*space)) : std::nullopt;
+}
+
+Namespace catalog_part_of(CatalogBackend& catalog, const Namespace& space) {
+  return space.size() > 1 && catalog.names_catalog(space[0]) ? Namespace{space[0]} : Namespace();
 }
 
 std::vector<Namespace> namespaces_under(CatalogBackend& catalog, const Namespace& parent) {

@@ -17,6 +17,9 @@ std::optional<TableId> resolve_table_id(CatalogBackend& catalog, const TableId& 
 std::optional<TableId> resolve_view_id(CatalogBackend& catalog, const TableId& id);
 std::optional<TableState> resolve_table(CatalogBackend& catalog, const TableId& id);
 
+/// Its first level if that names a catalog, or else nothing.
+Namespace catalog_part_of(CatalogBackend& catalog, const Namespace& space);
+
 /// Those at every depth under `parent`, parents first.
 std::vector<Namespace> namespaces_under(CatalogBackend& catalog, const Namespace& parent);
 

@@ -212,8 +212,9 @@ std::vector<Namespace> listed_namespaces(Engine& engine, const Name& name) {
 }  // namespace
 
 Cursor show(Engine& engine, const ShowNamespaces& statement) {
-  const Namespace parent =
-      statement.parent.empty() ? Namespace() : Lookup(engine).load_namespace(statement.parent);
+  Namespace parent = statement.parent;
+  const bool is_catalog = parent.size() == 1 && engine.catalog()->names_catalog(parent[0]);
+  if (!parent.empty() && !is_catalog) parent = Lookup(engine).load_namespace(parent);
   Rows rows;
   for (const Namespace& space : engine.catalog()->list_namespaces(parent)) {
     if (matches(space.back(), statement.pattern)) rows.push_back({dotted_name(space)});

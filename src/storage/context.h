@@ -11,6 +11,11 @@ namespace serac {
 struct Context {
   std::shared_ptr<Runtime> runtime;
   std::shared_ptr<FileIO> io;
+
+  /// For tasks that each read a file at such a location.
+  ThreadPool& pool_for(std::string_view location) const {
+    return is_remote(location) ? runtime->io_pool : runtime->pool;
+  }
 };
 
 inline Context local_context(Properties conf = {}) {

@@ -3,6 +3,8 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "storage/locations.h"
 
 namespace serac {
 
@@ -23,11 +25,21 @@ void FileIO::write_file(std::string_view location, std::string_view bytes) {
   file->close();
 }
 
+void FileIO::remove_many(std::span<const std::string> locations) {
+  for (const std::string& location : locations) remove(location);
+}
+
 void FileIO::remove_quietly(std::string_view location) noexcept {
   try {
     remove(location);
   } catch (...) {  // NOLINT(bugprone-empty-catch): a file that stays is only an orphan
   }
+}
+
+bool is_remote(std::string_view location) {
+  const size_t scheme_end = location.find("://");
+  return scheme_end != location.npos && location.find('/') == scheme_end + 1 &&
+         !location.starts_with("file:");
 }
 
 std::string local_path(std::string_view location) {
@@ -41,15 +53,15 @@ std::string local_path(std::string_view location) {
   }
   // PyIceberg writes file://relative/path for a relative warehouse, and file:////path.
   if (location.starts_with("file://")) return std::string(location.substr(7));
-  const size_t scheme_end = location.find("://");
-  if (scheme_end != location.npos && location.find('/') == scheme_end + 1) {
-    fail(ErrorKind::Unsupported, "'{}' is not on a local disk, and Serac has no {} storage",
-         location, location.substr(0, scheme_end + 3));
-  }
+  if (is_remote(location)) fail(ErrorKind::Unsupported, "'{}' is not on a local disk", location);
   return std::string(location);
 }
 
 std::string absolute_location(std::string_view location) {
+  if (is_remote(location)) {
+    parse_remote_location(location);
+    return std::string(without_trailing_slashes(location));
+  }
   std::error_code error;
   std::string path =
       std::filesystem::absolute(local_path(location), error).lexically_normal().string();

@@ -1,10 +1,12 @@
 #include "serac/catalog.h"
 
 #include "base/lexer.h"
+#include "catalog/config/open_catalog.h"
 #include "commit/multi_table_transaction.h"
 #include "commit/purge.h"
 #include "commit/view_changes.h"
 #include "spec/view_metadata.h"
+#include "storage/storage.h"
 #include "table/internals.h"
 
 namespace serac {
@@ -19,8 +21,10 @@ std::vector<std::string> names_of(const std::vector<TableId>& ids) {
 }  // namespace
 
 Catalog Catalog::open(std::string_view warehouse, const Properties& conf) {
-  return Catalog(open_embedded_catalog(warehouse, local_context(conf)));
+  return Catalog(open_embedded_catalog(warehouse, open_context(conf)));
 }
+
+Catalog Catalog::load(std::string_view name, const Properties& conf) { return Catalog(load_catalog(name, conf)); }
 
 void Catalog::create_namespace(std::string_view name, const Properties& properties) {
   backend_->create_namespace(parse_namespace(name), properties);
@@ -28,6 +32,17 @@ void Catalog::create_namespace(std::string_view name, const Properties& properti
 
 bool Catalog::has_namespace(std::string_view name) const {
   return backend_->find_namespace(parse_namespace(name)).has_value();
+}
+
+Properties Catalog::namespace_properties(std::string_view name) const {
+  const Namespace space = parse_namespace(name);
+  std::optional<Properties> properties = backend_->find_namespace(space);
+  if (!properties) fail_no_namespace(space);
+  return *std::move(properties);
+}
+
+void Catalog::update_namespace(std::string_view name, const Properties& set, const std::vector<std::string>& unset) {
+  backend_->update_namespace(parse_namespace(name), set, unset);
 }
 
 std::vector<std::string> Catalog::list_namespaces(std::string_view parent) const {

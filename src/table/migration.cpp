@@ -1,9 +1,11 @@
 #include "serac/migration.h"
 
 #include "base/error.h"
+#include "base/properties.h"
 #include "catalog/borrowed_namespace.h"
 #include "commit/multi_table_transaction.h"
 #include "migrate/hive_folder.h"
+#include "migrate/metastore_source.h"
 #include "migrate/migration.h"
 #include "table/internals.h"
 
@@ -14,8 +16,9 @@ constexpr int kMaxAttempts = 3;
 
 MigrationResult run(TableTransaction& transaction, const HiveFolder& folder,
                     hive::Migration migration) {
-  hive::HiveTable source = hive::read_hive_folder(*transaction.table().context.io, folder.path);
-  source.serde = folder.serde;
+  CatalogBackend& catalog = transaction.catalog();
+  hive::HiveTable source = hive::read_source(catalog, *catalog.context().io, folder.path, migration.options.rewrite);
+  source.serde = overlaid(source.serde, folder.serde);
   try {
     if (!folder.columns.empty()) source.columns = Schema::parse(folder.columns).fields;
   } catch (...) {
@@ -32,8 +35,8 @@ MigrationResult migrate(Catalog& catalog, const HiveFolder& source, std::string_
   const std::shared_ptr<CatalogBackend>& backend = Internals::backend(catalog);
   const TableId id = TableId::parse(table);
   // Before the namespace is made, which may be the warehouse's first write.
-  const std::string location = hive::real_location(backend->default_location(id));
-  if (hive::lies_in(location, hive::real_location(source.path)) && !backend->find_table(id)) {
+  const std::string location = backend->find_table(id) ? "" : backend->default_location(id);
+  if (!location.empty() && hive::lies_in(hive::real_location(location), hive::real_location(source.path))) {
     fail(ErrorKind::Invalid, "{} would keep its own files in '{}', which overlaps the source '{}'",
          id.to_string(), location, source.path);
   }

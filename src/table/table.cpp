@@ -10,6 +10,7 @@
 #include "scan/metadata_tables.h"
 #include "spec/layout_text.h"
 #include "spec/write_order.h"
+#include "storage/storage.h"
 #include "table/internals.h"
 #include "table/new_rows.h"
 
@@ -95,7 +96,7 @@ void Internals::change(Table& table, const std::function<void(TableTransaction&)
 }
 
 Table Table::open(std::string_view location, const Properties& conf) {
-  return Internals::table(nullptr, open_static_table(local_context(conf), location));
+  return Internals::table(nullptr, open_static_table(open_context(conf), location));
 }
 
 std::string Table::name() const { return state_->loaded.id.to_string(); }

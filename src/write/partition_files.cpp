@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "datafile/avro/writer.h"
+#include "write/data_location.h"
 
 namespace serac {
 namespace {
@@ -18,7 +19,6 @@ NewFiles::NewFiles(const TableState& table, const WritePlan& plan, SpillFile& sp
     : table_(table),
       plan_(plan),
       spill_(spill),
-      folder_(table.metadata->data_folder()),
       partition_type_(table.metadata->partition_type(table.metadata->spec(plan.layout.spec_id))),
       write_id_(table.context.runtime->new_uuid()) {}
 
@@ -28,11 +28,9 @@ NewFiles::~NewFiles() {
 
 std::string NewFiles::new_location(const Partition& partition) {
   const PartitionSpec& spec = table_.metadata->spec(plan_.layout.spec_id);
-  std::string location = folder_ + "/";
-  if (!spec.is_unpartitioned()) location += partition_path(spec, partition_type_, partition) + "/";
-  return location + std::format("{:05}-{}{}.{}", named_++, write_id_,
+  return data_location(*table_.metadata, spec.is_unpartitioned() ? "" : partition_path(spec, partition_type_, partition), std::format("{:05}-{}{}.{}", named_++, write_id_,
                                 plan_.layout.content == FileContent::Data ? "" : "-deletes",
-                                to_lower(file_format_name(plan_.format)));
+                                to_lower(file_format_name(plan_.format))));
 }
 
 std::unique_ptr<DataFileWriter> NewFiles::create(const std::string& location) {

@@ -35,7 +35,6 @@ class NewFiles {
   const TableState& table_;
   const WritePlan& plan_;
   SpillFile& spill_;
-  const std::string folder_;
   const Type partition_type_;
   const std::string write_id_;
   std::atomic<int64_t> named_ = 0;

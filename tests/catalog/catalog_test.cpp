@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "catalog/embedded/sqlite.h"
+#include "catalog/sql/sqlite.h"
 #include "catalog/metadata_files.h"
 #include "commit/table_transaction.h"
 #include "support/errors.h"

@@ -1,4 +1,4 @@
-#include "catalog/embedded/writer_queue.h"
+#include "catalog/sql/writer_queue.h"
 
 #include <sys/stat.h>
 

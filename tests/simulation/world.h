@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "catalog/embedded/sqlite.h"
+#include "catalog/sql/sqlite.h"
 #include "serac/catalog.h"
 #include "simulation/disk.h"
 #include "simulation/history.h"

@@ -18,6 +18,10 @@ class ForwardingCatalog : public CatalogBackend {
   std::optional<Properties> find_namespace(const Namespace& space) override {
     return inner_->find_namespace(space);
   }
+  void update_namespace(const Namespace& space, const Properties& set,
+                        std::span<const std::string> unset) override {
+    inner_->update_namespace(space, set, unset);
+  }
   std::vector<Namespace> list_namespaces(const Namespace& parent) override {
     return inner_->list_namespaces(parent);
   }

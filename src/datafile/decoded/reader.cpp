@@ -47,7 +47,7 @@ struct FileScan {
   FileScan(const Context& context, const DataFile& data_file, FileRequest given,
            OpenDecodedFile open)
       : request(std::move(given)),
-        input(context.io->open(data_file.path)),
+        input(context.io->open_sized(data_file.path, data_file.file_size)),
         file(open(input)),
         projection(file->schema().stored(), request),
         wanted(file->schema().stored().columns) {

@@ -167,9 +167,9 @@ Statistics read_statistics(ThriftReader& in) {
   return current.min || current.max ? current : legacy;
 }
 
-ParquetFile::ParquetFile(const Context& context, const std::string& location, int64_t& fetched)
+ParquetFile::ParquetFile(const Context& context, std::shared_ptr<InputFile> input, const std::string& location, int64_t& fetched)
     : runtime_(context.runtime),
-      input_(context.io->open(location)),
+      input_(std::move(input)),
       key_(location + '\0' + std::to_string(input_->size())),
       footer_(runtime_->cache.find<Footer>(key_)) {
   if (footer_) return;

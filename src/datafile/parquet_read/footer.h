@@ -10,18 +10,6 @@
 
 namespace serac::parquet_read {
 
-struct ByteRange {
-  int64_t offset = 0;
-  int64_t size = 0;
-
-  int64_t end() const { return offset + size; }
-  /// `part` may be anything.
-  bool holds(ByteRange part) const {
-    return part.offset >= offset && part.offset <= end() && part.size >= 0 &&
-           part.size <= end() - part.offset;
-  }
-};
-
 /// Of a chunk or a page. Bounds are in the plain encoding, without a length.
 struct Statistics {
   std::optional<std::string_view> min{};
@@ -76,7 +64,7 @@ struct Footer {
 class ParquetFile {
  public:
   /// Adds the bytes that it fetches to `fetched`.
-  ParquetFile(const Context& context, const std::string& location, int64_t& fetched);
+  ParquetFile(const Context& context, std::shared_ptr<InputFile> input, const std::string& location, int64_t& fetched);
 
   const InputFile& input() const { return *input_; }
   const Footer& footer() const { return *footer_; }

@@ -3,6 +3,7 @@
 #include <arrow/util/byte_size.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.h"
 #include "datafile/parquet_read/assembly.h"
@@ -20,6 +21,8 @@ constexpr int64_t kPartBytes = 64 << 20;
 constexpr int64_t kMergedReadBytes = 256 << 10;
 /// For all the columns of a part.
 constexpr int64_t kReadAheadBytes = 16 << 20;
+/// What is worth fetching from a remote store, though not all of it may be needed, to save a request.
+constexpr int64_t kOneRequestBytes = 16 << 20;
 /// A scan that wants less than one row in so many is a look-up.
 constexpr int64_t kLookUpRatio = 8;
 
@@ -34,10 +37,19 @@ struct CachedDictionary {
   ArrayDataPtr entries;
 };
 
+/// One request for all of a small file is faster than one for its footer and one for its columns.
+std::shared_ptr<void> prefetch_if_small(const InputFile& input, const FileRequest& request) {
+  const bool wants_most = request.filter.op == Op::True && request.columns.size() * 2 >= request.schema.size();
+  if (input.size() > (wants_most ? kOneRequestBytes : kOneRequestBytes / 16)) return nullptr;
+  return input.prefetch(std::array{ByteRange{0, input.size()}});
+}
+
 struct FileScan {
   FileScan(const Context& context, const DataFile& data_file, FileRequest wanted, int64_t& fetched)
       : request(std::move(wanted)),
-        file(context, data_file.path, fetched),
+        input(context.io->open_sized(data_file.path, data_file.file_size)),
+        whole(prefetch_if_small(*input, request)),
+        file(context, input, data_file.path, fetched),
         projection(file.footer().schema, request) {}
 
   void report(ReadProgress& progress) const {
@@ -46,6 +58,8 @@ struct FileScan {
   }
 
   const FileRequest request;
+  const std::shared_ptr<InputFile> input;
+  const std::shared_ptr<void> whole;
   const ParquetFile file;
   const Projection projection;
 };
@@ -68,8 +82,8 @@ class RowGroupScan {
       const ColumnChunk& chunk = group.columns[leaf.field->column];
       entry->second.chunk = &chunk;
       entry->second.rows = group.rows;
-      entry->second.max_read_ahead =
-          std::min<int64_t>(kMergedReadBytes, kReadAheadBytes / scan_->projection.leaves().size());
+      entry->second.max_read_ahead = std::min<int64_t>(
+          scan_->input->is_remote() ? kOneRequestBytes : kMergedReadBytes, kReadAheadBytes / scan_->projection.leaves().size());
       is_indexed = is_indexed && chunk.offset_index.size > 0;
       bytes += bytes_in_memory(chunk, leaf);
     }
@@ -88,13 +102,17 @@ class RowGroupScan {
   const Expr& filter() const { return filter_; }
   ChunkScan& chunk(const Leaf& leaf) { return chunks_.at(leaf.field->column); }
 
+  void prepare_once(ReadProgress& progress) {
+    const std::lock_guard lock(mutex_);
+    if (is_prepared_) return;
+    prepare(progress);
+    if (scan_->input->is_remote()) prefetch_wanted_pages();
+    is_prepared_ = true;
+  }
+
   /// The rows of a part that may pass. Those that cannot count as covered.
   std::vector<RowRange> start(int64_t part, ReadProgress& progress) {
-    {
-      const std::lock_guard lock(mutex_);
-      if (!is_prepared_) prepare(progress);
-      is_prepared_ = true;
-    }
+    prepare_once(progress);
     const int64_t begin = first_row_of(part);
     const int64_t end = first_row_of(part + 1);
     progress.rows += end - begin;
@@ -127,6 +145,7 @@ class RowGroupScan {
     const RowGroupStatistics statistics(scan_->file, group_, *fields_);
     filter_ = statistics.apply_bloom_filters(filter_, fetched);
     if (filter_.op != Op::False) hint_ = statistics.apply_bloom_filters(hint_, fetched);
+    if (filter_.op != Op::False && scan_->input->is_remote()) prefetch_unindexed_chunks();
     if (filter_.op != Op::False) ranges_ = statistics.find_rows(filter_, hint_, fetched);
     if (ranges_.empty()) {
       ++progress.row_groups.skipped;
@@ -136,7 +155,8 @@ class RowGroupScan {
     ++progress.row_groups.read;
     const RowRange first = ranges_.front();
     if (parts_ == 1 && first.all_pass && first.end - first.begin == group_.rows) {
-      return prefetch_small_chunks(fetched);
+      if (!scan_->input->is_remote()) prefetch_small_chunks(fetched);
+      return;
     }
     int64_t wanted = 0;
     for (const RowRange& range : ranges_) wanted += range.end - range.begin;
@@ -168,6 +188,41 @@ class RowGroupScan {
                   key.size() + arrow::util::TotalBufferSize(*scan.dictionary));
       };
     }
+  }
+
+  /// Without a column index, finding rows takes the header of every page of the tested columns.
+  void prefetch_unindexed_chunks() {
+    std::vector<ByteRange> ranges;
+    for (const Expr* expr : {&filter_, &hint_}) {
+      for (const int32_t id : referenced_fields(*expr)) {
+        const StoredField* field = fields_->at(id).leaf.field;
+        if (field == nullptr || group_.columns[field->column].column_index.size > 0) continue;
+        ranges.push_back(group_.columns[field->column].bytes);
+      }
+    }
+    if (ranges.empty()) return;
+    for (const auto& [column, scan] : chunks_) {
+      if (group_.bytes <= kOneRequestBytes) ranges.push_back(scan.chunk->bytes);
+    }
+    prefetched_ = scan_->input->prefetch(ranges);
+  }
+
+  void prefetch_wanted_pages() {
+    std::vector<ByteRange> bytes;
+    for (const auto& [column, scan] : chunks_) {
+      const ByteRange chunk = scan.chunk->bytes;
+      if (!scan.index) {
+        bytes.push_back(chunk);
+        continue;
+      }
+      const OffsetIndex& pages = *scan.index;
+      if (!scan.dictionary_was_cached) bytes.push_back({chunk.offset, pages[0].bytes.offset - chunk.offset});
+      for (const RowRange& rows : ranges_) {
+        const int64_t start = pages[page_of(pages, rows.begin)].bytes.offset;
+        bytes.push_back({start, pages[page_of(pages, rows.end - 1)].bytes.end() - start});
+      }
+    }
+    prefetched_ = ranges_.empty() ? nullptr : scan_->input->prefetch(bytes);
   }
 
   void prefetch_small_chunks(int64_t& fetched) {
@@ -212,6 +267,7 @@ class RowGroupScan {
   std::vector<RowRange> ranges_;
   std::map<size_t, ChunkScan> chunks_;
   const OffsetIndex* part_pages_ = nullptr;
+  std::shared_ptr<void> prefetched_;
 };
 
 class PartCursor final : public RowCursor {
@@ -273,6 +329,13 @@ class Reader final : public DataFileReader {
  public:
   explicit Reader(std::shared_ptr<const FileScan> scan) : scan_(std::move(scan)) {
     add_tested_fields(scan_->request.filter);
+  }
+
+  void start_fetching(const Expr& hint) override {
+    start_next_group(hint);
+    ReadProgress progress;
+    if (group_) group_->prepare_once(progress);
+    scan_->report(progress);
   }
 
   std::unique_ptr<RowCursor> next_part(const Expr& hint) override {

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "commit/multi_table_transaction.h"
 #include "migrate/hive_folder.h"
+#include "migrate/metastore_source.h"
 #include "migrate/migration.h"
 #include "sql/call/procedure.h"
 #include "sql/lookup.h"
@@ -45,7 +46,9 @@ MigrationResult run(Engine& engine, const Arguments& arguments, const Source& so
       fail(ErrorKind::AlreadyExists, "the table {} already exists; add_files adopts new files",
            id.to_string());
     }
-    hive::HiveTable found = hive::read_hive_folder(*transaction.table().context.io, source.path);
+    CatalogBackend& catalog = *engine.catalog();
+    hive::HiveTable found = source.format ? hive::read_hive_folder(*catalog.context().io, source.path)
+                                          : hive::read_source(catalog, *catalog.context().io, source.path, false);
     found.format = source.format;
     result = hive::migrate_into(transaction, found, migration);
   });
@@ -54,10 +57,10 @@ MigrationResult run(Engine& engine, const Arguments& arguments, const Source& so
 }
 
 ResultRows create(Engine& engine, const Arguments& arguments, const Source& source,
-                  const Name& name, const Properties& marks) {
+                  const Name& name, const Properties& marks, const std::string& location = "") {
   TableId id = Lookup(engine).new_table_id(name);
   id = resolve_table_id(*engine.catalog(), id).value_or(id);
-  hive::Migration migration{.location = arguments.text("location").value_or(""),
+  hive::Migration migration{.location = arguments.text("location").value_or(location),
                             .hands_over = true};
   migration.options.properties = arguments.map("properties");
   for (const auto& [key, value] : marks) migration.options.properties[key] = value;
@@ -89,13 +92,45 @@ Name name_of_folder(const std::string& path) {
   return {parent.substr(0, parent.size() - 3), folders.back()};
 }
 
-ResultRows call_migrate(Engine& engine, const Arguments& arguments) {
-  if (arguments.text("backup_table_name")) {
-    fail(ErrorKind::Invalid,
-         "a folder is in no catalog, so 'backup_table_name' has nothing to name");
+/// As in Spark, the Hive table gets another name first, which keeps its writers off it.
+ResultRows take_over_name(Engine& engine, const Arguments& arguments, const hive::MetastoreSource& source) {
+  engine.check_outside_transaction();
+  const std::string folder = hive::read_metastore_table(source, false).folder;
+  // Hive's folder stays as it is, so the new table's own files go beside it.
+  std::string location = source.catalog->default_location(source.id);
+  if (hive::lies_in(hive::real_location(location), folder) || hive::lies_in(folder, hive::real_location(location))) {
+    location = folder + "_iceberg";
   }
+  const TableId backup{source.id.space, to_lower(arguments.text("backup_table_name").value_or(source.id.name + "_backup_"))};
+  Name name = TableId::parse(to_lower(replace_all(*arguments.text("table"), "`", "\""))).space;
+  const std::string backup_text = TableId{name, backup.name}.to_string();
+  name.push_back(source.id.name);
+
+  const std::function<void()> put_back = source.metastore().set_aside(source.id, backup);
+  ResultRows rows;
+  try {
+    rows = create(engine, arguments, {backup_text}, name, {{"migrated", "true"}}, location);
+  } catch (const Error& error) {
+    try {
+      put_back();
+    } catch (const Error&) {
+      fail(error.kind(), "{}; the Hive table is now {}", std::string_view(error.what()), backup.to_string());
+    }
+    throw;
+  }
+  if (arguments.boolean("drop_backup").value_or(false)) source.metastore().forget_hive_table(backup);
+  return rows;
+}
+
+ResultRows call_migrate(Engine& engine, const Arguments& arguments) {
   const Source source = source_of(*arguments.text("table"));
   const bool is_named = arguments.text("into").has_value();
+  const auto stored = source.format ? std::nullopt : hive::metastore_source(*engine.catalog(), source.path);
+  if (stored && !is_named) return take_over_name(engine, arguments, *stored);
+  if (arguments.text("backup_table_name")) {
+    fail(ErrorKind::Invalid, "{}, so 'backup_table_name' has nothing to name",
+         stored ? "with 'into' the Hive table keeps its name" : "a folder is in no catalog");
+  }
   const Name name = is_named ? arguments.table_name("into") : name_of_folder(source.path);
   if (!is_named && name.size() == 1 && !Lookup(engine).current()) {
     fail(ErrorKind::Invalid, "name the table for '{}' with into => 'db.t', or USE a namespace",

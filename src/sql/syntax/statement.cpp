@@ -41,6 +41,7 @@ class Parser {
     if (tokens_.accept("DROP TABLE")) return drop_table();
     if (tokens_.accept("DROP")) return accept_namespace() ? drop_namespace() : Parsed();
     if (tokens_.accept("ALTER TABLE")) return alter_table();
+    if (tokens_.accept("ALTER")) return accept_namespace() ? alter_namespace() : Parsed();
     if (tokens_.accept("COMMENT ON TABLE")) return comment_on(false);
     if (tokens_.accept("COMMENT ON COLUMN")) return comment_on(true);
     if (tokens_.accept("USE")) return use();
@@ -69,6 +70,21 @@ class Parser {
       }
     }
     return create;
+  }
+
+  Parsed alter_namespace() {
+    AlterNamespace alter{.name = tokens_.dotted_name()};
+    if (belongs_to_duckdb_(alter.name, NameUse::Namespace)) return std::nullopt;
+    if (tokens_.accept("SET LOCATION")) {
+      add_property(alter.set, "location", tokens_.string());
+    } else if (tokens_.accept("SET PROPERTIES") || tokens_.accept("SET DBPROPERTIES")) {
+      property_list(tokens_, alter.set);
+    } else if (tokens_.accept("UNSET PROPERTIES") || tokens_.accept("UNSET DBPROPERTIES")) {
+      alter.unset = property_keys(tokens_);
+    } else {
+      tokens_.fail_expecting("SET LOCATION, SET PROPERTIES or UNSET PROPERTIES");
+    }
+    return alter;
   }
 
   Parsed drop_namespace() {

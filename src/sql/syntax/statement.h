@@ -21,6 +21,12 @@ struct CreateNamespace {
   Properties properties{};
 };
 
+struct AlterNamespace {
+  Name name;
+  Properties set{};
+  std::vector<std::string> unset{};
+};
+
 struct DropNamespace {
   Name name;
   bool if_exists = false;
@@ -81,7 +87,7 @@ struct DescribeNamespace {
 };
 
 using Statement =
-    std::variant<CreateNamespace, DropNamespace, UseNamespace, CreateTable, DropTable, AlterTable,
+    std::variant<CreateNamespace, AlterNamespace, DropNamespace, UseNamespace, CreateTable, DropTable, AlterTable,
                  CreateView, DropView, AlterView, ShowNamespaces, ShowTables, ShowViews,
                  ShowProperties, ShowCreateTable, DescribeTable, DescribeNamespace>;
 

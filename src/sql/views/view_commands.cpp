@@ -22,7 +22,7 @@ void refuse_cycle(CatalogBackend& catalog, const TableId& id, duckdb::SelectStat
     const std::optional<TableId> view = resolve_view_id(catalog, name);
     if (view == id) fail(ErrorKind::Invalid, "the view {} would read itself", id.to_string());
     if (!view || !seen.insert(*view).second) continue;
-    const Query inner = parse_view_query(catalog, load_view(catalog, *view).metadata->version());
+    const Query inner = parse_view_query(catalog, *view, load_view(catalog, *view).metadata->version());
     refuse_cycle(catalog, id, *inner, seen);
   }
 }
@@ -31,7 +31,7 @@ View describe_view(Engine& engine, const TableId& id, const CreateView& create) 
   CatalogBackend& catalog = *engine.catalog();
   const ViewVersion version{.sql = {ViewSql{kViewDialect, create.query}},
                             .default_namespace = Lookup(engine).current().value_or(id.space)};
-  const Query query = parse_view_query(catalog, version);
+  const Query query = parse_view_query(catalog, id, version);
   std::set<TableId> seen;
   refuse_cycle(catalog, id, *query, seen);
 
@@ -62,6 +62,9 @@ std::string run_view_command(Engine& engine, const CreateView& create) {
   engine.check_outside_transaction();
   CatalogBackend& catalog = *engine.catalog();
   const TableId named = Lookup(engine).new_table_id(create.name);
+  if (const Namespace other = catalog_part_of(catalog, named.space); !other.empty()) {
+    fail(ErrorKind::Invalid, "names in a view mean what they do in its catalog, so create {} with --catalog {}", named.to_string(), other[0]);
+  }
   const std::optional<TableId> existing = resolve_view_id(catalog, named);
   const TableId id = existing.value_or(named);
   std::string left_alone = std::format("View {} already exists", id.to_string());

@@ -29,19 +29,27 @@ constexpr const char* kSharedCatalogName = "default";
 
 bool is_own(const ViewSql& sql) { return equals_ignoring_case(sql.dialect, kViewDialect); }
 
-/// A dotted name as a schema of the warehouse and a name in it.
-Name fit_name(CatalogBackend& catalog, const ViewVersion& version, Name name) {
-  const auto is_namespace = [&] { return resolve_namespace(catalog, {name[0]}).has_value(); };
+Name joined(Name first, const Name& rest) {
+  first.insert(first.end(), rest.begin(), rest.end());
+  return first;
+}
+
+/// A dotted name as a schema of the warehouse and a name in it. `home` names the view's catalog.
+Name fit_name(CatalogBackend& catalog, const Namespace& home, const ViewVersion& version, Name name) {
+  if (name.size() > 2 && catalog.names_catalog(name[0])) {
+    return {join(catalog.shortest_name({name.begin(), name.end() - 1}), "."), name.back()};
+  }
+  const auto is_namespace = [&] { return resolve_namespace(catalog, joined(home, {name[0]})).has_value(); };
   const bool starts_with_catalog =
       equals_ignoring_case(name[0], kDatabaseName) ||
       (name[0] == version.default_catalog.value_or(kSharedCatalogName) && !is_namespace());
   if (name.size() > 2 && starts_with_catalog) {
     name.erase(name.begin());
-  } else if (!is_namespace() && resolve_table_id(catalog, {version.default_namespace, name[0]})) {
+  } else if (!is_namespace() && resolve_table_id(catalog, {joined(home, version.default_namespace), name[0]})) {
     // A table's metadata table or branch.
     name.insert(name.begin(), version.default_namespace.begin(), version.default_namespace.end());
   }
-  return {join(Name(name.begin(), name.end() - 1), "."), name.back()};
+  return {join(joined(home, {name.begin(), name.end() - 1}), "."), name.back()};
 }
 
 Query parse_query(const std::string& text) {
@@ -89,19 +97,20 @@ const ViewSql& chosen_sql(const ViewVersion& version) {
   return version.sql[0];
 }
 
-Query parse_view_query(CatalogBackend& catalog, const ViewVersion& version) {
+Query parse_view_query(CatalogBackend& catalog, const TableId& id, const ViewVersion& version) {
+  const Namespace home = catalog_part_of(catalog, id.space);
   const std::string text = with_standard_quotes(chosen_sql(version));
   const std::vector<StatementText> statements = split_script(text);
   if (statements.size() != 1 || text.contains('\0')) {
     fail(ErrorKind::Invalid, "a view must be one query");
   }
   Query query = parse_query(to_duckdb_dialect(
-      statements[0], [&](Name name) { return fit_name(catalog, version, std::move(name)); }));
+      statements[0], [&](Name name) { return fit_name(catalog, home, version, std::move(name)); }));
   walk_query(*query->node, {.table = [&](duckdb::BaseTableRef& table) {
     // As in FROM 'orders.csv'.
     if (table.schema_name.empty() && table.table_name.contains('.')) return;
     if (table.schema_name.empty()) {
-      table.schema_name = join(version.default_namespace, ".");
+      table.schema_name = join(joined(home, version.default_namespace), ".");
     }
     table.catalog_name = kDatabaseName;
   }});
@@ -117,7 +126,7 @@ std::vector<TableId> names_read_by(duckdb::SelectStatement& query) {
 }
 
 Query query_of_view(CatalogBackend& catalog, const ViewState& view) try {
-  Query query = parse_view_query(catalog, view.metadata->version());
+  Query query = parse_view_query(catalog, view.id, view.metadata->version());
   refuse_if_in_doubt(view, *query);
 
   // What a star stands for moves with its table's columns, so those go by name and others by place.

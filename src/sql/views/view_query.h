@@ -19,7 +19,7 @@ const ViewSql& chosen_sql(const ViewVersion& version);
 
 /// Parses a version's query, and gives every table in it its full name in the warehouse, so that
 /// neither USE nor a temporary table changes what it means.
-Query parse_view_query(CatalogBackend& catalog, const ViewVersion& version);
+Query parse_view_query(CatalogBackend& catalog, const TableId& id, const ViewVersion& version);
 
 /// The names that such a query reads from, which may be of tables, views or nothing.
 std::vector<TableId> names_read_by(duckdb::SelectStatement& query);

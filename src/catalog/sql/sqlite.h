@@ -1,13 +1,13 @@
 #pragma once
 
-#include <initializer_list>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "serac/properties.h"
+#include "catalog/sql/database.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -15,17 +15,14 @@ struct sqlite3_stmt;
 namespace serac {
 
 /// A connection whose commits are durable. Not thread-safe.
-class Sqlite {
+class Sqlite final : public SqlConnection {
  public:
-  using Arguments = std::initializer_list<std::string_view>;
-
   /// Creates the file if it is missing.
   explicit Sqlite(std::string path);
 
-  /// Each row holds its non-NULL values, as text, by column name.
-  std::vector<Properties> query(const std::string& sql, Arguments arguments = {});
-  /// Returns the number of rows changed.
-  int execute(const std::string& sql, Arguments arguments = {});
+  std::vector<Properties> query(const std::string& sql, Arguments arguments = {}) override;
+  int execute(const std::string& sql, Arguments arguments = {}) override;
+  bool has_column(std::string_view table, std::string_view column) override;
 
   /// Runs `action` in a write transaction. Throws ErrorKind::CommitUnknown where a failed commit
   /// may have reached the disk.

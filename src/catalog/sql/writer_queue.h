@@ -11,6 +11,9 @@ namespace serac {
 /// A writer that is stuck, or suspended, holds up the others for no longer than this.
 inline constexpr std::chrono::minutes kLongestTurn{5};
 
+/// The file whose locks the writers of a SQLite catalog queue on.
+inline std::string queue_path_of(const std::string& database) { return database + "-queue"; }
+
 /// Waits behind all who asked for this key earlier, in any process, by locking bytes of the file at
 /// `path`. The turn lasts while the result is held, and ends if its process dies. Null if the file
 /// cannot be locked or the queue has stopped moving.

@@ -1,4 +1,4 @@
-#include "catalog/embedded/sqlite.h"
+#include "catalog/sql/sqlite.h"
 
 #include <sqlite3.h>
 
@@ -65,6 +65,10 @@ std::vector<Properties> Sqlite::query(const std::string& sql, Arguments argument
 int Sqlite::execute(const std::string& sql, Arguments arguments) {
   query(sql, arguments);
   return sqlite3_changes(database_.get());
+}
+
+bool Sqlite::has_column(std::string_view table, std::string_view column) {
+  return !query("SELECT 1 FROM pragma_table_info(?1) WHERE name = ?2", {table, column}).empty();
 }
 
 void Sqlite::write(const std::function<void()>& action) {

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "catalog/catalog_backend.h"
+
+namespace serac {
+
+/// Of the kind that the settings type and uri give. A SQL catalog has the rows with this name.
+std::shared_ptr<CatalogBackend> open_catalog(const std::string& name, const Properties& settings,
+                                             const std::shared_ptr<Runtime>& runtime);
+
+/// As Catalog::load().
+std::shared_ptr<CatalogBackend> load_catalog(std::string_view name, const Properties& conf);
+
+}  // namespace serac

@@ -1,0 +1,49 @@
+#include <aws/core/Aws.h>
+#include <aws/core/auth/AWSCredentialsProviderChain.h>
+#include <aws/core/client/ClientConfiguration.h>
+#include <aws/core/config/ConfigAndCredentialsCacheManager.h>
+#include <unistd.h>
+
+#include <mutex>
+
+#include "base/properties.h"
+#include "net/aws.h"
+
+namespace serac::net {
+namespace {
+
+/// It is never shut down: a program that embeds Serac may use the library too.
+void start_aws_library() {
+  static std::once_flag started;
+  std::call_once(started, [] {
+    static Aws::SDKOptions options;
+    options.httpOptions.initAndCleanupCurl = false;
+    options.cryptoOptions.initAndCleanupOpenSSL = false;
+    Aws::InitAPI(options);
+  });
+}
+
+}  // namespace
+
+Lease<AwsKeys> aws_default_keys(const std::string& profile) {
+  start_aws_library();
+  Aws::Client::ClientConfiguration::CredentialProviderConfiguration configuration;
+  configuration.profile = profile.empty() ? Aws::Auth::GetConfigProfileName() : profile;
+  const Aws::Auth::AWSCredentials found =
+      profile.empty()
+          ? Aws::Auth::DefaultAWSCredentialsProviderChain().GetAWSCredentials()
+          : Aws::Auth::DefaultAWSCredentialsProviderChain(configuration).GetAWSCredentials();
+  return {AwsKeys{found.GetAWSAccessKeyId(), found.GetAWSSecretKey(), found.GetSessionToken()},
+          found.GetExpiration().Millis()};
+}
+
+std::string aws_profile_region(const std::string& profile) {
+  std::string file = environment_variable("AWS_CONFIG_FILE");
+  if (file.empty()) file = environment_variable("HOME") + "/.aws/config";
+  if (::access(file.c_str(), R_OK) != 0) return {};
+  start_aws_library();
+  return Aws::Config::GetCachedConfigValue(
+      profile.empty() ? Aws::Auth::GetConfigProfileName() : profile, "region");
+}
+
+}  // namespace serac::net

@@ -1,0 +1,123 @@
+#include "storage/remote/azure_account.h"
+
+#include <azure/identity/client_secret_credential.hpp>
+#include <azure/identity/default_azure_credential.hpp>
+#include <chrono>
+
+#include "base/error.h"
+#include "base/properties.h"
+#include "base/text.h"
+#include "net/digests.h"
+#include "net/secrets.h"
+#include "net/url.h"
+
+namespace serac::remote {
+namespace {
+
+/// Java's setting holds only a URL, and PyIceberg's a list of KEY=VALUE.
+Properties parse_connection_string(const std::string& text) {
+  if (text.starts_with("http")) return {{"BlobEndpoint", text}};
+  Properties parts;
+  for (const std::string& part : split(text, ';')) {
+    const size_t equals = part.find('=');
+    if (equals != part.npos) parts.emplace(trim(part.substr(0, equals)), part.substr(equals + 1));
+  }
+  return parts;
+}
+
+std::string blob_service_url(const std::string& account, const std::string& host,
+                             const Properties& connection, const Properties& settings) {
+  if (const auto url = find_property(connection, "BlobEndpoint")) {
+    return net::endpoint_url("adls.connection-string", *url);
+  }
+  std::string scheme = first_property(settings, {"adls.blob-storage-scheme"});
+  if (scheme.empty()) scheme = "https";
+  if (const auto authority = find_property(settings, "adls.blob-storage-authority")) {
+    return authority->starts_with('.') ? std::format("{}://{}{}", scheme, account, *authority)
+                                       : std::format("{}://{}/{}", scheme, *authority, account);
+  }
+  const std::string chosen = first_property(settings, {"adls.account-host"});
+  if (!chosen.empty()) return std::format("{}://{}", scheme, chosen);
+  // A table's metadata can name any host, and must not be able to send the user's token there.
+  const std::string blob_host = replace_all(host, ".dfs.", ".blob.");
+  for (const char* suffix : {".blob.core.windows.net", ".blob.core.chinacloudapi.cn",
+                             ".blob.core.usgovcloudapi.net", ".blob.fabric.microsoft.com"}) {
+    if (blob_host.ends_with(suffix)) return "https://" + blob_host;
+  }
+  fail(ErrorKind::Invalid, "{} is not one of Azure's hosts; set adls.connection-string.{} to its URL",
+       host, host);
+}
+
+}  // namespace
+
+AzureAccount find_azure_account(const RemoteLocation& location, const Properties& settings) {
+  const size_t at = location.authority.find('@');
+  std::string host = at == std::string::npos ? "" : location.authority.substr(at + 1);
+  std::string name = host.substr(0, host.find('.'));
+  const auto for_account = [&](std::string_view key, const char* variable) {
+    const std::string value = first_property(
+        settings, {std::format("{}.{}", key, host), std::format("{}.{}", key, name), key});
+    return value.empty() ? environment_variable(variable) : value;
+  };
+  const Properties connection = parse_connection_string(
+      for_account("adls.connection-string", "AZURE_STORAGE_CONNECTION_STRING"));
+  if (name.empty()) {
+    name = first_property(settings, {"adls.account-name", "adls.auth.shared-key.account.name"});
+    if (name.empty()) name = first_property(connection, {"AccountName"});
+    if (name.empty()) name = environment_variable("AZURE_STORAGE_ACCOUNT_NAME");
+    if (name.empty()) {
+      fail(ErrorKind::Invalid,
+           "the account is not known: write CONTAINER@ACCOUNT.dfs.core.windows.net, or set "
+           "adls.account-name");
+    }
+    host = name + ".dfs.core.windows.net";
+  }
+  AzureAccount account{
+      name, blob_service_url(name, host, connection, settings) + '/' + location.authority.substr(0, at),
+      for_account("adls.sas-token", "AZURE_STORAGE_SAS_TOKEN"),
+      first_property(settings, {"adls.auth.shared-key.account.key", "adls.account-key"}),
+      first_property(settings, {"adls.token"})};
+  if (account.sas_token.empty()) account.sas_token = first_property(connection, {"SharedAccessSignature"});
+  if (account.sas_token.starts_with('?')) account.sas_token.erase(0, 1);
+  if (account.key.empty()) account.key = first_property(connection, {"AccountKey"});
+  if (account.key.empty()) account.key = environment_variable("AZURE_STORAGE_ACCOUNT_KEY");
+  return account;
+}
+
+void sign_for_azure(net::Request& request, const AzureAccount& account) {
+  const std::optional<std::string> key = from_base64(account.key);
+  if (!key) fail(ErrorKind::Invalid, "the key of the account {} is not in Base64", account.name);
+  const auto header = [&](std::string_view name) { return first_property(request.headers, {name}); };
+  // The empty lines stand for standard headers that are never sent.
+  std::string text = std::format("{}\n\n\n{}\n{}\n{}\n\n\n\n\n\n{}\n", request.method,
+                                 request.body.empty() ? "" : std::to_string(request.body.size()),
+                                 header("content-md5"), header("content-type"), header("range"));
+  for (const auto& [name, value] : request.headers) {
+    if (name.starts_with("x-ms-")) text += std::format("{}:{}\n", name, value);
+  }
+  const net::Url url = net::split_url(request.url);
+  text += std::format("/{}{}", account.name, url.path);
+  for (const auto& [name, value] : net::parse_form(url.query)) text += std::format("\n{}:{}", name, value);
+  request.headers["authorization"] =
+      std::format("SharedKey {}:{}", account.name, to_base64(net::hmac_sha256(*key, text)));
+}
+
+net::Lease<std::string> azure_default_token(const Properties& settings) try {
+  Azure::Core::Credentials::TokenRequestContext wanted;
+  wanted.Scopes = {"https://storage.azure.com/.default"};
+  const std::string secret = first_property(settings, {"adls.client-secret"});
+  const Azure::Core::Credentials::AccessToken token =
+      secret.empty() ? Azure::Identity::DefaultAzureCredential().GetToken(wanted, Azure::Core::Context())
+                     : Azure::Identity::ClientSecretCredential(first_property(settings, {"adls.tenant-id"}),
+                                                               first_property(settings, {"adls.client-id"}), secret)
+                           .GetToken(wanted, Azure::Core::Context());
+  const std::chrono::system_clock::time_point expiry(token.ExpiresOn);
+  return {token.Token, duration_cast<std::chrono::milliseconds>(expiry.time_since_epoch()).count()};
+} catch (const std::exception& error) {
+  fail(ErrorKind::Invalid,
+       "there are no Azure credentials: set adls.account-key, adls.sas-token or adls.token, or set "
+       "them up as for Azure's own tools ({})",
+       net::quotable(error.what(), settings));
+}
+
+}  // namespace serac::remote
