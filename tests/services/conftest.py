@@ -4,8 +4,11 @@ A test keeps to its own bucket, database or namespace. For a service with other 
 the harness's `start_` function itself.
 """
 
+from functools import partial
+
 import pytest
 
+from tests.services.clients import new_client
 from tests.services.harness.azurite import start_azurite
 from tests.services.harness.browser import start_browser
 from tests.services.harness.compatibility_kit import run_compatibility_kit
@@ -19,6 +22,12 @@ from tests.services.harness.moto import start_moto
 from tests.services.harness.postgres import start_postgres
 from tests.services.harness.spark import start_spark
 from tests.services.harness.trino import start_trino
+
+
+@pytest.fixture
+def client(tmp_path):
+    """A function that gives the program for a catalog's properties."""
+    return partial(new_client, tmp_path)
 
 
 @pytest.fixture(scope="session")
