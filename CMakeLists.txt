@@ -27,7 +27,7 @@ add_library(serac STATIC)
 serac_sources(serac
   src/base src/net src/spec src/expr src/storage src/avro src/manifest src/datafile
   src/catalog src/scan src/write src/commit src/modify src/changelog src/maintain src/migrate
-  src/table)
+  src/table src/server)
 target_include_directories(serac PUBLIC include)
 target_link_libraries(serac PRIVATE serac_dependencies)
 set_source_files_properties(src/base/version.cpp

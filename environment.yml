@@ -26,7 +26,6 @@ dependencies:
   - openssl=3
   - expat=2
   - yaml-cpp=0.8
-  - cpp-httplib=0.43
   - aws-sdk-cpp # these two find credentials, at the versions that Arrow loads
   - azure-identity-cpp
   - cli11=2.7

@@ -74,7 +74,8 @@ class Catalog {
   void create_namespace(std::string_view name, const Properties& properties = {});
   bool has_namespace(std::string_view name) const;
   Properties namespace_properties(std::string_view name) const;
-  void update_namespace(std::string_view name, const Properties& set, const std::vector<std::string>& unset = {});
+  void update_namespace(std::string_view name, const Properties& set,
+                        const std::vector<std::string>& unset = {});
   /// The namespaces directly under `parent`, or at the top.
   std::vector<std::string> list_namespaces(std::string_view parent = {}) const;
   /// The namespace must be empty.

@@ -9,5 +9,6 @@
 #include "serac/health.h"
 #include "serac/maintenance.h"
 #include "serac/migration.h"
+#include "serac/server.h"
 #include "serac/table.h"
 #include "serac/version.h"

@@ -13,7 +13,8 @@ namespace serac {
 
 /// Each throws, naming the key, when the value is there but is not of its kind.
 std::optional<std::string_view> find_property(const Properties& properties, std::string_view key);
-/// The first of these keys that has a value, or else "". Engines differ in what they call a setting.
+/// The first of these keys that has a value, or else "". Engines differ in what they call a
+/// setting.
 std::string first_property(const Properties& properties,
                            std::initializer_list<std::string_view> keys);
 /// Those whose keys start with `prefix`, without it.

@@ -23,8 +23,9 @@ constexpr int64_t kMaxThreads = 1024;
 constexpr int64_t kMinMemoryLimit = 1 << 20;
 
 Properties checked(Properties conf) {
-  const std::vector<std::string> known{std::string(kThreads), std::string(kIoThreads), std::string(kMemoryLimit),
-                                       std::string(kTempDirectory), "serac.orphans.min-age-ms"};
+  const std::vector<std::string> known{std::string(kThreads), std::string(kIoThreads),
+                                       std::string(kMemoryLimit), std::string(kTempDirectory),
+                                       "serac.orphans.min-age-ms"};
   for (const auto& [key, value] : conf) {
     if (key.starts_with("serac.") && !std::ranges::contains(known, key)) {
       fail(ErrorKind::Invalid, "there is no setting {}; there are {}", key, join(known, ", "));

@@ -27,7 +27,8 @@ void remove_files(const Context& context, std::span<const std::string> locations
   const size_t most = is_remote(locations[0]) ? 10'000 : 1;
   context.runtime->pool.for_each((locations.size() + most - 1) / most, [&](size_t i) {
     throw_if_stopped(stop);
-    context.io->remove_many(locations.subspan(i * most, std::min(most, locations.size() - i * most)));
+    context.io->remove_many(
+        locations.subspan(i * most, std::min(most, locations.size() - i * most)));
   });
 }
 

@@ -56,7 +56,7 @@ class KeptFileFinder {
     }
     std::vector<std::vector<KeptFile>> found(chosen.size());
     source_.table.file_pool().for_each(chosen.size(),
-                                                 [&](size_t i) { found[i] = find_in(*chosen[i]); });
+                                       [&](size_t i) { found[i] = find_in(*chosen[i]); });
 
     std::multiset<std::pair<std::string_view, int64_t>> not_kept;
     for (const ScanTask& task : gone) not_kept.emplace(task.file.path, task.sequence_number);

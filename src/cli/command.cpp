@@ -2,7 +2,10 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <charconv>
+#include <format>
 #include <iostream>
+#include <map>
 #include <set>
 
 #include "cli/console.h"
@@ -104,6 +107,18 @@ void Command::character(const Argument& argument, std::optional<char>& value) {
   describe(app_.add_option_function<std::string>(argument.names, take), argument);
 }
 
+std::chrono::seconds parse_interval(std::string_view flag, std::string_view text) {
+  const std::map<std::string_view, int64_t> units{{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86'400}};
+  uint16_t count = 0;
+  const char* end = std::from_chars(text.begin(), text.end(), count).ptr;
+  const auto unit = units.find({end, text.end()});
+  if (count == 0 || unit == units.end()) {
+    throw UsageError(
+        std::format("{} takes a time such as 30s, 10m, 6h or 1d, not '{}'", flag, text));
+  }
+  return std::chrono::seconds(count * unit->second);
+}
+
 int dispatch(const std::vector<Subcommand>& subcommands, int count, char** arguments) {
   CLI::App app("Serac reads and writes Apache Iceberg tables.", "serac");
   app.set_version_flag("--version", "serac " + std::string(version()), "Print the version");
@@ -114,9 +129,11 @@ int dispatch(const std::vector<Subcommand>& subcommands, int count, char** argum
   Properties conf;
   const auto declare_shared = [&](CLI::App& on) {
     Command command(on);
-    command.text({"--catalog", "NAME", "A catalog from .pyiceberg.yaml or the environment"}, catalog);
-    command.optional_text({"--warehouse", "DIR", "The folder of the catalog and its tables [./warehouse]"},
-                 warehouse);
+    command.text({"--catalog", "NAME", "A catalog from .pyiceberg.yaml or the environment"},
+                 catalog);
+    command.optional_text(
+        {"--warehouse", "DIR", "The folder of the catalog and its tables [./warehouse]"},
+        warehouse);
     command.pairs({"--conf", "KEY=VALUE", "A setting, such as serac.threads=4; repeatable"}, conf);
   };
   declare_shared(app);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -71,6 +72,9 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// "30s", "10m", "6h" or "1d". Throws a UsageError that names the flag.
+std::chrono::seconds parse_interval(std::string_view flag, std::string_view text);
+
 /// Runs the subcommand that the arguments name, on the catalog that they choose. Returns the
 /// exit status, unless the action throws.
 int dispatch(const std::vector<Subcommand>& subcommands, int count, char** arguments);
@@ -81,5 +85,6 @@ Action declare_sql(Command& command);
 Action declare_inspect(Command& command);
 Action declare_maintain(Command& command);
 Action declare_verify(Command& command);
+Action declare_serve(Command& command);
 
 }  // namespace serac::cli

@@ -73,6 +73,13 @@ void Console::print_line(std::string_view prefix, std::string_view message) {
 
 void Console::notice(std::string_view message) { print_line("", message); }
 
+void Console::log(std::string_view line) {
+  static std::mutex mutex;
+  const std::string text = std::string(line) + '\n';
+  const std::lock_guard lock(mutex);
+  write_to_stderr(text);
+}
+
 void Console::error(std::string_view message) {
   results_.clear();
   try {

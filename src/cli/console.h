@@ -22,6 +22,8 @@ class Console : private std::streambuf {
   bool pipe_closed() const { return pipe_closed_; }
 
   void notice(std::string_view message);
+  /// A line for standard error, which is kept whole however many threads log.
+  static void log(std::string_view line);
   /// Follows the results so far, as far as they can be written, and makes results() usable again.
   void error(std::string_view message);
   /// Draws a bar, if standard error is a terminal and nothing was printed lately. Thread-safe.

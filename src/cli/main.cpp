@@ -33,7 +33,8 @@ int run(int count, char** arguments) {
                   {"migrate", "Bring a Hive table into an Iceberg table", declare_migrate},
                   {"inspect", "Show a table's history, files and health", declare_inspect},
                   {"maintain", "Compact and clean up tables, as each needs", declare_maintain},
-                  {"verify", "Check a table's files against its metadata", declare_verify}},
+                  {"verify", "Check a table's files against its metadata", declare_verify},
+                  {"serve", "Serve the catalog by Iceberg's REST protocol", declare_serve}},
                  count, arguments);
     console().results().flush();
     console().end_progress();

@@ -1,7 +1,5 @@
-#include <charconv>
 #include <chrono>
 #include <format>
-#include <map>
 #include <memory>
 #include <thread>
 
@@ -23,18 +21,6 @@ struct MaintainArguments {
   std::optional<std::string> every;
   std::optional<bool> is_jsonl;
 };
-
-std::chrono::seconds parse_interval(std::string_view text) {
-  const std::map<std::string_view, int64_t> units{{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86'400}};
-  uint16_t count = 0;
-  const char* end = std::from_chars(text.begin(), text.end(), count).ptr;
-  const auto unit = units.find({end, text.end()});
-  if (count == 0 || unit == units.end()) {
-    throw UsageError(
-        std::format("--every takes a time such as 30s, 10m, 6h or 1d, not '{}'", text));
-  }
-  return std::chrono::seconds(count * unit->second);
-}
 
 void add_tables(const Catalog& catalog, std::string_view parent, std::vector<std::string>& tables) {
   for (const std::string& space : catalog.list_namespaces(parent)) {
@@ -106,7 +92,7 @@ void run_maintain(const Catalog& catalog, const MaintainArguments& arguments) {
     if (failures == 0) return;
     throw Error(ErrorKind::Io, count_text(failures, "table") + " could not be maintained");
   }
-  const std::chrono::seconds interval = parse_interval(*arguments.every);
+  const std::chrono::seconds interval = parse_interval("--every", *arguments.every);
   if (arguments.table) catalog.load_table(*arguments.table);
   while (!interrupted()) {
     const Clock::time_point next = Clock::now() + interval;

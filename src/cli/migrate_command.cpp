@@ -54,7 +54,9 @@ Action declare_migrate(Command& command) {
   auto request = std::make_shared<Request>();
   HiveFolder& source = request->source;
   MigrationOptions& options = request->options;
-  command.text({"SOURCE", "", "A Hive table's folder, or its name in a metastore; never changed", true}, source.path);
+  command.text(
+      {"SOURCE", "", "A Hive table's folder, or its name in a metastore; never changed", true},
+      source.path);
   command.text({"--into", "TABLE", "The table, such as shop.orders; created if need be", true},
                request->into);
   command.flag("--rewrite", "Copy the rows instead of adopting the files; needed for text",

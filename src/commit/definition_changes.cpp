@@ -26,7 +26,8 @@ std::optional<int> take_format_version(Properties& properties) {
 void add_format_version(const TableState& table, int version, std::vector<TableUpdate>& updates,
                         const std::string& uuid = "") {
   if (!table.metadata || (version > 1 && table.metadata->uuid.empty())) {
-    updates.emplace_back(update::AssignUuid{uuid.empty() ? table.context.runtime->new_uuid() : uuid});
+    updates.emplace_back(
+        update::AssignUuid{uuid.empty() ? table.context.runtime->new_uuid() : uuid});
   }
   updates.emplace_back(update::UpgradeFormatVersion{version});
 }
@@ -137,21 +138,24 @@ std::vector<TableUpdate> definition_of(const TableState& table, const Schema& sc
 
 }  // namespace
 
-TableMetadata draft_table(const TableState& table, const Schema& schema, const TableOptions& options) {
+TableMetadata draft_table(const TableState& table, const Schema& schema,
+                          const TableOptions& options) {
   return apply_updates(nullptr, "", definition_of(table, schema, options, "draft"), 0);
 }
 
 std::unique_ptr<Change> define_table(const TableState& table, const Schema& schema,
                                      const TableOptions& options, const std::string& uuid) {
-  return metadata_change([old = table.metadata, updates = definition_of(table, schema, options, uuid)](const TableState& now) {
-    if (!old && now.metadata) {
-      fail(ErrorKind::AlreadyExists, "the table {} already exists", now.id.to_string());
-    }
-    if (!has_same_ids(old.get(), now.metadata.get())) {
-      fail(ErrorKind::Conflict, "another writer redefined {} meanwhile", now.id.to_string());
-    }
-    return updates;
-  });
+  return metadata_change(
+      [old = table.metadata,
+       updates = definition_of(table, schema, options, uuid)](const TableState& now) {
+        if (!old && now.metadata) {
+          fail(ErrorKind::AlreadyExists, "the table {} already exists", now.id.to_string());
+        }
+        if (!has_same_ids(old.get(), now.metadata.get())) {
+          fail(ErrorKind::Conflict, "another writer redefined {} meanwhile", now.id.to_string());
+        }
+        return updates;
+      });
 }
 
 std::unique_ptr<Change> change_properties(Properties set, std::vector<std::string> unset) {

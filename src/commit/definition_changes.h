@@ -14,7 +14,8 @@ namespace serac {
 std::unique_ptr<Change> define_table(const TableState& table, const Schema& schema,
                                      const TableOptions& options, const std::string& uuid);
 /// What that would make of a table that does not exist, whose location may be empty.
-TableMetadata draft_table(const TableState& table, const Schema& schema, const TableOptions& options);
+TableMetadata draft_table(const TableState& table, const Schema& schema,
+                          const TableOptions& options);
 
 std::unique_ptr<Change> change_properties(Properties set, std::vector<std::string> unset);
 

@@ -46,7 +46,9 @@ bool PendingChanges::only_checks() const {
   return std::ranges::all_of(changes_, &Change::only_checks);
 }
 
-void PendingChanges::use_context(const Context& context) { base_.context = staged_.context = context; }
+void PendingChanges::use_context(const Context& context) {
+  base_.context = staged_.context = context;
+}
 
 void PendingChanges::cut_to(size_t count) {
   remove_files_from(count);
@@ -79,7 +81,8 @@ void PendingChanges::sync_new_files() {
 
 TableCommit PendingChanges::request() {
   staged();
-  TableCommit commit{.id = base_.id, .base_location = base_.metadata_location, .base = base_.metadata};
+  TableCommit commit{
+      .id = base_.id, .base_location = base_.metadata_location, .base = base_.metadata};
   for (const Step& step : steps_) {
     commit.updates.insert(commit.updates.end(), step.updates.begin(), step.updates.end());
   }

@@ -33,11 +33,6 @@ void commit_view(CatalogBackend& catalog, const TableId& id,
   fail(ErrorKind::NotFound, "there is no view {}", id.to_string());
 }
 
-bool has_dialect(const ViewVersion& version, std::string_view dialect) {
-  return std::ranges::any_of(
-      version.sql, [&](const ViewSql& sql) { return equals_ignoring_case(sql.dialect, dialect); });
-}
-
 ViewVersion version_of(const TableId& id, const View& view, int64_t now_ms) {
   ViewVersion made{
       .timestamp_ms = now_ms,
@@ -52,17 +47,6 @@ ViewVersion version_of(const TableId& id, const View& view, int64_t now_ms) {
   }
   if (made.sql.empty()) fail(ErrorKind::Invalid, "a view needs a query in some dialect");
   return made;
-}
-
-void check_keeps_dialects(const TableId& id, const ViewMetadata& view, const ViewVersion& next) {
-  constexpr std::string_view kKey = "replace.drop-dialect.allowed";
-  for (const ViewSql& sql : view.version().sql) {
-    if (has_dialect(next, sql.dialect) || bool_property(view.properties, kKey, false)) continue;
-    fail(ErrorKind::Invalid,
-         "the view {} would lose its query in the dialect {}, which other engines may need; set "
-         "its property {} to true to allow that",
-         id.to_string(), sql.dialect, kKey);
-  }
 }
 
 void set_properties(ViewMetadata& view, const Properties& set) {
@@ -91,7 +75,7 @@ bool define_view(CatalogBackend& catalog, const TableId& id, const View& view, V
     TableId own = id;
     catalog.owner_of(own.space);
     ViewVersion version = version_of(own, view, runtime.now_ms());
-    if (exists) check_keeps_dialects(id, next, version);
+    if (exists) check_keeps_dialects(id.to_string(), next, version);
     set_current_version(next, std::move(version), schema);
     return next;
   });

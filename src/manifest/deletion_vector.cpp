@@ -140,7 +140,8 @@ PositionSet read_deletion_vector(FileIO& io, const DataFile& vector) {
     if (vector.key_metadata && !vector.key_metadata->empty()) {
       fail(ErrorKind::Unsupported, "it is encrypted, and this version cannot decrypt");
     }
-    PositionSet positions = decode_deletion_vector(read_blob(*io.open_sized(vector.path, vector.file_size), vector));
+    PositionSet positions =
+        decode_deletion_vector(read_blob(*io.open_sized(vector.path, vector.file_size), vector));
     if (const int64_t size = positions.size(); size != vector.record_count) {
       fail(ErrorKind::Corrupt, "it deletes {} rows, but its manifest says {}", size,
            vector.record_count);

@@ -166,7 +166,8 @@ void add_partition(HiveTable& table, std::vector<std::string> folders, std::stri
 HiveTable read_hive_folder(FileIO& io, std::string_view path) {
   HiveTable table{.folder = real_location(path)};
   std::error_code error;
-  if (is_remote(path) ? io.list(table.folder).empty() : !fs::is_directory(local_path(table.folder), error)) {
+  if (is_remote(path) ? io.list(table.folder).empty()
+                      : !fs::is_directory(local_path(table.folder), error)) {
     fail(ErrorKind::NotFound, "there is no folder '{}'", path);
   }
   std::vector<Found> found;

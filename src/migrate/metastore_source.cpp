@@ -12,7 +12,8 @@ namespace serac::hive {
 namespace {
 
 void refuse_if_not_plain(const MetastoreTable& table) {
-  const std::string provider = to_lower(first_property(table.parameters, {"spark.sql.sources.provider", "table_type"}));
+  const std::string provider =
+      to_lower(first_property(table.parameters, {"spark.sql.sources.provider", "table_type"}));
   if (table.is_view) fail(ErrorKind::Invalid, "it is a view");
   if (bool_property(table.parameters, "transactional", false)) {
     fail(ErrorKind::Unsupported,
@@ -20,24 +21,32 @@ void refuse_if_not_plain(const MetastoreTable& table) {
          "Hive copy it into a table that is not transactional");
   }
   if (table.parameters.contains("storage_handler") || table.storage.input_format.contains("hudi") ||
-      (!provider.empty() && provider != "parquet" && provider != "orc" && provider != "avro" && provider != "hive")) {
-    fail(ErrorKind::Unsupported, "its files are laid out by {}; export its rows with its own engine",
+      (!provider.empty() && provider != "parquet" && provider != "orc" && provider != "avro" &&
+       provider != "hive")) {
+    fail(ErrorKind::Unsupported,
+         "its files are laid out by {}; export its rows with its own engine",
          provider.empty() ? "another library" : provider);
   }
-  if (table.parameters.contains("spark.sql.sources.schema.numPartCols") && table.partitions.empty() &&
+  if (table.parameters.contains("spark.sql.sources.schema.numPartCols") &&
+      table.partitions.empty() &&
       find_property(table.parameters, "spark.sql.partitionProvider") != "catalog") {
-    fail(ErrorKind::Unsupported, "the metastore does not list its partitions; name its folder instead");
+    fail(ErrorKind::Unsupported,
+         "the metastore does not list its partitions; name its folder instead");
   }
 }
 
 /// Whether it is delimited text, as opposed to a format that describes itself.
 bool is_delimited(const HiveStorage& storage, const MetastoreTable& table) {
   const std::string library = to_lower(storage.serde_library);
-  if (library.contains("parquet") || library.contains("orcserde") || library.contains("avroserde")) return false;
+  if (library.contains("parquet") || library.contains("orcserde") || library.contains("avroserde"))
+    return false;
   // Spark describes a table that Hive could not read as a file of sequences.
-  if (find_property(table.parameters, "spark.sql.sources.provider").value_or("hive") != "hive") return false;
-  if (!library.ends_with(".lazysimpleserde") || !storage.input_format.ends_with(".TextInputFormat")) {
-    fail(ErrorKind::Unsupported, "'{}' is read with {} and {}; Serac takes Parquet, ORC, Avro and delimited text",
+  if (find_property(table.parameters, "spark.sql.sources.provider").value_or("hive") != "hive")
+    return false;
+  if (!library.ends_with(".lazysimpleserde") ||
+      !storage.input_format.ends_with(".TextInputFormat")) {
+    fail(ErrorKind::Unsupported,
+         "'{}' is read with {} and {}; Serac takes Parquet, ORC, Avro and delimited text",
          storage.location, storage.input_format, storage.serde_library);
   }
   return true;
@@ -48,8 +57,9 @@ Properties text_settings(const HiveStorage& storage, const MetastoreTable& table
   Properties settings = overlaid(storage.serde, table.parameters);
   std::erase_if(settings, [](const auto& one) {
     const std::string& key = one.first;
-    return !key.ends_with(".delim") && !key.starts_with("serialization.") && !key.starts_with("skip.") &&
-           key != "timestamp.formats" && key != "hive.lazysimple.extended_boolean_literal";
+    return !key.ends_with(".delim") && !key.starts_with("serialization.") &&
+           !key.starts_with("skip.") && key != "timestamp.formats" &&
+           key != "hive.lazysimple.extended_boolean_literal";
   });
   return settings;
 }
@@ -68,7 +78,8 @@ std::vector<Field> declared_columns(const MetastoreTable& table) {
     for (const HiveColumn& column : *columns) {
       if (!has_own && columns == &table.columns) continue;
       try {
-        fields.push_back({.name = column.name, .type = Type::parse(column.type), .doc = column.comment});
+        fields.push_back(
+            {.name = column.name, .type = Type::parse(column.type), .doc = column.comment});
       } catch (...) {
         rethrow_in("column", column.name, ErrorKind::Unsupported);
       }
@@ -79,13 +90,17 @@ std::vector<Field> declared_columns(const MetastoreTable& table) {
 
 HivePartition partition_from(const MetastoreTable& table, const MetastoreTable::Partition& stored) {
   if (stored.values.size() != table.partition_columns.size()) {
-    fail(ErrorKind::Corrupt, "the partition in '{}' has the wrong number of values", stored.storage.location);
+    fail(ErrorKind::Corrupt, "the partition in '{}' has the wrong number of values",
+         stored.storage.location);
   }
-  HivePartition partition{.folder = table.partition_columns.empty() ? folder_of(stored.storage) : real_location(stored.storage.location)};
+  HivePartition partition{.folder = table.partition_columns.empty()
+                                        ? folder_of(stored.storage)
+                                        : real_location(stored.storage.location)};
   std::vector<std::string> names;
   for (size_t i = 0; i < stored.values.size(); ++i) {
     const std::string& value = stored.values[i];
-    names.push_back(std::format("{}={}", table.partition_columns[i].name, replace_all(value, "/", "%2F")));
+    names.push_back(
+        std::format("{}={}", table.partition_columns[i].name, replace_all(value, "/", "%2F")));
     partition.values.push_back(value == kNullPartition ? std::nullopt : std::optional(value));
   }
   partition.name = join(names, "/");
@@ -95,30 +110,38 @@ HivePartition partition_from(const MetastoreTable& table, const MetastoreTable::
 HiveTable describe(MetastoreTable stored, const Context& context, bool takes_text) {
   refuse_if_not_plain(stored);
   HiveTable table{.folder = folder_of(stored.storage), .columns = declared_columns(stored)};
-  for (const HiveColumn& column : stored.partition_columns) table.partition_columns.push_back(column.name);
-  if (stored.partition_columns.empty()) stored.partitions.emplace_back(std::vector<std::string>(), stored.storage);
+  for (const HiveColumn& column : stored.partition_columns)
+    table.partition_columns.push_back(column.name);
+  if (stored.partition_columns.empty())
+    stored.partitions.emplace_back(std::vector<std::string>(), stored.storage);
   std::ranges::sort(stored.partitions, {}, &MetastoreTable::Partition::values);
 
   std::optional<Properties> text;
   for (const MetastoreTable::Partition& partition : stored.partitions) {
     table.partitions.push_back(partition_from(stored, partition));
     if (!is_delimited(partition.storage, stored)) continue;
-    if (!takes_text) fail(ErrorKind::Unsupported, "it holds text, which cannot be adopted; `serac migrate --rewrite` copies it");
+    if (!takes_text)
+      fail(ErrorKind::Unsupported,
+           "it holds text, which cannot be adopted; `serac migrate --rewrite` copies it");
     if (text && *text != text_settings(partition.storage, stored)) {
-      fail(ErrorKind::Unsupported, "its partitions of text differ in their layout; migrate their folders one by one");
+      fail(ErrorKind::Unsupported,
+           "its partitions of text differ in their layout; migrate their folders one by one");
     }
     text = text_settings(partition.storage, stored);
   }
   table.serde = text.value_or(Properties());
 
   std::vector<std::vector<SourceFile>> files(table.partitions.size());
-  context.pool_for(table.folder).for_each(files.size(), [&](size_t i) { files[i] = files_under(*context.io, table.partitions[i].folder); });
+  context.pool_for(table.folder).for_each(files.size(), [&](size_t i) {
+    files[i] = files_under(*context.io, table.partitions[i].folder);
+  });
   std::unordered_map<std::string, size_t> seen;
   for (size_t i = 0; i < files.size(); ++i) {
     for (SourceFile& file : files[i]) {
       const auto [first, is_new] = seen.try_emplace(file.location, i);
       if (first->second != i) {
-        fail(ErrorKind::Invalid, "'{}' is in two partitions, {} and {}", file.location, table.partitions[first->second].name, table.partitions[i].name);
+        fail(ErrorKind::Invalid, "'{}' is in two partitions, {} and {}", file.location,
+             table.partitions[first->second].name, table.partitions[i].name);
       }
       file.partition = i;
       if (is_new) table.files.push_back(std::move(file));

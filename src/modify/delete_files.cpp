@@ -57,7 +57,8 @@ void write_vectors(const ScanSource& source, std::span<const ScanTask> tasks,
     } while (++task != tasks.end() && puffin.size() < target_bytes);
 
     const std::string bytes = std::move(puffin).finish();
-    const std::string path = data_location(*table.metadata, "", table.context.runtime->new_uuid() + "-deletes.puffin");
+    const std::string path =
+        data_location(*table.metadata, "", table.context.runtime->new_uuid() + "-deletes.puffin");
     table.context.io->write_file(path, bytes);
     for (DataFile& vector : vectors) {
       vector.path = path;

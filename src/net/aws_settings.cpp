@@ -11,7 +11,8 @@
 namespace serac::net {
 namespace {
 
-std::string aws_setting(const Properties& settings, std::string_view prefix, std::string_view name) {
+std::string aws_setting(const Properties& settings, std::string_view prefix,
+                        std::string_view name) {
   return first_property(settings,
                         {std::format("{}{}", prefix, name), std::format("client.{}", name)});
 }
@@ -75,8 +76,9 @@ Lease<AwsKeys> assume_role(const Runtime& runtime, const Properties& settings,
     fail(ErrorKind::Io, "cannot assume the role {}: {} {}", role, response.summary(),
          quotable(reply["Error"]["Message"].text, settings));
   }
-  return {AwsKeys{keys["AccessKeyId"].text, keys["SecretAccessKey"].text, keys["SessionToken"].text},
-          asked_ms + seconds * 1000};
+  return {
+      AwsKeys{keys["AccessKeyId"].text, keys["SecretAccessKey"].text, keys["SessionToken"].text},
+      asked_ms + seconds * 1000};
 }
 
 }  // namespace

@@ -37,8 +37,8 @@ void sign_for_aws(Request& request, const AwsKeys& keys, std::string_view region
                   std::string_view service, int64_t now_ms) {
   if (keys.id.empty()) return;
   const Url url = split_url(request.url);
-  const std::string time =
-      std::format("{:%Y%m%dT%H%M%SZ}", std::chrono::sys_seconds(std::chrono::seconds(now_ms / 1000)));
+  const std::string time = std::format(
+      "{:%Y%m%dT%H%M%SZ}", std::chrono::sys_seconds(std::chrono::seconds(now_ms / 1000)));
   const std::string body_hash = to_hex(sha256(request.body));
   Properties& headers = request.headers;
   headers.erase("authorization");
@@ -54,12 +54,13 @@ void sign_for_aws(Request& request, const AwsKeys& keys, std::string_view region
     names += (names.empty() ? "" : ";") + name;
   }
   // Every service but S3 has the path escaped a second time.
-  const std::string path = url.path.empty() ? "/"
+  const std::string path = url.path.empty()  ? "/"
                            : service == "s3" ? std::string(url.path)
                                              : url_escape_path(url.path);
   const std::string canonical = std::format("{}\n{}\n{}\n{}\n{}\n{}", request.method, path,
                                             canonical_query(url.query), lines, names, body_hash);
-  const std::string scope = std::format("{}/{}/{}/aws4_request", time.substr(0, 8), region, service);
+  const std::string scope =
+      std::format("{}/{}/{}/aws4_request", time.substr(0, 8), region, service);
   std::string key = "AWS4" + keys.secret;
   for (const std::string& part : split(scope, '/')) key = hmac_sha256(key, part);
   const std::string signature = hmac_sha256(

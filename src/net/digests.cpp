@@ -22,7 +22,8 @@ unsigned char* writable_bytes(std::string& bytes) {
 
 std::string digest(const EVP_MD* kind, std::string_view bytes) {
   std::string result(EVP_MD_get_size(kind), '\0');
-  if (EVP_Digest(unsigned_bytes(bytes), bytes.size(), writable_bytes(result), nullptr, kind, nullptr) != 1) {
+  if (EVP_Digest(unsigned_bytes(bytes), bytes.size(), writable_bytes(result), nullptr, kind,
+                 nullptr) != 1) {
     fail(ErrorKind::Io, "OpenSSL does not offer {}", std::string_view(EVP_MD_get0_name(kind)));
   }
   return result;

@@ -80,7 +80,8 @@ void set_text(CURL* handle, CURLoption option, const std::string& value) {
 /// The library's own default is the bundle that it was built beside.
 std::string usual_ca_file() {
   std::string file = environment_variable("SSL_CERT_FILE");
-  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"}) {
+  for (const char* path :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"}) {
     if (file.empty() && ::access(path, R_OK) == 0) file = path;
   }
   return file;
@@ -144,7 +145,7 @@ std::string_view Response::header(std::string_view name) const {
 
 bool Response::is_transient() const {
   return !is_hopeless && (status == 0 || status == 408 || status == 429 || status == 500 ||
-         status == 502 || status == 503 || status == 504);
+                          status == 502 || status == 503 || status == 504);
 }
 
 std::string Response::summary() const {
@@ -216,9 +217,11 @@ Response with_retries(const Runtime& runtime, int64_t retries,
     response.deliveries = deliveries += response.deliveries;
     if (!response.is_transient() || failures >= retries) return response;
     const int64_t wait = kFirstWaitMs << std::min<int64_t>(failures, 10);
-    const int64_t asked = std::min(parse_integer(response.header("retry-after")).value_or(0), kLongestWaitMs);
-    runtime.sleep(std::min(kLongestWaitMs,
-                           std::max(asked * 1000, wait / 2 + static_cast<int64_t>(runtime.random() % wait))));
+    const int64_t asked =
+        std::min(parse_integer(response.header("retry-after")).value_or(0), kLongestWaitMs);
+    runtime.sleep(
+        std::min(kLongestWaitMs,
+                 std::max(asked * 1000, wait / 2 + static_cast<int64_t>(runtime.random() % wait))));
   }
 }
 

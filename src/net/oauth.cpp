@@ -48,7 +48,8 @@ Lease<std::string> request_token(const Runtime& runtime, const HttpClient& http,
     const JsonDocument document(response.body);
     std::string token(document.root()["access_token"].as_string());
     const auto lifetime = document.root().find("expires_in");
-    const int64_t expires_ms = lifetime ? asked_ms + seconds_as_ms(*lifetime) : token_expiry_ms(token);
+    const int64_t expires_ms =
+        lifetime ? asked_ms + seconds_as_ms(*lifetime) : token_expiry_ms(token);
     return {std::move(token), expires_ms};
   } catch (const Error&) {
     fail(ErrorKind::Io, "cannot get a token from {}: its reply is not OAuth2's", host);

@@ -55,7 +55,8 @@ void FileSelector::select_from_next_manifests() {
     selections_.clear();
     throw;
   }
-  manifests_at_once_ = std::min(manifests_at_once_ * 4, kManifestsPerThread * source_.table.context.runtime->pool.size());
+  manifests_at_once_ = std::min(manifests_at_once_ * 4,
+                                kManifestsPerThread * source_.table.context.runtime->pool.size());
 }
 
 void FileSelector::select_rows(const ManifestFile& manifest, Selection& selection) const {

@@ -35,7 +35,8 @@ class FileSplit final : public Split {
  public:
   FileSplit(int64_t index, ScanReading& scan, ReadTask task, std::shared_ptr<const Expr> hint)
       : index_(index), scan_(scan), task_(std::move(task)), hint_(std::move(hint)) {}
-  FileSplit(int64_t index, ScanReading& scan, std::shared_ptr<OpenTask> open, std::shared_ptr<const Expr> hint)
+  FileSplit(int64_t index, ScanReading& scan, std::shared_ptr<OpenTask> open,
+            std::shared_ptr<const Expr> hint)
       : index_(index), scan_(scan), hint_(std::move(hint)), open_(std::move(open)) {}
 
   int64_t index() const override { return index_; }

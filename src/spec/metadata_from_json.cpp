@@ -154,7 +154,7 @@ void raise_counters(TableMetadata& metadata) {
 void read_refs(Members& members, TableMetadata& metadata) {
   if (const auto refs = members.optional("refs")) {
     for (const auto& [name, json] : refs->members()) {
- metadata.refs.emplace(name, ref_from_json(json));
+      metadata.refs.emplace(name, ref_from_json(json));
     }
   }
   const int64_t current =
@@ -175,7 +175,7 @@ void read_refs(Members& members, TableMetadata& metadata) {
 std::vector<StatisticsFile> read_statistics(Members& members, std::string_view key) {
   std::vector<StatisticsFile> files;
   for (const Json& file : members.list(key)) {
-files.push_back(statistics_from_json(file));
+    files.push_back(statistics_from_json(file));
   }
   return files;
 }
@@ -237,15 +237,16 @@ SnapshotPtr snapshot_from_json(const Json& json) {
 }
 
 SnapshotRef ref_from_json(const Json& json) {
- return {.snapshot_id = snapshot_id_of(json["snapshot-id"]),
-                            .is_tag = is_choice(json, "type", "tag", "branch"),
-                            .min_snapshots_to_keep = optional_int(json, "min-snapshots-to-keep"),
-                            .max_snapshot_age_ms = optional_long(json, "max-snapshot-age-ms"),
-                            .max_ref_age_ms = optional_long(json, "max-ref-age-ms")};
+  return {.snapshot_id = snapshot_id_of(json["snapshot-id"]),
+          .is_tag = is_choice(json, "type", "tag", "branch"),
+          .min_snapshots_to_keep = optional_int(json, "min-snapshots-to-keep"),
+          .max_snapshot_age_ms = optional_long(json, "max-snapshot-age-ms"),
+          .max_ref_age_ms = optional_long(json, "max-ref-age-ms")};
 }
 
 StatisticsFile statistics_from_json(const Json& json) {
-  return {snapshot_id_of(json["snapshot-id"]), std::string(json["statistics-path"].as_string()), json.text()};
+  return {snapshot_id_of(json["snapshot-id"]), std::string(json["statistics-path"].as_string()),
+          json.text()};
 }
 
 TableMetadata metadata_from_json(std::string_view text) {

@@ -108,10 +108,12 @@ class Applier {
       fail(ErrorKind::Conflict, "the table already has snapshot {}", snapshot.id);
     }
     if (metadata_.format_version > 1) {
-      if (snapshot.sequence_number <= metadata_.last_sequence_number) {
+      // One without a parent shares no file with the others. Java replaces tables with those.
+      if (snapshot.sequence_number <= metadata_.last_sequence_number && snapshot.parent_id) {
         fail(ErrorKind::Conflict, "sequence number {} is taken", snapshot.sequence_number);
       }
-      metadata_.last_sequence_number = snapshot.sequence_number;
+      metadata_.last_sequence_number =
+          std::max(metadata_.last_sequence_number, snapshot.sequence_number);
     }
     if (metadata_.format_version > 2) {
       if (snapshot.first_row_id.value_or(-1) < metadata_.next_row_id || !snapshot.added_rows) {
@@ -158,7 +160,9 @@ class Applier {
     put(update.file, metadata_.partition_statistics);
   }
 
-  void operator()(const update::RemoveStatistics& update) { remove(update.snapshot_id, metadata_.statistics); }
+  void operator()(const update::RemoveStatistics& update) {
+    remove(update.snapshot_id, metadata_.statistics);
+  }
 
   void operator()(const update::RemovePartitionStatistics& update) {
     remove(update.snapshot_id, metadata_.partition_statistics);
@@ -168,7 +172,8 @@ class Applier {
   void operator()(const update::RemoveEncryptionKey& update) { replace_key(update.id, ""); }
 
   void operator()(const update::SetRef& update) {
-    if (update.name == kMainBranch && update.ref.is_tag) fail(ErrorKind::Invalid, "main cannot be a tag");
+    if (update.name == kMainBranch && update.ref.is_tag)
+      fail(ErrorKind::Invalid, "main cannot be a tag");
     if (!metadata_.find_snapshot(update.ref.snapshot_id)) {
       fail(ErrorKind::Invalid, "the table has no snapshot {}", update.ref.snapshot_id);
     }

@@ -98,7 +98,8 @@ using TableUpdate = std::variant<
     update::AddSpec, update::SetDefaultSpec, update::AddSortOrder, update::SetDefaultSortOrder,
     update::AddSnapshot, update::RemoveSnapshots, update::RemoveSchemas, update::RemoveSpecs,
     update::SetStatistics, update::SetPartitionStatistics, update::SetRef, update::RemoveRef,
-    update::SetLocation, update::SetProperties, update::RemoveProperties, update::RemoveStatistics, update::RemovePartitionStatistics, update::AddEncryptionKey, update::RemoveEncryptionKey>;
+    update::SetLocation, update::SetProperties, update::RemoveProperties, update::RemoveStatistics,
+    update::RemovePartitionStatistics, update::AddEncryptionKey, update::RemoveEncryptionKey>;
 
 namespace require {
 

@@ -24,22 +24,28 @@ TableUpdate update_from_json(const Json& json) {
   if (action == "set-snapshot-ref") return SetRef{text("ref-name"), ref_from_json(json)};
   if (action == "remove-snapshot-ref") return RemoveRef{text("ref-name")};
   if (action == "assign-uuid") return AssignUuid{text("uuid")};
-  if (action == "upgrade-format-version") return UpgradeFormatVersion{json["format-version"].as_int()};
+  if (action == "upgrade-format-version")
+    return UpgradeFormatVersion{json["format-version"].as_int()};
   if (action == "add-schema") return AddSchema{schema_from_json(json["schema"])};
   if (action == "set-current-schema") return SetCurrentSchema{json["schema-id"].as_int()};
   if (action == "add-spec") return AddSpec{spec_from_json(0, json["spec"]["fields"])};
   if (action == "set-default-spec") return SetDefaultSpec{json["spec-id"].as_int()};
   if (action == "add-sort-order") return AddSortOrder{sort_order_from_json(json["sort-order"])};
-  if (action == "set-default-sort-order") return SetDefaultSortOrder{json["sort-order-id"].as_int()};
-  if (action == "remove-snapshots") return RemoveSnapshots{read_each(json["snapshot-ids"], snapshot_id_of)};
-  if (action == "remove-schemas") return RemoveSchemas{read_each(json["schema-ids"], &Json::as_int)};
-  if (action == "remove-partition-specs") return RemoveSpecs{read_each(json["spec-ids"], &Json::as_int)};
+  if (action == "set-default-sort-order")
+    return SetDefaultSortOrder{json["sort-order-id"].as_int()};
+  if (action == "remove-snapshots")
+    return RemoveSnapshots{read_each(json["snapshot-ids"], snapshot_id_of)};
+  if (action == "remove-schemas")
+    return RemoveSchemas{read_each(json["schema-ids"], &Json::as_int)};
+  if (action == "remove-partition-specs")
+    return RemoveSpecs{read_each(json["spec-ids"], &Json::as_int)};
   if (action == "set-statistics") return SetStatistics{statistics_from_json(json["statistics"])};
   if (action == "set-partition-statistics") {
     return SetPartitionStatistics{statistics_from_json(json["partition-statistics"])};
   }
   if (action == "remove-statistics") return RemoveStatistics{snapshot_id_of(json["snapshot-id"])};
-  if (action == "remove-partition-statistics") return RemovePartitionStatistics{snapshot_id_of(json["snapshot-id"])};
+  if (action == "remove-partition-statistics")
+    return RemovePartitionStatistics{snapshot_id_of(json["snapshot-id"])};
   if (action == "add-encryption-key") {
     const Json key = json["encryption-key"];
     key["encrypted-key-metadata"].as_string();
@@ -48,8 +54,10 @@ TableUpdate update_from_json(const Json& json) {
   if (action == "remove-encryption-key") return RemoveEncryptionKey{text("key-id")};
   if (action == "set-location") return SetLocation{text("location")};
   // Java's first clients called these two members "updated" and "removed".
-  if (action == "set-properties") return SetProperties{json[json.find("updated") ? "updated" : "updates"].as_properties()};
-  if (action == "remove-properties") return RemoveProperties{json[json.find("removed") ? "removed" : "removals"].as_strings()};
+  if (action == "set-properties")
+    return SetProperties{json[json.find("updated") ? "updated" : "updates"].as_properties()};
+  if (action == "remove-properties")
+    return RemoveProperties{json[json.find("removed") ? "removed" : "removals"].as_strings()};
   fail(ErrorKind::Invalid, "there is no update '{}'", first_code_points(action, 60));
 }
 
@@ -60,7 +68,8 @@ TableRequirement requirement_from_json(const Json& json) {
   if (type == "assert-create") return Absent{};
   if (type == "assert-table-uuid") return Uuid{std::string(json["uuid"].as_string())};
   if (type == "assert-ref-snapshot-id") {
-    return RefAt{std::string(json["ref"].as_string()), json.find("snapshot-id").transform(snapshot_id_of)};
+    return RefAt{std::string(json["ref"].as_string()),
+                 json.find("snapshot-id").transform(snapshot_id_of)};
   }
   if (type == "assert-last-assigned-field-id") return LastColumnId{id()};
   if (type == "assert-current-schema-id") return CurrentSchemaId{id()};

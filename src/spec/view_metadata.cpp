@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/properties.h"
+#include "base/text.h"
 #include "spec/schema_json.h"
 
 namespace serac {
@@ -69,7 +70,11 @@ ViewVersion view_version_from_json(const Json& json) {
 }
 
 void write_view_version(JsonWriter& out, const ViewVersion& version) {
-  out.begin_object().key("version-id").number(version.id).key("schema-id").number(version.schema_id);
+  out.begin_object()
+      .key("version-id")
+      .number(version.id)
+      .key("schema-id")
+      .number(version.schema_id);
   if (!version.json.empty()) {
     const JsonDocument document(version.json);
     for (const auto& [key, value] : document.root().members()) {
@@ -132,8 +137,26 @@ std::string view_metadata_to_json(const ViewMetadata& view) {
   return out.end_array().end_object().take();
 }
 
+bool has_dialect(const ViewVersion& version, std::string_view dialect) {
+  return std::ranges::any_of(
+      version.sql, [&](const ViewSql& sql) { return equals_ignoring_case(sql.dialect, dialect); });
+}
+
+void check_keeps_dialects(std::string_view name, const ViewMetadata& view,
+                          const ViewVersion& next) {
+  constexpr std::string_view kKey = "replace.drop-dialect.allowed";
+  for (const ViewSql& sql : view.version().sql) {
+    if (has_dialect(next, sql.dialect) || bool_property(view.properties, kKey, false)) continue;
+    fail(ErrorKind::Invalid,
+         "the view {} would lose its query in the dialect {}, which other engines may need; set "
+         "its property {} to true to allow that",
+         name, sql.dialect, kKey);
+  }
+}
+
 int32_t add_view_schema(ViewMetadata& view, Schema schema) {
-  return find_or_add(view.schemas, std::move(schema), 0, [](auto& a, auto& b) { return a.fields == b.fields; });
+  return find_or_add(view.schemas, std::move(schema), 0,
+                     [](auto& a, auto& b) { return a.fields == b.fields; });
 }
 
 int32_t add_view_version(ViewMetadata& view, ViewVersion version) {

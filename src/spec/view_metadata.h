@@ -57,6 +57,10 @@ std::string view_metadata_to_json(const ViewMetadata& view);
 ViewVersion view_version_from_json(const Json& json);
 void write_view_version(JsonWriter& out, const ViewVersion& version);
 
+bool has_dialect(const ViewVersion& version, std::string_view dialect);
+/// Throws if `next` lacks a dialect of the current version, unless the view allows that.
+void check_keeps_dialects(std::string_view name, const ViewMetadata& view, const ViewVersion& next);
+
 /// Each returns the id that it assigns, or that of an equal one that the view has.
 int32_t add_view_schema(ViewMetadata& view, Schema schema);
 int32_t add_view_version(ViewMetadata& view, ViewVersion version);

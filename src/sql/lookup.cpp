@@ -14,7 +14,8 @@ bool Lookup::belongs_to_duckdb(const Name& name, NameUse use) const {
   duckdb::ClientContext& context = engine_.context();
   const bool of_namespace = use == NameUse::Namespace;
   const bool has_prefix = name.size() > (of_namespace ? 0 : 1);
-  if (has_prefix && is_database(context, name[0]) && !catalog_.names_catalog(name[0]) && !catalog_.find_namespace({name[0]})) {
+  if (has_prefix && is_database(context, name[0]) && !catalog_.names_catalog(name[0]) &&
+      !catalog_.find_namespace({name[0]})) {
     if (!equals_ignoring_case(name[0], kDatabaseName) || name.size() == 1) return true;
   } else if (!current_namespace(context)) {
     return true;
@@ -29,7 +30,8 @@ bool Lookup::belongs_to_duckdb(const Name& name, NameUse use) const {
 
 Name Lookup::duckdb_name(const Name& name) const {
   const Namespace space = namespace_path({name.begin(), name.end() - 1});
-  if (name.size() > 2 && catalog_.names_catalog(name[0])) return {kDatabaseName, join(space, "."), name.back()};
+  if (name.size() > 2 && catalog_.names_catalog(name[0]))
+    return {kDatabaseName, join(space, "."), name.back()};
   if (!is_database(engine_.context(), name[0])) return {join(space, "."), name.back()};
   // A namespace hides a database of the same name, such as "temp".
   const bool in_warehouse = space.size() + 1 < name.size() || catalog_.find_namespace({name[0]});

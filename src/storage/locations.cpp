@@ -12,10 +12,10 @@ namespace serac {
 
 RemoteLocation parse_remote_location(std::string_view location) {
   static const std::map<std::string, StoreKind> kinds{
-      {"s3", StoreKind::S3},      {"s3a", StoreKind::S3},       {"s3n", StoreKind::S3},
-      {"gs", StoreKind::Gcs},     {"gcs", StoreKind::Gcs},      {"abfs", StoreKind::Azure},
-      {"abfss", StoreKind::Azure}, {"wasb", StoreKind::Azure},  {"wasbs", StoreKind::Azure},
-      {"hdfs", StoreKind::Hdfs},  {"webhdfs", StoreKind::Hdfs}, {"swebhdfs", StoreKind::Hdfs}};
+      {"s3", StoreKind::S3},       {"s3a", StoreKind::S3},       {"s3n", StoreKind::S3},
+      {"gs", StoreKind::Gcs},      {"gcs", StoreKind::Gcs},      {"abfs", StoreKind::Azure},
+      {"abfss", StoreKind::Azure}, {"wasb", StoreKind::Azure},   {"wasbs", StoreKind::Azure},
+      {"hdfs", StoreKind::Hdfs},   {"webhdfs", StoreKind::Hdfs}, {"swebhdfs", StoreKind::Hdfs}};
   const size_t start = location.find("://") + 3;
   const size_t end = std::min(location.find('/', start), location.size());
   const auto kind = kinds.find(to_lower(location.substr(0, start - 3)));
@@ -32,7 +32,8 @@ RemoteLocation parse_remote_location(std::string_view location) {
   if (!std::ranges::all_of(authority, is_plain) ||
       (authority.empty() && kind->second != StoreKind::Hdfs)) {
     // Some tools take keys in front of the bucket, so the location is not repeated.
-    fail(ErrorKind::Invalid, "a location that starts with {} must go on with a bucket or host alone",
+    fail(ErrorKind::Invalid,
+         "a location that starts with {} must go on with a bucket or host alone",
          location.substr(0, start));
   }
   return {kind->second, kind->first, std::string(authority),

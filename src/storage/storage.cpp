@@ -16,19 +16,25 @@ struct Storage::Shared {
 
   /// Stores with the same options share connections.
   std::shared_ptr<net::HttpClient> client_for(StoreKind kind, const Properties& settings) {
-    const auto milliseconds = [&](std::string_view key, std::string_view key_in_seconds, int64_t usual) {
-      const double seconds = double_property(settings, key_in_seconds, static_cast<double>(usual) / 1000);
-      return integer_property(settings, key, static_cast<int64_t>(std::clamp(seconds, 0.001, 1e6) * 1000), 1);
+    const auto milliseconds = [&](std::string_view key, std::string_view key_in_seconds,
+                                  int64_t usual) {
+      const double seconds =
+          double_property(settings, key_in_seconds, static_cast<double>(usual) / 1000);
+      return integer_property(settings, key,
+                              static_cast<int64_t>(std::clamp(seconds, 0.001, 1e6) * 1000), 1);
     };
     const net::HttpOptions options{
-        .connect_timeout_ms = milliseconds("http-client.connection-timeout-ms", "s3.connect-timeout", 10'000),
-        .stall_timeout_ms = milliseconds("http-client.socket-timeout-ms", "s3.request-timeout", 60'000),
+        .connect_timeout_ms =
+            milliseconds("http-client.connection-timeout-ms", "s3.connect-timeout", 10'000),
+        .stall_timeout_ms =
+            milliseconds("http-client.socket-timeout-ms", "s3.request-timeout", 60'000),
         .ca_file = first_property(settings, {"http-client.ca-file"}),
         .proxy = first_property(settings, {"http-client.proxy-endpoint", "s3.proxy-uri"}),
         .negotiates = kind == StoreKind::Hdfs};
     const std::lock_guard lock(mutex);
-    auto& client = clients[std::format("{} {} {} {} {}", options.connect_timeout_ms, options.stall_timeout_ms,
-                                       options.negotiates, options.ca_file, options.proxy)];
+    auto& client =
+        clients[std::format("{} {} {} {} {}", options.connect_timeout_ms, options.stall_timeout_ms,
+                            options.negotiates, options.ca_file, options.proxy)];
     if (!client) client = std::make_shared<net::HttpClient>(options);
     return client;
   }
@@ -65,7 +71,8 @@ net::Lease<Properties> settings_for(const StorageAccess& access, std::string_vie
   }
   for (const auto& [key, value] : lease.value) {
     if (!access.renew || !key.contains("token-expires-at")) continue;
-    lease.expires_ms = std::min(lease.expires_ms, parse_integer(value).value_or(net::kNeverExpires));
+    lease.expires_ms =
+        std::min(lease.expires_ms, parse_integer(value).value_or(net::kNeverExpires));
   }
   return lease;
 }
@@ -93,7 +100,8 @@ class AnyFileIO final : public FileIO {
   }
 
   std::unique_ptr<OutputFile> create(std::string_view location) override {
-    return is_remote(location) ? shared_->uploads.create(file_at(location)) : local_.create(location);
+    return is_remote(location) ? shared_->uploads.create(file_at(location))
+                               : local_.create(location);
   }
 
   void remove(std::string_view location) override {
@@ -104,7 +112,8 @@ class AnyFileIO final : public FileIO {
   }
 
   void remove_many(std::span<const std::string> locations) override {
-    std::map<std::shared_ptr<remote::ObjectStore>, std::map<std::string, const std::string*>> by_store;
+    std::map<std::shared_ptr<remote::ObjectStore>, std::map<std::string, const std::string*>>
+        by_store;
     for (const std::string& location : locations) {
       if (!is_remote(location)) {
         local_.remove(location);
@@ -144,7 +153,8 @@ class AnyFileIO final : public FileIO {
 
  private:
   template <typename Action>
-  static std::invoke_result_t<Action> doing(std::string_view failure, std::string_view location, Action action) {
+  static std::invoke_result_t<Action> doing(std::string_view failure, std::string_view location,
+                                            Action action) {
     try {
       return action();
     } catch (...) {
@@ -152,15 +162,20 @@ class AnyFileIO final : public FileIO {
     }
   }
 
-  std::shared_ptr<remote::ObjectStore> open_store(const RemoteLocation& root, std::string_view location) const {
+  std::shared_ptr<remote::ObjectStore> open_store(const RemoteLocation& root,
+                                                  std::string_view location) const {
     const Runtime& runtime = *shared_->runtime;
     const net::Lease<Properties> first = settings_for(access_, location);
     auto renew = [renew = access_.renew, location = std::string(location)](const Properties* old) {
       return renew ? settings_for(renew(), location) : net::Lease<Properties>{*old};
     };
-    remote::StoreSetup setup{runtime, shared_->client_for(root.kind, first.value), root,
-                             std::make_shared<net::Renewed<Properties>>(runtime, std::move(renew), first),
-                             access_.renew != nullptr, access_.sign};
+    remote::StoreSetup setup{
+        runtime,
+        shared_->client_for(root.kind, first.value),
+        root,
+        std::make_shared<net::Renewed<Properties>>(runtime, std::move(renew), first),
+        access_.renew != nullptr,
+        access_.sign};
     switch (root.kind) {
       case StoreKind::S3: return remote::open_s3(std::move(setup));
       case StoreKind::Gcs: return remote::open_gcs(std::move(setup));
@@ -171,18 +186,20 @@ class AnyFileIO final : public FileIO {
 
   remote::RemoteFile place_of(std::string_view location) {
     RemoteLocation parsed = parse_remote_location(location);
-    const std::string name =
-        std::format("{} {} {}", parsed.scheme, parsed.authority, credentials_prefix(access_, location));
+    const std::string name = std::format("{} {} {}", parsed.scheme, parsed.authority,
+                                         credentials_prefix(access_, location));
     const std::lock_guard lock(mutex_);
     auto& store = stores_[name];
-    if (!store) store = doing("cannot reach", location, [&] { return open_store(parsed, location); });
+    if (!store)
+      store = doing("cannot reach", location, [&] { return open_store(parsed, location); });
     return {store, std::move(parsed.key), std::string(location)};
   }
 
   /// A request for an empty key would be one for the whole bucket.
   remote::RemoteFile file_at(std::string_view location) {
     remote::RemoteFile file = place_of(location);
-    if (file.key.empty() || file.key.ends_with('/')) fail(ErrorKind::Io, "'{}' is not a file", location);
+    if (file.key.empty() || file.key.ends_with('/'))
+      fail(ErrorKind::Io, "'{}' is not a file", location);
     return file;
   }
 
@@ -192,7 +209,8 @@ class AnyFileIO final : public FileIO {
   }
 
   /// Keys come relative to the folder.
-  void list_remote(std::string_view folder, bool is_deep, const std::function<void(remote::Listed)>& visit) {
+  void list_remote(std::string_view folder, bool is_deep,
+                   const std::function<void(remote::Listed)>& visit) {
     shared_->uploads.wait_for_all();
     const remote::RemoteFile place = place_of(std::format("{}/", without_trailing_slashes(folder)));
     doing("cannot list", folder, [&] {
@@ -204,16 +222,19 @@ class AnyFileIO final : public FileIO {
     });
   }
 
-  void remove_from(remote::ObjectStore& store, const std::map<std::string, const std::string*>& files) {
+  void remove_from(remote::ObjectStore& store,
+                   const std::map<std::string, const std::string*>& files) {
     ThreadPool& pool = shared_->runtime->io_pool;
     std::vector<std::string> keys;
     for (const auto& [key, location] : files) keys.push_back(key);
     const size_t most = store.batch_size();
     pool.for_each((keys.size() + most - 1) / most, [&](size_t number) {
-      const auto batch = std::span(keys).subspan(number * most, std::min(most, keys.size() - number * most));
-      const std::vector<std::string> left =
-          batch.size() == 1 ? std::vector{batch[0]}
-                            : doing("cannot delete", *files.at(batch[0]), [&] { return store.remove_batch(batch); });
+      const auto batch =
+          std::span(keys).subspan(number * most, std::min(most, keys.size() - number * most));
+      const std::vector<std::string> left = batch.size() == 1
+                                                ? std::vector{batch[0]}
+                                                : doing("cannot delete", *files.at(batch[0]),
+                                                        [&] { return store.remove_batch(batch); });
       pool.for_each(left.size(), [&](size_t i) {
         const auto file = files.find(left[i]);
         if (file == files.end()) fail(ErrorKind::Io, "cannot delete '{}'", left[i]);
@@ -231,7 +252,8 @@ class AnyFileIO final : public FileIO {
 
 }  // namespace
 
-Storage::Storage(std::shared_ptr<Runtime> runtime) : shared_(std::make_shared<Shared>(std::move(runtime))) {}
+Storage::Storage(std::shared_ptr<Runtime> runtime)
+    : shared_(std::make_shared<Shared>(std::move(runtime))) {}
 
 Context Storage::context(StorageAccess access) const {
   return {shared_->runtime, std::make_shared<AnyFileIO>(shared_, std::move(access))};

@@ -24,7 +24,9 @@ Catalog Catalog::open(std::string_view warehouse, const Properties& conf) {
   return Catalog(open_embedded_catalog(warehouse, open_context(conf)));
 }
 
-Catalog Catalog::load(std::string_view name, const Properties& conf) { return Catalog(load_catalog(name, conf)); }
+Catalog Catalog::load(std::string_view name, const Properties& conf) {
+  return Catalog(load_catalog(name, conf));
+}
 
 void Catalog::create_namespace(std::string_view name, const Properties& properties) {
   backend_->create_namespace(parse_namespace(name), properties);
@@ -41,7 +43,8 @@ Properties Catalog::namespace_properties(std::string_view name) const {
   return *std::move(properties);
 }
 
-void Catalog::update_namespace(std::string_view name, const Properties& set, const std::vector<std::string>& unset) {
+void Catalog::update_namespace(std::string_view name, const Properties& set,
+                               const std::vector<std::string>& unset) {
   backend_->update_namespace(parse_namespace(name), set, unset);
 }
 

@@ -17,7 +17,8 @@ constexpr int kMaxAttempts = 3;
 MigrationResult run(TableTransaction& transaction, const HiveFolder& folder,
                     hive::Migration migration) {
   CatalogBackend& catalog = transaction.catalog();
-  hive::HiveTable source = hive::read_source(catalog, *catalog.context().io, folder.path, migration.options.rewrite);
+  hive::HiveTable source =
+      hive::read_source(catalog, *catalog.context().io, folder.path, migration.options.rewrite);
   source.serde = overlaid(source.serde, folder.serde);
   try {
     if (!folder.columns.empty()) source.columns = Schema::parse(folder.columns).fields;
@@ -36,7 +37,8 @@ MigrationResult migrate(Catalog& catalog, const HiveFolder& source, std::string_
   const TableId id = TableId::parse(table);
   // Before the namespace is made, which may be the warehouse's first write.
   const std::string location = backend->find_table(id) ? "" : backend->default_location(id);
-  if (!location.empty() && hive::lies_in(hive::real_location(location), hive::real_location(source.path))) {
+  if (!location.empty() &&
+      hive::lies_in(hive::real_location(location), hive::real_location(source.path))) {
     fail(ErrorKind::Invalid, "{} would keep its own files in '{}', which overlaps the source '{}'",
          id.to_string(), location, source.path);
   }

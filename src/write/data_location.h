@@ -7,8 +7,8 @@
 
 namespace serac {
 
-/// Where a new data or delete file goes. With write.object-storage.enabled, a hash of its name comes
-/// first, which spreads requests over a store's prefixes. `partition_path` may be empty.
+/// Where a new data or delete file goes. With write.object-storage.enabled, a hash of its name
+/// comes first, which spreads requests over a store's prefixes. `partition_path` may be empty.
 std::string data_location(const TableMetadata& metadata, std::string_view partition_path,
                           std::string_view file_name);
 

@@ -28,9 +28,12 @@ NewFiles::~NewFiles() {
 
 std::string NewFiles::new_location(const Partition& partition) {
   const PartitionSpec& spec = table_.metadata->spec(plan_.layout.spec_id);
-  return data_location(*table_.metadata, spec.is_unpartitioned() ? "" : partition_path(spec, partition_type_, partition), std::format("{:05}-{}{}.{}", named_++, write_id_,
-                                plan_.layout.content == FileContent::Data ? "" : "-deletes",
-                                to_lower(file_format_name(plan_.format))));
+  return data_location(
+      *table_.metadata,
+      spec.is_unpartitioned() ? "" : partition_path(spec, partition_type_, partition),
+      std::format("{:05}-{}{}.{}", named_++, write_id_,
+                  plan_.layout.content == FileContent::Data ? "" : "-deletes",
+                  to_lower(file_format_name(plan_.format))));
 }
 
 std::unique_ptr<DataFileWriter> NewFiles::create(const std::string& location) {

@@ -1,7 +1,7 @@
 #include <thread>
 
-#include "catalog/sql/sqlite.h"
 #include "catalog/metadata_files.h"
+#include "catalog/sql/sqlite.h"
 #include "commit/table_transaction.h"
 #include "support/errors.h"
 #include "support/tables.h"

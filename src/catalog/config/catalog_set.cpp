@@ -42,12 +42,14 @@ class CatalogSet final : public CatalogBackend {
     const Route to = route({space, ""});
     return to.catalog.find_namespace(to.id.space);
   }
-  void update_namespace(const Namespace& space, const Properties& set, std::span<const std::string> unset) override {
+  void update_namespace(const Namespace& space, const Properties& set,
+                        std::span<const std::string> unset) override {
     const Route to = route({space, ""});
     to.catalog.update_namespace(to.id.space, set, unset);
   }
   std::vector<Namespace> list_namespaces(const Namespace& parent) override {
-    const bool is_catalog = parent.size() == 1 && names_catalog(parent[0]) && !main_->find_namespace(parent);
+    const bool is_catalog =
+        parent.size() == 1 && names_catalog(parent[0]) && !main_->find_namespace(parent);
     const Route to = is_catalog ? Route{named(parent[0]), TableId()} : route({parent, ""});
     std::vector<Namespace> children = to.catalog.list_namespaces(to.id.space);
     for (Namespace& child : children) {
@@ -124,7 +126,8 @@ class CatalogSet final : public CatalogBackend {
       if (&to.catalog == &changed) {
         own.emplace_back(commits[i]).id = to.id;
       } else if (changes(commits[i])) {
-        fail(ErrorKind::Unsupported, "{} and {} are in different catalogs, which cannot commit together",
+        fail(ErrorKind::Unsupported,
+             "{} and {} are in different catalogs, which cannot commit together",
              first->id.to_string(), commits[i].id.to_string());
       } else {
         tables[i] = load_table(commits[i].id);
@@ -183,7 +186,9 @@ class CatalogSet final : public CatalogBackend {
     return state;
   }
 
-  bool has_catalog(const Namespace& space) const { return space.size() > 1 && names_catalog(space[0]); }
+  bool has_catalog(const Namespace& space) const {
+    return space.size() > 1 && names_catalog(space[0]);
+  }
 
   Route route(TableId id) {
     CatalogBackend& owner = owner_of(id.space);
@@ -192,7 +197,8 @@ class CatalogSet final : public CatalogBackend {
 
   TableId id_in(const CatalogBackend& catalog, const TableId& id) {
     Route to = route(id);
-    if (&to.catalog != &catalog) fail(ErrorKind::Invalid, "a new name must be in the same catalog, unlike {}", id.to_string());
+    if (&to.catalog != &catalog)
+      fail(ErrorKind::Invalid, "a new name must be in the same catalog, unlike {}", id.to_string());
     return std::move(to.id);
   }
 
@@ -218,7 +224,9 @@ class CatalogSet final : public CatalogBackend {
 
 }  // namespace
 
-std::shared_ptr<CatalogBackend> catalog_set(std::string main_name, std::shared_ptr<CatalogBackend> main, CatalogOpeners others) {
+std::shared_ptr<CatalogBackend> catalog_set(std::string main_name,
+                                            std::shared_ptr<CatalogBackend> main,
+                                            CatalogOpeners others) {
   return std::make_shared<CatalogSet>(std::move(main_name), std::move(main), std::move(others));
 }
 

@@ -14,6 +14,8 @@ using CatalogOpeners = std::map<std::string, std::function<std::shared_ptr<Catal
 /// Several catalogs as one. A namespace of two or more levels that starts with a catalog's name
 /// lies in that catalog, which is opened when first needed. Any other lies in `main`, whose name
 /// may be empty.
-std::shared_ptr<CatalogBackend> catalog_set(std::string main_name, std::shared_ptr<CatalogBackend> main, CatalogOpeners others);
+std::shared_ptr<CatalogBackend> catalog_set(std::string main_name,
+                                            std::shared_ptr<CatalogBackend> main,
+                                            CatalogOpeners others);
 
 }  // namespace serac

@@ -7,7 +7,8 @@
 
 namespace serac {
 
-/// The catalogs that a user has set up, in PyIceberg's convention. Names and keys are in lower case.
+/// The catalogs that a user has set up, in PyIceberg's convention. Names and keys are in lower
+/// case.
 struct CatalogSettings {
   std::map<std::string, Properties> catalogs;
   std::string default_name = "default";

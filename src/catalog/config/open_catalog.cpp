@@ -19,23 +19,28 @@ std::string type_in(const Properties& settings) {
   const std::string uri = to_lower(first_property(settings, {"uri"}));
   if (uri.starts_with("http")) return "rest";
   if (uri.starts_with("thrift:")) return "hive";
-  if (uri.starts_with("sqlite") || uri.starts_with("postgres") || uri.starts_with("jdbc:")) return "sql";
+  if (uri.starts_with("sqlite") || uri.starts_with("postgres") || uri.starts_with("jdbc:"))
+    return "sql";
   if (!uri.empty() || settings.contains("py-catalog-impl")) {
-    fail(ErrorKind::Invalid, "a catalog's uri must start with http://, https://, thrift://, postgresql:// or sqlite:///, or its type be glue");
+    fail(ErrorKind::Invalid,
+         "a catalog's uri must start with http://, https://, thrift://, postgresql:// or "
+         "sqlite:///, or its type be glue");
   }
   return "embedded";
 }
 
 std::unique_ptr<Database> open_database(const Properties& settings, const Context& context) {
   std::string uri = first_property(settings, {"uri"});
-  if (uri.starts_with("postgres") || uri.starts_with("jdbc:postgresql:")) return open_postgresql(settings);
+  if (uri.starts_with("postgres") || uri.starts_with("jdbc:postgresql:"))
+    return open_postgresql(settings);
   uri = uri.substr(0, uri.find('?'));
   const size_t slashes = uri.find(":///");
   std::string path;
   if (uri.starts_with("sqlite") && slashes != uri.npos) path = uri.substr(slashes + 4);
   if (uri.starts_with("jdbc:sqlite:")) path = uri.substr(12);
   if (path.empty() || path.contains(":memory:")) {
-    fail(ErrorKind::Unsupported, "a SQL catalog's uri must be postgresql://HOST/DATABASE or sqlite:///FILE");
+    fail(ErrorKind::Unsupported,
+         "a SQL catalog's uri must be postgresql://HOST/DATABASE or sqlite:///FILE");
   }
   return open_sqlite(local_path(absolute_location(path)), context.io);
 }
@@ -43,8 +48,9 @@ std::unique_ptr<Database> open_database(const Properties& settings, const Contex
 [[noreturn]] void fail_not_set_up(std::string_view name, const CatalogSettings& all) {
   std::vector<std::string> names;
   for (const auto& [other, settings] : all.catalogs) names.push_back(other);
-  fail(ErrorKind::NotFound, "there is no catalog '{}' in {} or the PYICEBERG_CATALOG__ variables{}", name,
-       all.file.empty() ? "a .pyiceberg.yaml" : all.file, names.empty() ? "" : "; there are: " + join(names, ", "));
+  fail(ErrorKind::NotFound, "there is no catalog '{}' in {} or the PYICEBERG_CATALOG__ variables{}",
+       name, all.file.empty() ? "a .pyiceberg.yaml" : all.file,
+       names.empty() ? "" : "; there are: " + join(names, ", "));
 }
 
 }  // namespace
@@ -56,25 +62,30 @@ std::shared_ptr<CatalogBackend> open_catalog(const std::string& name, const Prop
   Context context = Storage(runtime).context({settings});
   const std::string warehouse = first_property(settings, {"warehouse"});
   if (type == "embedded") {
-    if (!settings.contains("warehouse")) fail(ErrorKind::Invalid, "the catalog '{}' needs a uri, a type or a warehouse", name);
+    if (!settings.contains("warehouse"))
+      fail(ErrorKind::Invalid, "the catalog '{}' needs a uri, a type or a warehouse", name);
     return open_embedded_catalog(warehouse, std::move(context));
   }
   std::shared_ptr<PointerStore> store;
   if (type == "sql") {
-    store = std::make_shared<SqlStore>(open_database(settings, context), std::string(find_property(settings, "jdbc.catalog-name").value_or(name)));
+    store = std::make_shared<SqlStore>(
+        open_database(settings, context),
+        std::string(find_property(settings, "jdbc.catalog-name").value_or(name)));
   } else if (type == "hive") {
     store = open_hive_store(settings, runtime);
   } else if (type == "glue") {
     store = open_glue_store(settings, runtime);
   } else {
-    fail(ErrorKind::Unsupported, "a catalog's type must be rest, sql, hive, glue or embedded, not '{}'", type);
+    fail(ErrorKind::Unsupported,
+         "a catalog's type must be rest, sql, hive, glue or embedded, not '{}'", type);
   }
   return std::make_shared<PointerCatalog>(std::move(store), warehouse, std::move(context));
 }
 
 std::shared_ptr<CatalogBackend> load_catalog(std::string_view name, const Properties& conf) {
   CatalogSettings all = read_catalog_settings();
-  const bool is_described = conf.contains("uri") || conf.contains("type") || conf.contains("warehouse");
+  const bool is_described =
+      conf.contains("uri") || conf.contains("type") || conf.contains("warehouse");
   std::string own_name(name.empty() && !is_described ? all.default_name : name);
   Properties own = conf;
   if (const auto named = all.catalogs.extract(to_lower(own_name))) {
@@ -88,7 +99,8 @@ std::shared_ptr<CatalogBackend> load_catalog(std::string_view name, const Proper
   auto catalog = open_catalog(own_name.empty() ? "default" : own_name, own, runtime);
   if (own_name.empty() && all.catalogs.empty()) return catalog;
   CatalogOpeners others;
-  for (auto& [other, settings] : all.catalogs) others[other] = [=] { return open_catalog(other, settings, runtime); };
+  for (auto& [other, settings] : all.catalogs)
+    others[other] = [=] { return open_catalog(other, settings, runtime); };
   return catalog_set(to_lower(own_name), std::move(catalog), std::move(others));
 }
 

@@ -27,7 +27,8 @@ ErrorKind kind_of(const net::Response& response) {
   if (type.contains("EntityNotFound")) return ErrorKind::NotFound;
   if (type.contains("AlreadyExists")) return ErrorKind::AlreadyExists;
   if (type.contains("ConcurrentModification")) return ErrorKind::Conflict;
-  return type.contains("InvalidInput") || type.contains("Validation") ? ErrorKind::Invalid : ErrorKind::Io;
+  return type.contains("InvalidInput") || type.contains("Validation") ? ErrorKind::Invalid
+                                                                      : ErrorKind::Io;
 }
 
 }  // namespace
@@ -51,7 +52,8 @@ net::Response Client::send(std::string_view action, const Members& members) cons
   const net::AwsKeys keys = keys_->get();
   return net::with_retries(*runtime_, integer_property(settings_, "glue.max-retries", 8), [&] {
     net::Request request{.method = "POST", .url = endpoint_ + '/', .body = body};
-    request.headers = {{"content-type", "application/x-amz-json-1.1"}, {"x-amz-target", std::format("AWSGlue.{}", action)}};
+    request.headers = {{"content-type", "application/x-amz-json-1.1"},
+                       {"x-amz-target", std::format("AWSGlue.{}", action)}};
     net::sign_for_aws(request, keys, region_, "glue", runtime_->now_ms());
     net::Response response = http_.send(request);
     if (response.status == 400 && complaint_of(response).type.contains("Throttling")) {
@@ -64,7 +66,9 @@ net::Response Client::send(std::string_view action, const Members& members) cons
 
 void Client::fail_with(const net::Response& response) const {
   const auto [type, message] = complaint_of(response);
-  fail(kind_of(response), "Glue: {}", net::quotable(std::format("{} {}", type.empty() ? response.summary() : type, message), settings_));
+  fail(kind_of(response), "Glue: {}",
+       net::quotable(std::format("{} {}", type.empty() ? response.summary() : type, message),
+                     settings_));
 }
 
 std::unique_ptr<JsonDocument> Client::find(std::string_view action, const Members& members) const {
@@ -74,7 +78,8 @@ std::unique_ptr<JsonDocument> Client::find(std::string_view action, const Member
   return nullptr;
 }
 
-void Client::for_each(std::string_view action, const Members& members, std::string_view list, const Visit& visit) const {
+void Client::for_each(std::string_view action, const Members& members, std::string_view list,
+                      const Visit& visit) const {
   std::string token;
   do {
     const net::Response response = send(action, [&](JsonWriter& out) {
@@ -91,13 +96,15 @@ void Client::for_each(std::string_view action, const Members& members, std::stri
 void Client::change(std::string_view action, const Members& members) const {
   const net::Response response = send(action, members);
   if (response.succeeded()) return;
-  const bool is_refusal = response.status >= 400 && response.status < 500 && response.status != 429 &&
+  const bool is_refusal = response.status >= 400 && response.status < 500 &&
+                          response.status != 429 &&
                           !complaint_of(response).type.contains("Timeout");
   try {
     fail_with(response);
   } catch (const Error& error) {
     if (response.deliveries <= (is_refusal ? 1 : 0)) throw;
-    fail(ErrorKind::CommitUnknown, "{}; the change may or may not have been made", std::string_view(error.what()));
+    fail(ErrorKind::CommitUnknown, "{}; the change may or may not have been made",
+         std::string_view(error.what()));
   }
 }
 

@@ -20,7 +20,8 @@ class Client {
   /// Null if what it asks for does not exist.
   std::unique_ptr<JsonDocument> find(std::string_view action, const Members& members) const;
   /// Visits the items of `list` on every page.
-  void for_each(std::string_view action, const Members& members, std::string_view list, const Visit& visit) const;
+  void for_each(std::string_view action, const Members& members, std::string_view list,
+                const Visit& visit) const;
   /// Throws ErrorKind::CommitUnknown if it may have been made although no success was reported.
   void change(std::string_view action, const Members& members) const;
 

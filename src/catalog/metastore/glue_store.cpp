@@ -13,23 +13,30 @@ namespace serac::glue {
 namespace {
 
 /// Copies those of the members that a record has.
-void copy_members(JsonWriter& out, const Json& record, std::initializer_list<std::string_view> keys) {
+void copy_members(JsonWriter& out, const Json& record,
+                  std::initializer_list<std::string_view> keys) {
   for (const std::string_view key : keys) {
     if (const auto value = record.find(key)) out.key(key).raw(value->text());
   }
 }
 
-void write_database(JsonWriter& out, const Namespace& space, Properties properties, const Json* old) {
+void write_database(JsonWriter& out, const Namespace& space, Properties properties,
+                    const Json* old) {
   out.key("DatabaseInput").begin_object().key("Name").string(space[0]);
-  if (const auto location = properties.extract("location")) out.key("LocationUri").string(location.mapped());
-  if (const auto comment = properties.extract("comment")) out.key("Description").string(comment.mapped());
-  if (old != nullptr) copy_members(out, *old, {"CreateTableDefaultPermissions", "TargetDatabase", "FederatedDatabase"});
+  if (const auto location = properties.extract("location"))
+    out.key("LocationUri").string(location.mapped());
+  if (const auto comment = properties.extract("comment"))
+    out.key("Description").string(comment.mapped());
+  if (old != nullptr)
+    copy_members(out, *old,
+                 {"CreateTableDefaultPermissions", "TargetDatabase", "FederatedDatabase"});
   out.key("Parameters").properties(properties).end_object();
 }
 
 Properties properties_of_database(const Json& record) {
   Properties properties = record.properties_at("Parameters");
-  if (const auto location = record.find("LocationUri")) properties["location"] = location->as_string();
+  if (const auto location = record.find("LocationUri"))
+    properties["location"] = location->as_string();
   if (const auto comment = record.find("Description")) properties["comment"] = comment->as_string();
   return properties;
 }
@@ -37,18 +44,30 @@ Properties properties_of_database(const Json& record) {
 /// As Java does, it lists the columns of older schemas too, which Lake Formation's grants may name.
 void write_storage(JsonWriter& out, const TableMetadata& table) {
   constexpr size_t kMaxCommentCharacters = 255;
-  out.key("StorageDescriptor").begin_object().key("Location").string(table.location).key("Columns").begin_array();
+  out.key("StorageDescriptor")
+      .begin_object()
+      .key("Location")
+      .string(table.location)
+      .key("Columns")
+      .begin_array();
   std::vector<const Schema*> schemas{&table.schema()};
   for (const auto& schema : table.schemas) schemas.push_back(schema.get());
   std::set<std::string> written;
   for (const Schema* schema : schemas) {
     for (const Field& field : schema->fields) {
       if (!written.insert(field.name).second) continue;
-      out.begin_object().key("Name").string(field.name).key("Type").string(hive_type_of(field.type));
-      if (!field.doc.empty()) out.key("Comment").string(replace_all(first_code_points(field.doc, kMaxCommentCharacters), "\n", " "));
-      out.key("Parameters").properties({{"iceberg.field.id", std::to_string(field.id)},
-                                        {"iceberg.field.optional", field.required ? "false" : "true"},
-                                        {"iceberg.field.current", schema == schemas[0] ? "true" : "false"}});
+      out.begin_object()
+          .key("Name")
+          .string(field.name)
+          .key("Type")
+          .string(hive_type_of(field.type));
+      if (!field.doc.empty())
+        out.key("Comment").string(
+            replace_all(first_code_points(field.doc, kMaxCommentCharacters), "\n", " "));
+      out.key("Parameters")
+          .properties({{"iceberg.field.id", std::to_string(field.id)},
+                       {"iceberg.field.optional", field.required ? "false" : "true"},
+                       {"iceberg.field.current", schema == schemas[0] ? "true" : "false"}});
       out.end_object();
     }
   }
@@ -59,7 +78,12 @@ void write_table(JsonWriter& out, const PointerMove& move, const Json* old) {
   Properties parameters = old != nullptr ? old->properties_at("Parameters") : Properties();
   point_parameters(parameters, move);
   out.key("DatabaseName").string(move.id.space[0]).key("TableInput").begin_object();
-  out.key("Name").string(move.id.name).key("TableType").string("EXTERNAL_TABLE").key("Parameters").properties(parameters);
+  out.key("Name")
+      .string(move.id.name)
+      .key("TableType")
+      .string("EXTERNAL_TABLE")
+      .key("Parameters")
+      .properties(parameters);
   write_storage(out, *move.table);
   if (old != nullptr) copy_members(out, *old, {"Owner", "Retention"});
   if (const auto comment = find_property(move.table->properties, "comment")) {
@@ -72,12 +96,14 @@ void write_table(JsonWriter& out, const PointerMove& move, const Json* old) {
 
 std::vector<HiveColumn> glue_columns(const std::vector<Json>& records) {
   std::vector<HiveColumn> columns;
-  for (const Json& one : records) columns.emplace_back(one.string_at("Name"), one.string_at("Type"), one.string_at("Comment"));
+  for (const Json& one : records)
+    columns.emplace_back(one.string_at("Name"), one.string_at("Type"), one.string_at("Comment"));
   return columns;
 }
 
 HiveStorage glue_storage(const Json& record) {
-  HiveStorage storage{record.string_at("Location"), record.string_at("InputFormat"), "", Properties()};
+  HiveStorage storage{record.string_at("Location"), record.string_at("InputFormat"), "",
+                      Properties()};
   if (const auto serde = record.find("SerdeInfo")) {
     storage.serde_library = serde->string_at("SerializationLibrary");
     storage.serde = serde->properties_at("Parameters");
@@ -94,17 +120,21 @@ Client::Members naming(const Namespace& space, std::string_view key) {
 }
 
 Client::Members naming(const TableId& id, std::string_view key = "Name") {
-  return [=](JsonWriter& out) { out.key("DatabaseName").string(id.space[0]).key(key).string(id.name); };
+  return [=](JsonWriter& out) {
+    out.key("DatabaseName").string(id.space[0]).key(key).string(id.name);
+  };
 }
 
 class GlueStore final : public PointerStore, public Metastore {
  public:
   GlueStore(const Properties& settings, std::shared_ptr<Runtime> runtime)
-      : client_(settings, std::move(runtime)), skips_archive_(bool_property(settings, "glue.skip-archive", true)) {}
+      : client_(settings, std::move(runtime)),
+        skips_archive_(bool_property(settings, "glue.skip-archive", true)) {}
 
   void create_namespace(const Namespace& space, const Properties& properties) override {
     check_metastore_name(space);
-    client_.change("CreateDatabase", [&](JsonWriter& out) { write_database(out, space, properties, nullptr); });
+    client_.change("CreateDatabase",
+                   [&](JsonWriter& out) { write_database(out, space, properties, nullptr); });
   }
 
   std::optional<Properties> find_namespace(const Namespace& space) override {
@@ -112,12 +142,15 @@ class GlueStore final : public PointerStore, public Metastore {
     return reply ? std::optional(properties_of_database(reply->root()["Database"])) : std::nullopt;
   }
 
-  void update_namespace(const Namespace& space, const Properties& set, std::span<const std::string> unset) override {
+  void update_namespace(const Namespace& space, const Properties& set,
+                        std::span<const std::string> unset) override {
     const auto reply = load_database(space);
     const Json old = reply->root()["Database"];
     Properties properties = overlaid(properties_of_database(old), set);
     for (const std::string& key : unset) properties.erase(key);
-    client_.change("UpdateDatabase", [&](JsonWriter& out) { write_database(out.key("Name").string(space[0]), space, properties, &old); });
+    client_.change("UpdateDatabase", [&](JsonWriter& out) {
+      write_database(out.key("Name").string(space[0]), space, properties, &old);
+    });
   }
 
   std::vector<Namespace> list_namespaces(const Namespace& parent) override {
@@ -126,7 +159,9 @@ class GlueStore final : public PointerStore, public Metastore {
       load_database(parent);
       return spaces;
     }
-    client_.for_each("GetDatabases", [](JsonWriter&) {}, "DatabaseList", [&](const Json& one) { spaces.push_back({one.string_at("Name")}); });
+    client_.for_each(
+        "GetDatabases", [](JsonWriter&) {}, "DatabaseList",
+        [&](const Json& one) { spaces.push_back({one.string_at("Name")}); });
     std::ranges::sort(spaces);
     return spaces;
   }
@@ -134,8 +169,9 @@ class GlueStore final : public PointerStore, public Metastore {
   /// Glue itself would drop its tables with it.
   void drop_namespace(const Namespace& space) override {
     load_database(space);
-    client_.for_each("GetTables", naming(space, "DatabaseName"), "TableList",
-                     [&](const Json&) { fail(ErrorKind::Invalid, "the namespace {} is not empty", dotted_name(space)); });
+    client_.for_each("GetTables", naming(space, "DatabaseName"), "TableList", [&](const Json&) {
+      fail(ErrorKind::Invalid, "the namespace {} is not empty", dotted_name(space));
+    });
     client_.change("DeleteDatabase", naming(space, "Name"));
   }
 
@@ -164,8 +200,15 @@ class GlueStore final : public PointerStore, public Metastore {
     require_kind(id, entry, kind);
     require_free_name(new_id);
     client_.change("CreateTable", [&](JsonWriter& out) {
-      out.key("DatabaseName").string(new_id.space[0]).key("TableInput").begin_object().key("Name").string(new_id.name);
-      copy_members(out, reply->root()["Table"], {"Description", "Owner", "Retention", "StorageDescriptor", "TableType", "Parameters"});
+      out.key("DatabaseName")
+          .string(new_id.space[0])
+          .key("TableInput")
+          .begin_object()
+          .key("Name")
+          .string(new_id.name);
+      copy_members(
+          out, reply->root()["Table"],
+          {"Description", "Owner", "Retention", "StorageDescriptor", "TableType", "Parameters"});
       out.end_object();
     });
     try {
@@ -189,13 +232,17 @@ class GlueStore final : public PointerStore, public Metastore {
     const PointerMove& move = moves[0];
     if (move.previous.empty()) {
       require_free_name(move.id);
-      return client_.change("CreateTable", [&](JsonWriter& out) { write_table(out, move, nullptr); });
+      return client_.change("CreateTable",
+                            [&](JsonWriter& out) { write_table(out, move, nullptr); });
     }
     const auto reply = find_record(move.id);
     require_unmoved(move, entry_of(reply));
     const Json old = reply->root()["Table"];
     client_.change("UpdateTable", [&](JsonWriter& out) {
-      out.key("VersionId").string(old["VersionId"].as_string()).key("SkipArchive").boolean(skips_archive_);
+      out.key("VersionId")
+          .string(old["VersionId"].as_string())
+          .key("SkipArchive")
+          .boolean(skips_archive_);
       write_table(out, move, &old);
     });
   }
@@ -208,17 +255,21 @@ class GlueStore final : public PointerStore, public Metastore {
     const Json record = reply->root()["Table"];
     if (record.string_at("TableType").ends_with("VIEW")) return MetastoreTable{.is_view = true};
     const Json storage = record["StorageDescriptor"];
-    MetastoreTable found{false, glue_columns(storage.items_at("Columns")), glue_columns(record.items_at("PartitionKeys")),
-                         glue_storage(storage), record.properties_at("Parameters")};
+    MetastoreTable found{false, glue_columns(storage.items_at("Columns")),
+                         glue_columns(record.items_at("PartitionKeys")), glue_storage(storage),
+                         record.properties_at("Parameters")};
     if (found.partition_columns.empty()) return found;
     client_.for_each("GetPartitions", naming(id, "TableName"), "Partitions", [&](const Json& one) {
-      found.partitions.emplace_back(one["Values"].as_strings(), glue_storage(one["StorageDescriptor"]));
+      found.partitions.emplace_back(one["Values"].as_strings(),
+                                    glue_storage(one["StorageDescriptor"]));
     });
     return found;
   }
 
   std::function<void()> set_aside(const TableId& id, const TableId& /*backup*/) override {
-    fail(ErrorKind::Unsupported, "Glue cannot rename {} to make way: give the new table another name, with into => 'db.t'", id.to_string());
+    fail(ErrorKind::Unsupported,
+         "Glue cannot rename {} to make way: give the new table another name, with into => 'db.t'",
+         id.to_string());
   }
 
   void forget_hive_table(const TableId& id) override { client_.change("DeleteTable", naming(id)); }
@@ -255,7 +306,8 @@ class GlueStore final : public PointerStore, public Metastore {
 
 namespace serac {
 
-std::shared_ptr<PointerStore> open_glue_store(const Properties& settings, const std::shared_ptr<Runtime>& runtime) {
+std::shared_ptr<PointerStore> open_glue_store(const Properties& settings,
+                                              const std::shared_ptr<Runtime>& runtime) {
   return std::make_shared<glue::GlueStore>(settings, runtime);
 }
 

@@ -12,14 +12,17 @@ namespace serac::hms {
 
 // The numbers of fields in hive_metastore.thrift.
 namespace database {
-inline constexpr int16_t kName = 1, kDescription = 2, kLocation = 3, kParameters = 4, kOwner = 6, kOwnerType = 7;
+inline constexpr int16_t kName = 1, kDescription = 2, kLocation = 3, kParameters = 4, kOwner = 6,
+                         kOwnerType = 7;
 }
 namespace table {
-inline constexpr int16_t kName = 1, kDatabase = 2, kOwner = 3, kCreated = 4, kAccessed = 5, kRetention = 6, kStorage = 7,
-                         kPartitionKeys = 8, kParameters = 9, kViewText = 10, kExpandedViewText = 11, kType = 12;
+inline constexpr int16_t kName = 1, kDatabase = 2, kOwner = 3, kCreated = 4, kAccessed = 5,
+                         kRetention = 6, kStorage = 7, kPartitionKeys = 8, kParameters = 9,
+                         kViewText = 10, kExpandedViewText = 11, kType = 12;
 }
 namespace storage {
-inline constexpr int16_t kColumns = 1, kLocation = 2, kInputFormat = 3, kOutputFormat = 4, kSerde = 7;
+inline constexpr int16_t kColumns = 1, kLocation = 2, kInputFormat = 3, kOutputFormat = 4,
+                         kSerde = 7;
 }
 namespace serde {
 inline constexpr int16_t kLibrary = 2, kParameters = 3;
@@ -45,11 +48,13 @@ class Client {
 
   thrift::Value ask(std::string_view method, Arguments arguments, Exceptions exceptions = {});
   /// Nothing where that would throw ErrorKind::NotFound.
-  std::optional<thrift::Value> find(std::string_view method, Arguments arguments, Exceptions exceptions);
+  std::optional<thrift::Value> find(std::string_view method, Arguments arguments,
+                                    Exceptions exceptions);
   thrift::Value change(std::string_view method, Arguments arguments, Exceptions exceptions = {});
 
  private:
-  thrift::Value call(std::string_view method, Arguments arguments, Exceptions exceptions, bool changes);
+  thrift::Value call(std::string_view method, Arguments arguments, Exceptions exceptions,
+                     bool changes);
 
   std::string user_;
   thrift::Client thrift_;

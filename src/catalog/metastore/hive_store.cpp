@@ -34,9 +34,12 @@ class HiveStore final : public PointerStore, public Metastore {
     constexpr int kUser = 1;
     check_metastore_name(space);
     thrift::Value record = thrift::record();
-    record.set(database::kName, thrift::text(space[0])).set(database::kOwner, thrift::text(client_.user()));
+    record.set(database::kName, thrift::text(space[0]))
+        .set(database::kOwner, thrift::text(client_.user()));
     record.set(database::kOwnerType, thrift::integer(kUser));
-    if (!warehouse_.empty()) record.set(database::kLocation, thrift::text(folder_in(absolute_location(warehouse_), space)));
+    if (!warehouse_.empty())
+      record.set(database::kLocation,
+                 thrift::text(folder_in(absolute_location(warehouse_), space)));
     set_namespace_properties(record, properties);
     client_.change("create_database", {record}, {AlreadyExists, Invalid, Io});
   }
@@ -45,7 +48,8 @@ class HiveStore final : public PointerStore, public Metastore {
     return find_database(space).transform(namespace_properties);
   }
 
-  void update_namespace(const Namespace& space, const Properties& set, std::span<const std::string> unset) override {
+  void update_namespace(const Namespace& space, const Properties& set,
+                        std::span<const std::string> unset) override {
     thrift::Value record = load_database(space);
     Properties properties = overlaid(namespace_properties(record), set);
     for (const std::string& key : unset) properties.erase(key);
@@ -59,15 +63,19 @@ class HiveStore final : public PointerStore, public Metastore {
       load_database(parent);
       return spaces;
     }
-    for (const std::string& name : client_.ask("get_all_databases", {}).as_texts()) spaces.push_back({name});
+    for (const std::string& name : client_.ask("get_all_databases", {}).as_texts())
+      spaces.push_back({name});
     std::ranges::sort(spaces);
     return spaces;
   }
 
   void drop_namespace(const Namespace& space) override {
     load_database(space);
-    if (!table_names(space).empty()) fail(Invalid, "the namespace {} is not empty", dotted_name(space));
-    client_.change("drop_database", {thrift::text(space[0]), thrift::boolean(false), thrift::boolean(false)}, {NotFound, Invalid, Io});
+    if (!table_names(space).empty())
+      fail(Invalid, "the namespace {} is not empty", dotted_name(space));
+    client_.change("drop_database",
+                   {thrift::text(space[0]), thrift::boolean(false), thrift::boolean(false)},
+                   {NotFound, Invalid, Io});
   }
 
   std::string folder_in(const std::string& warehouse, const Namespace& space) const override {
@@ -80,10 +88,13 @@ class HiveStore final : public PointerStore, public Metastore {
     load_database(space);
     std::vector<TableId> ids;
     for (const auto& names : table_names(space) | std::views::chunk(kRecordsAtOnce)) {
-      const thrift::Value request = thrift::record().set(1, thrift::text(space[0])).set(2, thrift::texts({names.begin(), names.end()}));
+      const thrift::Value request = thrift::record()
+                                        .set(1, thrift::text(space[0]))
+                                        .set(2, thrift::texts({names.begin(), names.end()}));
       const thrift::Value reply = client_.ask("get_table_objects_by_name_req", {request});
       for (const thrift::Value& record : reply[1].items) {
-        if (const auto entry = entry_of(record); entry && entry->kind == kind) ids.emplace_back(space, record[table::kName].text);
+        if (const auto entry = entry_of(record); entry && entry->kind == kind)
+          ids.emplace_back(space, record[table::kName].text);
       }
     }
     std::ranges::sort(ids);
@@ -107,21 +118,27 @@ class HiveStore final : public PointerStore, public Metastore {
     forget_hive_table(id);
   }
 
-  std::string_view move_limit() const override { return "a Hive Metastore cannot commit tables together"; }
+  std::string_view move_limit() const override {
+    return "a Hive Metastore cannot commit tables together";
+  }
 
   void move(EntryKind /*kind*/, std::span<const PointerMove> moves) override {
     const PointerMove& move = moves[0];
     if (move.previous.empty()) return create(move);
     const Properties& properties = move.table ? move.table->properties : move.view->properties;
     std::optional<TableLock> lock;
-    if (bool_property(properties, "engine.hive.lock-enabled", locks_)) lock.emplace(client_, *runtime_, move.id, lock_timeout_ms_);
+    if (bool_property(properties, "engine.hive.lock-enabled", locks_))
+      lock.emplace(client_, *runtime_, move.id, lock_timeout_ms_);
     std::optional<thrift::Value> record = find_record(move.id);
     require_unmoved(move, entry_of(record));
     describe_in(*record, move);
     if (lock && !lock->is_held()) fail(Conflict, "the metastore's lock on it has lapsed");
     alter(move.id, *record, move.previous);
     if (lock && !lock->is_held()) {
-      fail(CommitUnknown, "the metastore's lock on {} lapsed during the commit, which another may have overwritten", move.id.to_string());
+      fail(
+          CommitUnknown,
+          "the metastore's lock on {} lapsed during the commit, which another may have overwritten",
+          move.id.to_string());
     }
   }
 
@@ -134,10 +151,13 @@ class HiveStore final : public PointerStore, public Metastore {
     if (found.partition_columns.empty()) return found;
     const thrift::Value space = thrift::text(id.space[0]);
     const thrift::Value name = thrift::text(id.name);
-    const thrift::Value all = client_.ask("get_partition_names", {space, name, thrift::integer(-1, thrift::Kind::Short)});
+    const thrift::Value all =
+        client_.ask("get_partition_names", {space, name, thrift::integer(-1, thrift::Kind::Short)});
     for (const auto& names : all.as_texts() | std::views::chunk(kRecordsAtOnce)) {
-      const thrift::Value some = client_.ask("get_partitions_by_names", {space, name, thrift::texts({names.begin(), names.end()})});
-      for (const thrift::Value& one : some.items) found.partitions.push_back(hive_partition_of(one));
+      const thrift::Value some = client_.ask(
+          "get_partitions_by_names", {space, name, thrift::texts({names.begin(), names.end()})});
+      for (const thrift::Value& one : some.items)
+        found.partitions.push_back(hive_partition_of(one));
     }
     return found;
   }
@@ -151,7 +171,8 @@ class HiveStore final : public PointerStore, public Metastore {
     parameters.erase("external.table.purge");
     parameters["EXTERNAL"] = "TRUE";
     thrift::Value external = *before;
-    external.set(table::kType, thrift::text("EXTERNAL_TABLE")).set(table::kParameters, thrift::text_map(parameters));
+    external.set(table::kType, thrift::text("EXTERNAL_TABLE"))
+        .set(table::kParameters, thrift::text_map(parameters));
     // In two steps, since whether a renamed table's files move goes by what it was before.
     alter(id, external, "");
     try {
@@ -167,12 +188,15 @@ class HiveStore final : public PointerStore, public Metastore {
   }
 
   void forget_hive_table(const TableId& id) override {
-    client_.change("drop_table", {thrift::text(id.space[0]), thrift::text(id.name), thrift::boolean(false)}, {NotFound});
+    client_.change("drop_table",
+                   {thrift::text(id.space[0]), thrift::text(id.name), thrift::boolean(false)},
+                   {NotFound});
   }
 
  private:
   static thrift::Value renamed(thrift::Value record, const TableId& id) {
-    return record.set(table::kDatabase, thrift::text(id.space[0])).set(table::kName, thrift::text(id.name));
+    return record.set(table::kDatabase, thrift::text(id.space[0]))
+        .set(table::kName, thrift::text(id.name));
   }
 
   std::optional<thrift::Value> find_database(const Namespace& space) {
@@ -192,8 +216,10 @@ class HiveStore final : public PointerStore, public Metastore {
 
   std::optional<thrift::Value> find_record(const TableId& id) {
     if (!is_metastore_name(id)) return std::nullopt;
-    const thrift::Value request = thrift::record().set(1, thrift::text(id.space[0])).set(2, thrift::text(id.name));
-    const std::optional<thrift::Value> reply = client_.find("get_table_req", {request}, {Io, NotFound});
+    const thrift::Value request =
+        thrift::record().set(1, thrift::text(id.space[0])).set(2, thrift::text(id.name));
+    const std::optional<thrift::Value> reply =
+        client_.find("get_table_req", {request}, {Io, NotFound});
     return reply ? std::optional((*reply)[1]) : std::nullopt;
   }
 
@@ -215,16 +241,22 @@ class HiveStore final : public PointerStore, public Metastore {
   /// A metastore that has HIVE-26882 checks the `expected` metadata file itself.
   void alter(const TableId& id, const thrift::Value& record, const std::string& expected) {
     Properties context{{"DO_NOT_UPDATE_STATS", "true"}};
-    if (!expected.empty()) context.insert({{"expected_parameter_key", "metadata_location"}, {"expected_parameter_value", expected}});
+    if (!expected.empty())
+      context.insert({{"expected_parameter_key", "metadata_location"},
+                      {"expected_parameter_value", expected}});
     try {
       client_.change("alter_table_with_environment_context",
-                     {thrift::text(id.space[0]), thrift::text(id.name), record, thrift::record().set(1, thrift::text_map(context))},
+                     {thrift::text(id.space[0]), thrift::text(id.name), record,
+                      thrift::record().set(1, thrift::text_map(context))},
                      {Invalid});
     } catch (const Error& error) {
       const std::string_view cause = error.what();
-      if (cause.contains("The table has been modified")) fail(Conflict, "another writer committed first");
+      if (cause.contains("The table has been modified"))
+        fail(Conflict, "another writer committed first");
       if (!cause.contains("incompatible with the existing columns")) throw;
-      fail(Invalid, "{}; Iceberg needs hive.metastore.disallow.incompatible.col.type.changes=false there", cause);
+      fail(Invalid,
+           "{}; Iceberg needs hive.metastore.disallow.incompatible.col.type.changes=false there",
+           cause);
     }
   }
 
@@ -240,7 +272,8 @@ class HiveStore final : public PointerStore, public Metastore {
 
 namespace serac {
 
-std::shared_ptr<PointerStore> open_hive_store(const Properties& settings, const std::shared_ptr<Runtime>& runtime) {
+std::shared_ptr<PointerStore> open_hive_store(const Properties& settings,
+                                              const std::shared_ptr<Runtime>& runtime) {
   return std::make_shared<hms::HiveStore>(settings, runtime);
 }
 

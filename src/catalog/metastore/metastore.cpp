@@ -10,22 +10,32 @@
 namespace serac {
 
 bool is_metastore_name(std::string_view name) {
-  const auto fits = [](char c) { return is_digit(c) || c == '_' || c == '-' || (c >= 'a' && c <= 'z'); };
+  const auto fits = [](char c) {
+    return is_digit(c) || c == '_' || c == '-' || (c >= 'a' && c <= 'z');
+  };
   return !name.empty() && name.size() <= 255 && std::ranges::all_of(name, fits);
 }
 
-bool is_metastore_name(const Namespace& space) { return space.size() == 1 && is_metastore_name(space[0]); }
+bool is_metastore_name(const Namespace& space) {
+  return space.size() == 1 && is_metastore_name(space[0]);
+}
 
-bool is_metastore_name(const TableId& id) { return is_metastore_name(id.space) && is_metastore_name(id.name); }
+bool is_metastore_name(const TableId& id) {
+  return is_metastore_name(id.space) && is_metastore_name(id.name);
+}
 
 void check_metastore_name(const Namespace& space) {
-  if (space.size() != 1) fail(ErrorKind::Invalid, "a metastore has no nested namespaces, such as {}", dotted_name(space));
+  if (space.size() != 1)
+    fail(ErrorKind::Invalid, "a metastore has no nested namespaces, such as {}",
+         dotted_name(space));
   check_metastore_name(TableId{space, space[0]});
 }
 
 void check_metastore_name(const TableId& id) {
   if (!is_metastore_name(id.name)) {
-    fail(ErrorKind::Invalid, "a name in a metastore takes only lower-case letters, digits and underscores, unlike '{}'", id.name);
+    fail(ErrorKind::Invalid,
+         "a name in a metastore takes only lower-case letters, digits and underscores, unlike '{}'",
+         id.name);
   }
   if (!is_metastore_name(id.space)) fail_no_namespace(id.space);
 }
@@ -70,7 +80,9 @@ std::string hive_type_of(const Type& type) {
 }
 
 void fail_taken_by_hive(const TableId& id) {
-  fail(ErrorKind::AlreadyExists, "{} already exists in the metastore; if it is a Hive table, CALL system.migrate converts it", id.to_string());
+  fail(ErrorKind::AlreadyExists,
+       "{} already exists in the metastore; if it is a Hive table, CALL system.migrate converts it",
+       id.to_string());
 }
 
 }  // namespace serac

@@ -60,7 +60,8 @@ void put_value(std::string& out, const Value& value) {
 
 [[noreturn]] void fail_from_errno() {
   const bool is_timeout = errno == EAGAIN || errno == EINPROGRESS;
-  fail(ErrorKind::Io, "{}", is_timeout ? "it did not answer in time" : std::generic_category().message(errno));
+  fail(ErrorKind::Io, "{}",
+       is_timeout ? "it did not answer in time" : std::generic_category().message(errno));
 }
 
 class ReplyReader {
@@ -99,7 +100,9 @@ class ReplyReader {
     return read;
   }
 
-  [[noreturn]] static void fail_garbled() { fail(ErrorKind::Io, "its reply is not in Thrift's binary protocol"); }
+  [[noreturn]] static void fail_garbled() {
+    fail(ErrorKind::Io, "its reply is not in Thrift's binary protocol");
+  }
 
  private:
   Kind next_kind() { return static_cast<Kind>(number(1)); }
@@ -118,7 +121,8 @@ class ReplyReader {
       const size_t held = buffer_.size();
       buffer_.resize(held + kPiece);
       const ssize_t got = recv(socket_, &buffer_[held], kPiece, 0);
-      if (got == 0) fail(ErrorKind::Io, "it closed the connection, as it does if it wants Kerberos or TLS");
+      if (got == 0)
+        fail(ErrorKind::Io, "it closed the connection, as it does if it wants Kerberos or TLS");
       if (got < 0 && errno != EINTR) fail_from_errno();
       buffer_.resize(held + std::max<ssize_t>(got, 0));
     }
@@ -140,7 +144,8 @@ int connect_to(const std::string& address, int64_t timeout_ms) {
   const addrinfo wanted{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   const std::string port = has_port ? address.substr(colon + 1) : "9083";
-  if (const int error = getaddrinfo(host.c_str(), port.c_str(), &wanted, &found)) fail(ErrorKind::Io, "{}", gai_strerror(error));
+  if (const int error = getaddrinfo(host.c_str(), port.c_str(), &wanted, &found))
+    fail(ErrorKind::Io, "{}", gai_strerror(error));
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, freeaddrinfo);
   for (const addrinfo* one = found; one != nullptr; one = one->ai_next) {
     const int descriptor = socket(one->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -194,7 +199,8 @@ Value texts(const std::vector<std::string>& values) {
 
 Value text_map(const Properties& values) {
   Value made{.kind = Kind::Map, .key_kind = Kind::Text, .item_kind = Kind::Text};
-  for (const auto& [key, value] : values) made.items.insert(made.items.end(), {text(key), text(value)});
+  for (const auto& [key, value] : values)
+    made.items.insert(made.items.end(), {text(key), text(value)});
   return made;
 }
 
@@ -214,7 +220,8 @@ void Client::connect() {
       return;
     } catch (const Error&) {
       disconnect();
-      if (&address == &options_.addresses.back()) rethrow_in("cannot reach the metastore at", address, ErrorKind::Io);
+      if (&address == &options_.addresses.back())
+        rethrow_in("cannot reach the metastore at", address, ErrorKind::Io);
     }
   }
 }
@@ -236,7 +243,8 @@ Value Client::exchange(std::string_view method, const Value& arguments) {
   ReplyReader reply(socket_);
   if (options_.is_framed) reply.number(4);
   const auto header = static_cast<uint32_t>(reply.number(4));
-  if ((header & 0xffff0000) != kVersion || reply.value(Kind::Text).text != method || reply.number(4) != sequence_) {
+  if ((header & 0xffff0000) != kVersion || reply.value(Kind::Text).text != method ||
+      reply.number(4) != sequence_) {
     ReplyReader::fail_garbled();
   }
   Value result = reply.value(Kind::Struct);
@@ -254,7 +262,9 @@ Value Client::call(std::string_view method, const Value& arguments, bool changes
     } catch (const Error& error) {
       disconnect();
       const std::string_view cause = error.what();
-      if (changes) fail(ErrorKind::CommitUnknown, "the metastore may or may not have made the change: {}", cause);
+      if (changes)
+        fail(ErrorKind::CommitUnknown, "the metastore may or may not have made the change: {}",
+             cause);
       if (tries == kMostTries) fail(ErrorKind::Io, "the metastore's {}: {}", method, cause);
     }
   }

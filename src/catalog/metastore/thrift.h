@@ -11,7 +11,20 @@
 namespace serac::thrift {
 
 /// Thrift's own numbers.
-enum class Kind : uint8_t { Absent = 0, Bool = 2, Byte = 3, Double = 4, Short = 6, Int = 8, Long = 10, Text = 11, Struct = 12, Map = 13, Set = 14, List = 15 };
+enum class Kind : uint8_t {
+  Absent = 0,
+  Bool = 2,
+  Byte = 3,
+  Double = 4,
+  Short = 6,
+  Int = 8,
+  Long = 10,
+  Text = 11,
+  Struct = 12,
+  Map = 13,
+  Set = 14,
+  List = 15
+};
 
 /// Any value. A struct keeps the fields that Serac does not know, so writing it back loses nothing.
 struct Value {

@@ -62,9 +62,12 @@ TablePlacement PointerCatalog::place_table(const TableId& id, const TableMetadat
 }
 
 TableState PointerCatalog::point_table_at(const TableId& id, const std::string& previous,
-                                          const std::string& metadata_location) {
-  const std::string location = absolute_location(metadata_location);
-  const PointerMove move{id, previous, location, read_metadata_file(*context_.io, location)};
+                                          const std::string& metadata_location,
+                                          MetadataPtr metadata) {
+  const std::string location = metadata ? metadata_location : absolute_location(metadata_location);
+  const PointerMove move{
+      id, previous, location,
+      metadata ? std::move(metadata) : read_metadata_file(*context_.io, location)};
   store_->move(EntryKind::Table, {&move, 1});
   return remember(id, location, move.table);
 }
@@ -75,7 +78,8 @@ void PointerCatalog::check_owns_files(const TableState& table) {
   if (!entries) return;
   const std::string folder = comparable_location(table.metadata->metadata_folder());
   for (const auto& [id, entry] : *entries) {
-    if (id == table.id || !is_within(comparable_location(entry.metadata_location), folder)) continue;
+    if (id == table.id || !is_within(comparable_location(entry.metadata_location), folder))
+      continue;
     const std::optional<TableState> other = table_at(id, entry);
     if (other && other->metadata->uuid == table.metadata->uuid) {
       fail(ErrorKind::Invalid, "{} shares its files with {}", table.id.to_string(), id.to_string());
@@ -112,16 +116,18 @@ std::optional<ViewState> PointerCatalog::find_view(const TableId& id) {
                    read_view_file(*context_.io, entry->metadata_location)};
 }
 
-void PointerCatalog::commit_view(const ViewState& base, const ViewMetadata& next) {
+ViewState PointerCatalog::publish_view(const ViewState& base, const ViewMetadata& next) {
   check_catalog_name(base.id.name);
   std::vector<PointerMove> moves;
   publish(EntryKind::View, moves, [&] {
     moves.emplace_back(base.id, base.metadata_location,
                        write_view_file(context_, next, base.metadata_location), nullptr,
                        std::make_shared<const ViewMetadata>(next));
-    if (base.metadata) moves[0].removed_properties = keys_only_in(base.metadata->properties, next.properties);
+    if (base.metadata)
+      moves[0].removed_properties = keys_only_in(base.metadata->properties, next.properties);
     context_.io->sync({&moves[0].next, 1}, "");
   });
+  return {base.id, moves[0].next, moves[0].view};
 }
 
 std::optional<TableState> PointerCatalog::table_at(const TableId& id,
@@ -154,12 +160,13 @@ TableState PointerCatalog::write_next(const TableCommit& commit,
       apply_updates(before, previous, commit.updates, context_.runtime->now_ms()));
   const std::string location = write_metadata_file(context_, *metadata, previous);
   moves.emplace_back(commit.id, previous, location, metadata);
-  if (base) moves.back().removed_properties = keys_only_in(before->properties, metadata->properties);
+  if (base)
+    moves.back().removed_properties = keys_only_in(before->properties, metadata->properties);
   // A folder that has held a metadata file is durable itself.
   const std::string folder = metadata->metadata_folder();
-  context_.io->sync({&location, 1}, !base                            ? ""
+  context_.io->sync({&location, 1}, !base                         ? ""
                                     : is_within(previous, folder) ? folder
-                                                                     : before->location);
+                                                                  : before->location);
   return {commit.id, location, metadata, context_of(metadata)};
 }
 

@@ -37,15 +37,16 @@ class PointerCatalog : public CatalogBackend {
   std::optional<TableState> find_table(const TableId& id) override {
     return table_at(id, store_->find(id));
   }
+  std::optional<TableState> table_at(const TableId& id, const std::optional<CatalogEntry>& entry);
   FindTable freeze() override;
   std::string default_location(const TableId& id) override;
   TablePlacement place_table(const TableId& id, const TableMetadata& draft) override;
   TableState register_table(const TableId& id, const std::string& metadata_location) override {
     return point_table_at(id, "", metadata_location);
   }
-  /// `previous` is as in PointerMove.
+  /// `previous` is as in PointerMove. The file is read, unless `metadata` tells what is in it.
   TableState point_table_at(const TableId& id, const std::string& previous,
-                            const std::string& metadata_location);
+                            const std::string& metadata_location, MetadataPtr metadata = nullptr);
   void rename_table(const TableId& id, const TableId& new_id) override {
     store_->rename(id, EntryKind::Table, new_id);
   }
@@ -60,7 +61,10 @@ class PointerCatalog : public CatalogBackend {
     return store_->list(space, EntryKind::View);
   }
   std::optional<ViewState> find_view(const TableId& id) override;
-  void commit_view(const ViewState& base, const ViewMetadata& next) override;
+  void commit_view(const ViewState& base, const ViewMetadata& next) override {
+    publish_view(base, next);
+  }
+  ViewState publish_view(const ViewState& base, const ViewMetadata& next);
   void rename_view(const TableId& id, const TableId& new_id) override {
     store_->rename(id, EntryKind::View, new_id);
   }
@@ -73,7 +77,6 @@ class PointerCatalog : public CatalogBackend {
   virtual Context context_of(const MetadataPtr& /*table*/) const { return context_; }
 
  private:
-  std::optional<TableState> table_at(const TableId& id, const std::optional<CatalogEntry>& entry);
   std::vector<TableState> commit_together(std::span<const TableCommit> commits);
   TableState write_next(const TableCommit& commit, const std::optional<TableState>& base,
                         std::vector<PointerMove>& moves);

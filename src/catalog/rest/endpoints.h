@@ -25,17 +25,25 @@ inline constexpr Endpoint kLoadTable = "GET /v1/{prefix}/namespaces/{namespace}/
 inline constexpr Endpoint kTableExists = "HEAD /v1/{prefix}/namespaces/{namespace}/tables/{table}";
 inline constexpr Endpoint kUpdateTable = "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}";
 inline constexpr Endpoint kDropTable = "DELETE /v1/{prefix}/namespaces/{namespace}/tables/{table}";
-inline constexpr Endpoint kUnregisterTable = "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/unregister";
+inline constexpr Endpoint kUnregisterTable =
+    "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/unregister";
 inline constexpr Endpoint kRenameTable = "POST /v1/{prefix}/tables/rename";
 inline constexpr Endpoint kCommitTransaction = "POST /v1/{prefix}/transactions/commit";
-inline constexpr Endpoint kReportMetrics = "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/metrics";
-inline constexpr Endpoint kLoadCredentials = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials";
-inline constexpr Endpoint kSignRequest = "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/sign";
+inline constexpr Endpoint kReportMetrics =
+    "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/metrics";
+inline constexpr Endpoint kLoadCredentials =
+    "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials";
+inline constexpr Endpoint kSignRequest =
+    "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/sign";
 
-inline constexpr Endpoint kPlanScan = "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/plan";
-inline constexpr Endpoint kFetchPlan = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/plan/{plan-id}";
-inline constexpr Endpoint kCancelPlan = "DELETE /v1/{prefix}/namespaces/{namespace}/tables/{table}/plan/{plan-id}";
-inline constexpr Endpoint kFetchTasks = "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/tasks";
+inline constexpr Endpoint kPlanScan =
+    "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/plan";
+inline constexpr Endpoint kFetchPlan =
+    "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/plan/{plan-id}";
+inline constexpr Endpoint kCancelPlan =
+    "DELETE /v1/{prefix}/namespaces/{namespace}/tables/{table}/plan/{plan-id}";
+inline constexpr Endpoint kFetchTasks =
+    "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/tasks";
 
 inline constexpr Endpoint kListViews = "GET /v1/{prefix}/namespaces/{namespace}/views";
 inline constexpr Endpoint kCreateView = "POST /v1/{prefix}/namespaces/{namespace}/views";

@@ -17,11 +17,14 @@ namespace {
 std::vector<TableRequirement> all_requirements(const TableCommit& commit) {
   std::vector<TableRequirement> needs = commit.requirements;
   if (const TableMetadata* base = commit.base.get()) {
-    needs.insert(needs.end(), {require::CurrentSchemaId{base->current_schema_id}, require::LastColumnId{base->last_column_id},
-                               require::DefaultSpecId{base->default_spec_id}, require::LastPartitionId{base->last_partition_id},
+    needs.insert(needs.end(), {require::CurrentSchemaId{base->current_schema_id},
+                               require::LastColumnId{base->last_column_id},
+                               require::DefaultSpecId{base->default_spec_id},
+                               require::LastPartitionId{base->last_partition_id},
                                require::DefaultSortOrderId{base->default_sort_order_id}});
     // The oldest tables have none, and a server refuses an empty one.
-    if (base->uuid.empty()) std::erase_if(needs, [](auto& need) { return std::holds_alternative<require::Uuid>(need); });
+    if (base->uuid.empty())
+      std::erase_if(needs, [](auto& need) { return std::holds_alternative<require::Uuid>(need); });
   }
   return needs;
 }
@@ -89,7 +92,9 @@ std::string view_commit_body(const ViewState& base, const ViewMetadata& next) {
 
   // Only those that change, so that another writer's others stay.
   Properties set = next.properties;
-  std::erase_if(set, [&](const auto& one) { return find_property(base.metadata->properties, one.first) == one.second; });
+  std::erase_if(set, [&](const auto& one) {
+    return find_property(base.metadata->properties, one.first) == one.second;
+  });
   const std::vector<std::string> unset = keys_only_in(base.metadata->properties, next.properties);
   if (!set.empty()) begin_update("set-properties").key("updates").properties(set).end_object();
   if (!unset.empty()) begin_update("remove-properties").key("removals").strings(unset).end_object();
@@ -103,7 +108,10 @@ std::string view_commit_body(const ViewState& base, const ViewMetadata& next) {
     }
     write_view_version(begin_update("add-view-version").key("view-version"), version);
     out.end_object();
-    begin_update("set-current-view-version").key("view-version-id").number(update::kLastAdded).end_object();
+    begin_update("set-current-view-version")
+        .key("view-version-id")
+        .number(update::kLastAdded)
+        .end_object();
   }
   return out.end_array().end_object().take();
 }

@@ -34,7 +34,8 @@ class LoadedTables {
   void put(const LoadedTable& table) {
     constexpr size_t kMostTables = 64;
     const std::lock_guard lock(mutex_);
-    if (tables_.size() >= kMostTables && !tables_.contains(table.state.id)) tables_.erase(tables_.begin());
+    if (tables_.size() >= kMostTables && !tables_.contains(table.state.id))
+      tables_.erase(tables_.begin());
     tables_.insert_or_assign(table.state.id, table);
   }
 
@@ -61,15 +62,18 @@ class RestCatalog final : public CatalogBackend {
   std::optional<Properties> find_namespace(const Namespace& space) override {
     std::optional<Properties> properties;
     if (const auto response = find({kLoadNamespace, TableId{space, ""}})) {
-      read_reply(*response, ErrorKind::Io, [&](const Json& reply) { properties = reply.properties_at("properties"); });
+      read_reply(*response, ErrorKind::Io,
+                 [&](const Json& reply) { properties = reply.properties_at("properties"); });
     }
     return properties;
   }
 
-  void update_namespace(const Namespace& space, const Properties& set, std::span<const std::string> unset) override {
+  void update_namespace(const Namespace& space, const Properties& set,
+                        std::span<const std::string> unset) override {
     JsonWriter out;
     out.begin_object().key("updates").properties(set).key("removals").strings(unset);
-    session_->require({.endpoint = kUpdateNamespace, .id = {space, ""}, .body = out.end_object().take()});
+    session_->require(
+        {.endpoint = kUpdateNamespace, .id = {space, ""}, .body = out.end_object().take()});
   }
 
   std::vector<Namespace> list_namespaces(const Namespace& parent) override {
@@ -79,16 +83,21 @@ class RestCatalog final : public CatalogBackend {
     for_each_listed(call, "namespaces", [&](const Json& item) {
       // A server without nested namespaces may ignore the parent.
       Namespace space = item.as_strings();
-      if (space.size() <= parent.size() || !std::equal(parent.begin(), parent.end(), space.begin())) return;
+      if (space.size() <= parent.size() || !std::equal(parent.begin(), parent.end(), space.begin()))
+        return;
       space.resize(parent.size() + 1);
       children.insert(std::move(space));
     });
     return {children.begin(), children.end()};
   }
 
-  void drop_namespace(const Namespace& space) override { session_->require({kDropNamespace, TableId{space, ""}}); }
+  void drop_namespace(const Namespace& space) override {
+    session_->require({kDropNamespace, TableId{space, ""}});
+  }
 
-  std::vector<TableId> list_tables(const Namespace& space) override { return list(kListTables, space); }
+  std::vector<TableId> list_tables(const Namespace& space) override {
+    return list(kListTables, space);
+  }
 
   std::optional<TableState> find_table(const TableId& id) override {
     const std::optional<LoadedTable> known = loaded_.find(id);
@@ -96,21 +105,29 @@ class RestCatalog final : public CatalogBackend {
     if (known && !known->etag.empty()) call.headers["if-none-match"] = known->etag;
     const std::optional<net::Response> response = find(call);
     if (!response) return std::nullopt;
-    return known && response->status == 304 ? known->state : take_table(id, *response, ErrorKind::Io);
+    return known && response->status == 304 ? known->state
+                                            : take_table(id, *response, ErrorKind::Io);
   }
 
   std::string default_location(const TableId& /*id*/) override { return {}; }
 
   TablePlacement place_table(const TableId& id, const TableMetadata& draft) override {
-    const net::Response response = session_->require(
-        {.endpoint = kCreateTable, .id = id, .body = staged_creation_body(id, draft), .is_repeatable = true});
+    const net::Response response = session_->require({.endpoint = kCreateTable,
+                                                      .id = id,
+                                                      .body = staged_creation_body(id, draft),
+                                                      .is_repeatable = true});
     const TableState staged = take_table(id, response, ErrorKind::Io);
-    return {staged.metadata->location, staged.context, staged.metadata->uuid, staged.metadata->properties};
+    return {staged.metadata->location, staged.context, staged.metadata->uuid,
+            staged.metadata->properties};
   }
 
   TableState register_table(const TableId& id, const std::string& metadata_location) override {
     JsonWriter out;
-    out.begin_object().key("name").string(id.name).key("metadata-location").string(absolute_location(metadata_location));
+    out.begin_object()
+        .key("name")
+        .string(id.name)
+        .key("metadata-location")
+        .string(absolute_location(metadata_location));
     const Call call{.endpoint = kRegisterTable, .id = id, .body = out.end_object().take()};
     return take_table(id, session_->require(call), ErrorKind::CommitUnknown);
   }
@@ -122,7 +139,8 @@ class RestCatalog final : public CatalogBackend {
   void drop_table(const TableId& id) override { session_->require({kDropTable, id}); }
 
   std::vector<TableState> commit(std::span<const TableCommit> commits) override {
-    if (commits.size() > 1 && session_->supports(kCommitTransaction)) return commit_together(commits);
+    if (commits.size() > 1 && session_->supports(kCommitTransaction))
+      return commit_together(commits);
     if (commits.size() == 1) return {commit_alone(commits[0])};
     return commit_one_by_one(*this, commits, "this REST catalog cannot commit tables together",
                              [&](const TableCommit& one) { return commit_alone(one); });
@@ -138,20 +156,24 @@ class RestCatalog final : public CatalogBackend {
 
   std::optional<ViewState> find_view(const TableId& id) override {
     std::optional<ViewState> view;
-    if (const auto response = session_->supports(kLoadView) ? find({kLoadView, id}) : std::nullopt) {
+    if (const auto response =
+            session_->supports(kLoadView) ? find({kLoadView, id}) : std::nullopt) {
       read_reply(*response, ErrorKind::Io, [&](const Json& reply) {
-        view = ViewState{id, reply.string_at("metadata-location"),
-                         std::make_shared<const ViewMetadata>(view_metadata_from_json(reply["metadata"]))};
+        view = ViewState{
+            id, reply.string_at("metadata-location"),
+            std::make_shared<const ViewMetadata>(view_metadata_from_json(reply["metadata"]))};
       });
     }
     return view;
   }
 
   void commit_view(const ViewState& base, const ViewMetadata& next) override {
-    if (!session_->supports(kCreateView)) fail(ErrorKind::Unsupported, "this REST catalog has no views");
-    session_->require({.endpoint = base.metadata ? kReplaceView : kCreateView,
-                       .id = base.id,
-                       .body = base.metadata ? view_commit_body(base, next) : view_creation_body(base.id, next)});
+    if (!session_->supports(kCreateView))
+      fail(ErrorKind::Unsupported, "this REST catalog has no views");
+    session_->require(
+        {.endpoint = base.metadata ? kReplaceView : kCreateView,
+         .id = base.id,
+         .body = base.metadata ? view_commit_body(base, next) : view_creation_body(base.id, next)});
   }
 
   void rename_view(const TableId& id, const TableId& new_id) override {
@@ -165,13 +187,16 @@ class RestCatalog final : public CatalogBackend {
     if (call.id.space.empty()) return std::nullopt;
     net::Response response = session_->send(call);
     // A name such as db.t.snapshots is looked for as a table first, which flat catalogs refuse.
-    if (response.status == 404 || (response.status == 400 && call.id.space.size() > 1)) return std::nullopt;
+    if (response.status == 404 || (response.status == 400 && call.id.space.size() > 1))
+      return std::nullopt;
     if (!response.succeeded() && response.status != 304) session_->fail_with(response);
     return response;
   }
 
-  void for_each_listed(Call call, std::string_view member, const std::function<void(const Json&)>& visit) const {
-    if (const auto size = find_property(session_->settings(), "rest-page-size")) call.query["pageSize"] = *size;
+  void for_each_listed(Call call, std::string_view member,
+                       const std::function<void(const Json&)>& visit) const {
+    if (const auto size = find_property(session_->settings(), "rest-page-size"))
+      call.query["pageSize"] = *size;
     std::set<std::string> asked;
     for (std::string token; asked.insert(token).second;) {
       call.query["pageToken"] = token;
@@ -192,12 +217,14 @@ class RestCatalog final : public CatalogBackend {
   }
 
   /// A commit's reply says nothing of storage, so it `keeps_access` as it was.
-  TableState take_table(const TableId& id, const net::Response& response, ErrorKind on_failure, bool keeps_access = false) {
+  TableState take_table(const TableId& id, const net::Response& response, ErrorKind on_failure,
+                        bool keeps_access = false) {
     const std::optional<LoadedTable> known = loaded_.find(id);
     LoadedTable table = known.value_or(LoadedTable{TableState{.id = id, .context = context_}});
     read_reply(response, on_failure, [&](const Json& reply) {
       const std::string location = reply.string_at("metadata-location");
-      table.state.metadata = std::make_shared<const TableMetadata>(metadata_from_json(reply["metadata"]));
+      table.state.metadata =
+          std::make_shared<const TableMetadata>(metadata_from_json(reply["metadata"]));
       table.state.metadata_location = location;
       table.etag = location.empty() ? "" : response.header("etag");
       std::string access = access_fingerprint(reply);
@@ -218,15 +245,19 @@ class RestCatalog final : public CatalogBackend {
     if (response.succeeded()) return response;
     for (const TableCommit& commit : response.status == 400 ? commits : commits.first(0)) {
       const std::optional<TableState> now = commit.base ? find_table(commit.id) : std::nullopt;
-      if (now && now->metadata_location != commit.base_location) fail(ErrorKind::Conflict, "another writer committed first");
+      if (now && now->metadata_location != commit.base_location)
+        fail(ErrorKind::Conflict, "another writer committed first");
     }
     session_->fail_with(response);
   }
 
   TableState commit_alone(const TableCommit& commit) {
     const std::optional<LoadedTable> known = loaded_.find(commit.id);
-    const net::Response response = send_commit({.endpoint = kUpdateTable, .id = commit.id, .body = commit_body(commit), .token = known ? known->token : ""},
-                {&commit, 1});
+    const net::Response response = send_commit({.endpoint = kUpdateTable,
+                                                .id = commit.id,
+                                                .body = commit_body(commit),
+                                                .token = known ? known->token : ""},
+                                               {&commit, 1});
     return take_table(commit.id, response, ErrorKind::CommitUnknown, true);
   }
 
@@ -236,7 +267,8 @@ class RestCatalog final : public CatalogBackend {
     try {
       for (const TableCommit& commit : commits) tables.push_back(load_table(commit.id));
     } catch (const Error& error) {
-      fail(ErrorKind::CommitUnknown, "the commit was made, but its tables cannot be loaded: {}", std::string_view(error.what()));
+      fail(ErrorKind::CommitUnknown, "the commit was made, but its tables cannot be loaded: {}",
+           std::string_view(error.what()));
     }
     return tables;
   }
@@ -253,7 +285,8 @@ class RestCatalog final : public CatalogBackend {
 
 namespace serac {
 
-std::shared_ptr<CatalogBackend> open_rest_catalog(const Properties& settings, const std::shared_ptr<Runtime>& runtime) {
+std::shared_ptr<CatalogBackend> open_rest_catalog(const Properties& settings,
+                                                  const std::shared_ptr<Runtime>& runtime) {
   return std::make_shared<rest::RestCatalog>(settings, runtime);
 }
 

@@ -13,17 +13,20 @@ namespace serac::rest {
 namespace {
 
 net::HttpOptions http_options_of(const Properties& settings) {
-  return {.connect_timeout_ms = integer_property(settings, "rest.client.connection-timeout-ms", 10'000, 1),
-          .stall_timeout_ms = integer_property(settings, "rest.client.socket-timeout-ms", 60'000, 1),
-          .ca_file = first_property(settings, {"ssl.cabundle"}),
-          .client_certificate = first_property(settings, {"ssl.client.cert"}),
-          .client_key = first_property(settings, {"ssl.client.key"})};
+  return {
+      .connect_timeout_ms =
+          integer_property(settings, "rest.client.connection-timeout-ms", 10'000, 1),
+      .stall_timeout_ms = integer_property(settings, "rest.client.socket-timeout-ms", 60'000, 1),
+      .ca_file = first_property(settings, {"ssl.cabundle"}),
+      .client_certificate = first_property(settings, {"ssl.client.cert"}),
+      .client_key = first_property(settings, {"ssl.client.key"})};
 }
 
 /// Version 7, which starts with the time.
 std::string new_idempotency_key(const Runtime& runtime) {
   const std::string time = std::format("{:012x}", runtime.now_ms());
-  return std::format("{}-{}-7{}", time.substr(0, 8), time.substr(8, 4), runtime.new_uuid().substr(15));
+  return std::format("{}-{}-7{}", time.substr(0, 8), time.substr(8, 4),
+                     runtime.new_uuid().substr(15));
 }
 
 bool is_unauthorised(const net::Response& response) {
@@ -76,15 +79,18 @@ void Session::set_up_authentication() {
   }
   if (type == "basic") {
     settings_["header.Authorization"] =
-        "Basic " + to_base64(first_property(settings_, {"rest.auth.basic.username", "auth.basic.username"}) + ':' +
-                             first_property(settings_, {"rest.auth.basic.password", "auth.basic.password"}));
+        "Basic " +
+        to_base64(first_property(settings_, {"rest.auth.basic.username", "auth.basic.username"}) +
+                  ':' +
+                  first_property(settings_, {"rest.auth.basic.password", "auth.basic.password"}));
   }
   if (type == "basic" || type == "none" || type == "noop") return;
   if (!type.empty() && type != "oauth2" && type != "legacyoauth2" && type != "sigv4") {
     fail(ErrorKind::Unsupported, "auth.type must be oauth2, basic, sigv4 or none, not '{}'", type);
   }
   std::string id = first_property(settings_, {"auth.oauth2.client_id", "auth.oauth2.client-id"});
-  std::string secret = first_property(settings_, {"auth.oauth2.client_secret", "auth.oauth2.client-secret", "credential"});
+  std::string secret = first_property(
+      settings_, {"auth.oauth2.client_secret", "auth.oauth2.client-secret", "credential"});
   if (const size_t colon = secret.find(':'); id.empty() && colon != secret.npos) {
     id = secret.substr(0, colon);
     secret.erase(0, colon + 1);
@@ -101,20 +107,24 @@ void Session::set_up_authentication() {
       first);
 }
 
-net::Lease<std::string> Session::fetch_token(const std::string& id, const std::string& secret) const {
-  Properties form{{"grant_type", "client_credentials"}, {"client_secret", secret}, {"scope", "catalog"}};
+net::Lease<std::string> Session::fetch_token(const std::string& id,
+                                             const std::string& secret) const {
+  Properties form{
+      {"grant_type", "client_credentials"}, {"client_secret", secret}, {"scope", "catalog"}};
   if (!id.empty()) form["client_id"] = id;
   for (const char* key : {"scope", "audience", "resource"}) {
     const std::string value = first_property(settings_, {std::format("auth.oauth2.{}", key), key});
     if (!value.empty()) form[key] = value;
   }
-  std::string url = first_property(settings_, {"auth.oauth2.token_url", "auth.oauth2.token-url", "oauth2-server-uri"});
+  std::string url = first_property(
+      settings_, {"auth.oauth2.token_url", "auth.oauth2.token-url", "oauth2-server-uri"});
   if (url.empty()) url = url_of({kTokens});
   const std::string body = net::form_text(form);
   net::Request request{.url = url.contains("://") ? url : uri_ + '/' + url, .body = body};
   // Such as a realm. They are the catalog's, and no other server's business.
   if (net::split_url(request.url).host == net::split_url(uri_).host) {
-    for (const auto& [name, value] : properties_under(settings_, "header.")) request.headers[to_lower(name)] = value;
+    for (const auto& [name, value] : properties_under(settings_, "header."))
+      request.headers[to_lower(name)] = value;
   }
   return net::request_token(runtime_, http_, request, settings_);
 }
@@ -124,23 +134,28 @@ void Session::read_config(const Properties& own) {
   if (const auto warehouse = find_property(own, "warehouse")) call.query["warehouse"] = *warehouse;
   const net::Response response = send(call);
   if (!response.succeeded()) {
-    fail(ErrorKind::Io, "cannot open the REST catalog at {}: {}", net::split_url(uri_).host, complaint_in(response));
+    fail(ErrorKind::Io, "cannot open the REST catalog at {}: {}", net::split_url(uri_).host,
+         complaint_in(response));
   }
   read_reply(response, ErrorKind::Io, [&](const Json& config) {
-    settings_ = overlaid(overlaid(config.properties_at("defaults"), settings_), config.properties_at("overrides"));
-    for (const Json& endpoint : config.items_at("endpoints")) endpoints_.emplace(endpoint.as_string());
+    settings_ = overlaid(overlaid(config.properties_at("defaults"), settings_),
+                         config.properties_at("overrides"));
+    for (const Json& endpoint : config.items_at("endpoints"))
+      endpoints_.emplace(endpoint.as_string());
     takes_idempotency_keys_ = config.find("idempotency-key-lifetime").has_value();
   });
   uri_ = net::endpoint_url("uri", settings_["uri"]);
   if (!endpoints_.empty()) return;
   endpoints_.emplace(kCommitTransaction);
   if (bool_property(settings_, "view-endpoints-supported", false)) {
-    for (const Endpoint endpoint : {kListViews, kLoadView, kCreateView}) endpoints_.emplace(endpoint);
+    for (const Endpoint endpoint : {kListViews, kLoadView, kCreateView})
+      endpoints_.emplace(endpoint);
   }
 }
 
 std::string Session::namespace_text(const Namespace& space) const {
-  return join(space, net::url_unescape(find_property(settings_, "namespace-separator").value_or("%1F")));
+  return join(space,
+              net::url_unescape(find_property(settings_, "namespace-separator").value_or("%1F")));
 }
 
 std::string Session::url_of(const Call& call) const {
@@ -164,15 +179,18 @@ std::string Session::url_of(const Call& call) const {
 net::Response Session::send_once(net::Request request, const std::string& token) const {
   if (!token.empty()) request.headers["authorization"] = "Bearer " + token;
   if (aws_keys_) {
-    if (auto own = request.headers.extract("authorization")) request.headers["original-authorization"] = own.mapped();
+    if (auto own = request.headers.extract("authorization"))
+      request.headers["original-authorization"] = own.mapped();
     const std::string region = first_property(settings_, {"rest.signing-region"});
-    net::sign_for_aws(request, aws_keys_->get(), region.empty() ? net::aws_region(settings_, "rest.") : region,
-                      find_property(settings_, "rest.signing-name").value_or("execute-api"), runtime_.now_ms());
+    net::sign_for_aws(
+        request, aws_keys_->get(), region.empty() ? net::aws_region(settings_, "rest.") : region,
+        find_property(settings_, "rest.signing-name").value_or("execute-api"), runtime_.now_ms());
   }
   return http_.send(request);
 }
 
-net::Response Session::send_authorised(const net::Request& request, const std::string& table_token) const {
+net::Response Session::send_authorised(const net::Request& request,
+                                       const std::string& table_token) const {
   net::Response response;
   // A delivery that was refused had no effect, unlike one that got no reply.
   int unanswered = 0;
@@ -218,9 +236,12 @@ net::Response Session::send(const Call& call) const {
     return reply;
   });
   if (!changes || response.succeeded() || response.deliveries == 0) return response;
-  // With a key, a server repeats its verdict. Without, the first delivery may be what it objects to.
-  const bool is_verdict = response.status >= 400 && response.status <= 422 && response.status != 408 && !is_unauthorised(response);
-  if (is_verdict && (response.deliveries == 1 || (has_key && response.status != 403))) return response;
+  // With a key, a server repeats its verdict. Without, the first delivery may be what it objects
+  // to.
+  const bool is_verdict = response.status >= 400 && response.status <= 422 &&
+                          response.status != 408 && !is_unauthorised(response);
+  if (is_verdict && (response.deliveries == 1 || (has_key && response.status != 403)))
+    return response;
   fail(ErrorKind::CommitUnknown, "the REST catalog at {} may or may not have made the change: {}",
        net::split_url(uri_).host, complaint_in(response));
 }
@@ -233,7 +254,9 @@ net::Response Session::require(const Call& call) const {
 
 std::string Session::complaint_in(const net::Response& response) const {
   const std::string message = error_in(response).first;
-  return net::quotable(message.empty() ? response.summary() : std::format("{} ({})", message, response.summary()), settings_);
+  return net::quotable(
+      message.empty() ? response.summary() : std::format("{} ({})", message, response.summary()),
+      settings_);
 }
 
 void Session::fail_with(const net::Response& response) const {
@@ -242,12 +265,14 @@ void Session::fail_with(const net::Response& response) const {
   fail(kind, "the REST catalog at {}: {}", net::split_url(uri_).host, complaint_in(response));
 }
 
-void read_reply(const net::Response& response, ErrorKind kind, const std::function<void(const Json&)>& read) {
+void read_reply(const net::Response& response, ErrorKind kind,
+                const std::function<void(const Json&)>& read) {
   try {
     read(JsonDocument(response.body).root());
   } catch (const Error& error) {
     const bool is_kept = error.kind() == ErrorKind::Unsupported && kind != ErrorKind::CommitUnknown;
-    fail(is_kept ? error.kind() : kind, "the REST catalog's reply cannot be used: {}", std::string_view(error.what()));
+    fail(is_kept ? error.kind() : kind, "the REST catalog's reply cannot be used: {}",
+         std::string_view(error.what()));
   }
 }
 

@@ -68,7 +68,8 @@ class Session {
 };
 
 /// Runs `read` on a reply's JSON. What it finds wrong becomes `kind`.
-void read_reply(const net::Response& response, ErrorKind kind, const std::function<void(const Json&)>& read);
+void read_reply(const net::Response& response, ErrorKind kind,
+                const std::function<void(const Json&)>& read);
 
 void write_table_id(JsonWriter& out, const TableId& id);
 TableId table_id_from_json(const Json& json);

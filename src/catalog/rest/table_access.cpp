@@ -28,27 +28,33 @@ Properties settings_with(const Session& session, const Properties& config) {
 
 Properties headers_from_json(const Json& json) {
   Properties headers;
-  for (const auto& [name, values] : json.members()) headers[to_lower(name)] = join(values.as_strings(), ",");
+  for (const auto& [name, values] : json.members())
+    headers[to_lower(name)] = join(values.as_strings(), ",");
   return headers;
 }
 
 std::string url_in(const std::string& base, const std::string& endpoint) {
   if (endpoint.empty() || endpoint.contains("://")) return endpoint;
-  return std::format("{}{}{}", without_trailing_slashes(base), endpoint.starts_with('/') ? "" : "/", endpoint);
+  return std::format("{}{}{}", without_trailing_slashes(base), endpoint.starts_with('/') ? "" : "/",
+                     endpoint);
 }
 
-std::function<StorageAccess()> renewer(const std::shared_ptr<const Session>& session, const TableId& id,
-                                       const StorageAccess& first, const Properties& config) {
+std::function<StorageAccess()> renewer(const std::shared_ptr<const Session>& session,
+                                       const TableId& id, const StorageAccess& first,
+                                       const Properties& config) {
   Call call{.endpoint = kLoadCredentials, .id = id, .token = first_property(config, {"token"})};
-  call.url = url_in(session->uri(), first_property(config, {"client.refresh-credentials-endpoint",
-                                                            "gcs.oauth2.refresh-credentials-endpoint",
-                                                            "adls.refresh-credentials-endpoint"}));
-  const bool has_endpoint = !call.url.empty() || (session->supports(kLoadCredentials) && !first.credentials.empty());
+  call.url =
+      url_in(session->uri(), first_property(config, {"client.refresh-credentials-endpoint",
+                                                     "gcs.oauth2.refresh-credentials-endpoint",
+                                                     "adls.refresh-credentials-endpoint"}));
+  const bool has_endpoint =
+      !call.url.empty() || (session->supports(kLoadCredentials) && !first.credentials.empty());
   if (!has_endpoint) call.endpoint = kLoadTable;
   return [session, call, config, has_endpoint] {
     StorageAccess access;
     read_reply(session->require(call), ErrorKind::Io, [&](const Json& reply) {
-      access = {settings_with(*session, has_endpoint ? config : reply.properties_at("config")), credentials_in(reply)};
+      access = {settings_with(*session, has_endpoint ? config : reply.properties_at("config")),
+                credentials_in(reply)};
     });
     // So that their expiry counts.
     access.renew = [] { return StorageAccess(); };
@@ -56,11 +62,16 @@ std::function<StorageAccess()> renewer(const std::shared_ptr<const Session>& ses
   };
 }
 
-SignRequest signer(const std::shared_ptr<const Session>& session, const TableId& id, const Properties& settings, const Json& loaded) {
-  Call call{.endpoint = kSignRequest, .id = id, .token = first_property(loaded.properties_at("config"), {"token"}), .is_repeatable = true};
+SignRequest signer(const std::shared_ptr<const Session>& session, const TableId& id,
+                   const Properties& settings, const Json& loaded) {
+  Call call{.endpoint = kSignRequest,
+            .id = id,
+            .token = first_property(loaded.properties_at("config"), {"token"}),
+            .is_repeatable = true};
   const std::string base = first_property(settings, {"signer.uri", "s3.signer.uri"});
   std::string endpoint = first_property(settings, {"signer.endpoint", "s3.signer.endpoint"});
-  if (endpoint.empty() && (!base.empty() || !session->supports(kSignRequest))) endpoint = "v1/aws/s3/sign";
+  if (endpoint.empty() && (!base.empty() || !session->supports(kSignRequest)))
+    endpoint = "v1/aws/s3/sign";
   call.url = url_in(base.empty() ? session->uri() : base, endpoint);
   Properties passed;
   if (const auto config = loaded.find("remote-signing-config")) {
@@ -72,7 +83,8 @@ SignRequest signer(const std::shared_ptr<const Session>& session, const TableId&
     out.begin_object().key("region").string(region).key("uri").string(request.url);
     out.key("method").string(request.method).key("properties").properties(passed);
     // The signer has to see which files go.
-    if (request.method == "POST" && request.url.contains("?delete")) out.key("body").string(request.body);
+    if (request.method == "POST" && request.url.contains("?delete"))
+      out.key("body").string(request.body);
     out.key("headers").begin_object();
     for (const auto& [name, value] : request.headers) out.key(name).strings({&value, 1});
     Call asking = call;
@@ -86,14 +98,20 @@ SignRequest signer(const std::shared_ptr<const Session>& session, const TableId&
 
 }  // namespace
 
-StorageAccess table_access(const std::shared_ptr<const Session>& session, const TableId& id, const Json& loaded) {
+StorageAccess table_access(const std::shared_ptr<const Session>& session, const TableId& id,
+                           const Json& loaded) {
   const Properties config = loaded.properties_at("config");
   StorageAccess access{settings_with(*session, config), credentials_in(loaded)};
   if (find_property(config, "scan-planning-mode") == "server") {
-    fail(ErrorKind::Unsupported, "the catalog wants to plan the scans of {} itself, which Serac cannot ask for", id.to_string());
+    fail(ErrorKind::Unsupported,
+         "the catalog wants to plan the scans of {} itself, which Serac cannot ask for",
+         id.to_string());
   }
-  const auto is_lent = [](const auto& setting) { return setting.first != "token" && net::is_secret(setting.first); };
-  if (!access.credentials.empty() || std::ranges::any_of(config, is_lent)) access.renew = renewer(session, id, access, config);
+  const auto is_lent = [](const auto& setting) {
+    return setting.first != "token" && net::is_secret(setting.first);
+  };
+  if (!access.credentials.empty() || std::ranges::any_of(config, is_lent))
+    access.renew = renewer(session, id, access, config);
   if (bool_property(access.settings, "s3.remote-signing-enabled", false) ||
       find_property(access.settings, "s3.signer") == "S3V4RestSigner") {
     access.sign = signer(session, id, access.settings, loaded);

@@ -3,8 +3,7 @@
 namespace serac {
 
 void create_catalog_tables(SqlConnection& connection) {
-  connection.execute(R"(
-    CREATE TABLE IF NOT EXISTS iceberg_tables (
+  connection.create_table("iceberg_tables", R"((
       catalog_name VARCHAR(255) NOT NULL,
       table_namespace VARCHAR(255) NOT NULL,
       table_name VARCHAR(255) NOT NULL,
@@ -12,8 +11,7 @@ void create_catalog_tables(SqlConnection& connection) {
       previous_metadata_location VARCHAR(1000),
       iceberg_type VARCHAR(5),
       PRIMARY KEY (catalog_name, table_namespace, table_name)))");
-  connection.execute(R"(
-    CREATE TABLE IF NOT EXISTS iceberg_namespace_properties (
+  connection.create_table("iceberg_namespace_properties", R"((
       catalog_name VARCHAR(255) NOT NULL,
       namespace VARCHAR(255) NOT NULL,
       property_key VARCHAR(255),

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "storage/file_io.h"
 #include "serac/properties.h"
+#include "storage/file_io.h"
 
 namespace serac {
 
@@ -24,6 +24,10 @@ class SqlConnection {
   /// Returns the number of rows changed.
   virtual int execute(const std::string& sql, Arguments arguments = {}) = 0;
   virtual bool has_column(std::string_view table, std::string_view column) = 0;
+  /// If it is missing, within a write. `columns` has its parentheses.
+  virtual void create_table(const std::string& name, const std::string& columns) {
+    execute("CREATE TABLE IF NOT EXISTS " + name + " " + columns);
+  }
 };
 
 /// A database with the tables of Java's JdbcCatalog. Thread-safe.

@@ -22,9 +22,10 @@ Properties connection_parameters(const Properties& settings) {
       PQconninfoParse(plain.c_str(), nullptr), PQconninfoFree);
   // libpq's complaint would repeat the URI, with its password.
   if (!options) {
-    fail(ErrorKind::Invalid,
-         "the catalog's uri must be postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with punctuation "
-         "in its parts percent-encoded, and only libpq's parameters after it");
+    fail(
+        ErrorKind::Invalid,
+        "the catalog's uri must be postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with punctuation "
+        "in its parts percent-encoded, and only libpq's parameters after it");
   }
   Properties parameters{{"connect_timeout", "10"},
                         {"keepalives_idle", "30"},
@@ -34,7 +35,8 @@ Properties connection_parameters(const Properties& settings) {
     if (option->val != nullptr) parameters[option->keyword] = option->val;
   }
   for (const char* key : {"user", "password"}) {
-    if (const auto value = find_property(settings, std::format("jdbc.{}", key))) parameters[key] = *value;
+    if (const auto value = find_property(settings, std::format("jdbc.{}", key)))
+      parameters[key] = *value;
   }
   parameters["client_encoding"] = "UTF8";
   return parameters;
@@ -82,6 +84,13 @@ class PostgresConnection final : public SqlConnection {
                 .empty();
   }
 
+  /// IF NOT EXISTS alone fails when two create a table at once, and needs the right to create one.
+  void create_table(const std::string& name, const std::string& columns) override {
+    if (!query("SELECT 1 WHERE to_regclass(?1) IS NOT NULL", {name}).empty()) return;
+    execute("SELECT pg_advisory_xact_lock(hashtext('iceberg_tables'))");
+    SqlConnection::create_table(name, columns);
+  }
+
  private:
   using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
 
@@ -93,9 +102,10 @@ class PostgresConnection final : public SqlConnection {
       if (text.contains('\0')) fail(ErrorKind::Invalid, "PostgreSQL cannot hold a NUL character");
       values.push_back(text.c_str());
     }
-    Result result(PQexecParams(connection_.get(), replace_all(sql, "?", "$").c_str(),
-                               static_cast<int>(values.size()), nullptr, values.data(), nullptr, nullptr, 0),
-                  PQclear);
+    Result result(
+        PQexecParams(connection_.get(), replace_all(sql, "?", "$").c_str(),
+                     static_cast<int>(values.size()), nullptr, values.data(), nullptr, nullptr, 0),
+        PQclear);
     const ExecStatusType status = PQresultStatus(result.get());
     if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) fail_with(result.get());
     return result;
@@ -109,7 +119,8 @@ class PostgresConnection final : public SqlConnection {
     const ErrorKind kind = state.starts_with("22")   ? ErrorKind::Invalid
                            : state.starts_with("40") ? ErrorKind::Conflict
                                                      : ErrorKind::Io;
-    fail(kind, "the catalog's PostgreSQL: {}", net::quotable(PQerrorMessage(connection_.get()), parameters_));
+    fail(kind, "the catalog's PostgreSQL: {}",
+         net::quotable(PQerrorMessage(connection_.get()), parameters_));
   }
 
   const Properties& parameters_;
@@ -122,7 +133,9 @@ class PostgresDatabase final : public Database {
       : parameters_(connection_parameters(settings)),
         free_(std::min<int64_t>(integer_property(settings, "clients", 8, 1), 1024)) {}
 
-  void read(const Action& action) override { with_connection(action, [](PostgresConnection&) {}); }
+  void read(const Action& action) override {
+    with_connection(action, [](PostgresConnection&) {});
+  }
 
   void write(const Action& action) override {
     with_connection([](SqlConnection& connection) { connection.execute("BEGIN"); },
@@ -169,8 +182,6 @@ class PostgresDatabase final : public Database {
     auto connection = std::make_unique<PostgresConnection>(parameters_);
     if (!has_tables_ && !has_catalog_tables(*connection)) {
       connection->execute("BEGIN");
-      // IF NOT EXISTS alone fails when two create a table at once.
-      connection->execute("SELECT pg_advisory_xact_lock(hashtext('iceberg_tables'))");
       create_catalog_tables(*connection);
       connection->execute("COMMIT");
     }

@@ -46,7 +46,8 @@ class SqlStore::Rows {
   bool has_namespace(const Namespace& space) {
     if (!is_storable(space)) return false;
     const std::string name = join(space, ".");
-    const std::string around = " WHERE catalog_name = ?1 AND substr({} || '.', 1, length(?2) + 1) = ?2 || '.'";
+    const std::string around =
+        " WHERE catalog_name = ?1 AND substr({} || '.', 1, length(?2) + 1) = ?2 || '.'";
     return !sql.query("SELECT 1 FROM iceberg_namespace_properties" + kOfNamespace +
                           " UNION ALL SELECT 1 FROM iceberg_tables" + kInNamespace +
                           " UNION ALL SELECT 1 FROM iceberg_namespace_properties" +
@@ -78,7 +79,8 @@ class SqlStore::Rows {
 
   std::optional<CatalogEntry> find(const TableId& id) {
     if (!is_storable(id.space) || !is_text(id.name)) return std::nullopt;
-    auto rows = sql.query("SELECT * FROM iceberg_tables" + kWithName, {name_, join(id.space, "."), id.name});
+    auto rows = sql.query("SELECT * FROM iceberg_tables" + kWithName,
+                          {name_, join(id.space, "."), id.name});
     return rows.empty() ? std::nullopt : std::optional(entry_of(rows[0]));
   }
 
@@ -113,11 +115,14 @@ class SqlStore::Rows {
     const std::string unmoved = kWithName + " AND metadata_location = ?4";
     const int changed =
         move.next == move.previous
-            ? sql.execute("UPDATE iceberg_tables SET metadata_location = metadata_location" + unmoved,
-                          {name_, space, move.id.name, move.previous})
-            : sql.execute("UPDATE iceberg_tables SET previous_metadata_location = metadata_location,"
-                          " metadata_location = ?5" + unmoved,
-                          {name_, space, move.id.name, move.previous, move.next});
+            ? sql.execute(
+                  "UPDATE iceberg_tables SET metadata_location = metadata_location" + unmoved,
+                  {name_, space, move.id.name, move.previous})
+            : sql.execute(
+                  "UPDATE iceberg_tables SET previous_metadata_location = metadata_location,"
+                  " metadata_location = ?5" +
+                      unmoved,
+                  {name_, space, move.id.name, move.previous, move.next});
     if (changed == 0) require_unmoved(move, std::nullopt);
   }
 
@@ -127,7 +132,9 @@ class SqlStore::Rows {
   const std::string& name_;
 };
 
-SqlStore::Rider::Rider(Database::Action action) : action_(std::move(action)) { current_rider = this; }
+SqlStore::Rider::Rider(Database::Action action) : action_(std::move(action)) {
+  current_rider = this;
+}
 
 SqlStore::Rider::~Rider() { current_rider = nullptr; }
 
@@ -139,7 +146,8 @@ void SqlStore::read(const std::function<void(Rows&)>& action) {
 }
 
 void SqlStore::write(const std::function<void(Rows&)>& action) {
-  Rider* rider = current_rider != nullptr && !current_rider->has_committed_ ? current_rider : nullptr;
+  Rider* rider =
+      current_rider != nullptr && !current_rider->has_committed_ ? current_rider : nullptr;
   database_->write([&](SqlConnection& connection) {
     if (rider != nullptr) rider->action_(connection);
     Rows rows(connection, name_);
@@ -174,8 +182,9 @@ std::optional<Properties> SqlStore::find_namespace(const Namespace& space) {
   std::optional<Properties> found;
   read([&](Rows& rows) {
     Properties properties;
-    for (Properties& row : rows.sql.query("SELECT * FROM iceberg_namespace_properties" + kOfNamespace,
-                                          {name_, join(space, ".")})) {
+    for (Properties& row :
+         rows.sql.query("SELECT * FROM iceberg_namespace_properties" + kOfNamespace,
+                        {name_, join(space, ".")})) {
       properties[row["property_key"]] = row["property_value"];
     }
     if (properties.empty() && !rows.has_namespace(space)) return;
@@ -193,8 +202,9 @@ void SqlStore::update_namespace(const Namespace& space, const Properties& set,
   write([&](Rows& rows) {
     rows.require_namespace(space);
     for (const std::string& key : unset) {
-      rows.sql.execute("DELETE FROM iceberg_namespace_properties" + kOfNamespace + " AND property_key = ?3",
-                       {name_, name, key});
+      rows.sql.execute(
+          "DELETE FROM iceberg_namespace_properties" + kOfNamespace + " AND property_key = ?3",
+          {name_, name, key});
     }
     for (const auto& [key, value] : stored) {
       rows.sql.execute(
@@ -220,7 +230,8 @@ void SqlStore::drop_namespace(const Namespace& space) {
   read([&](Rows& rows) { rows.require_namespace(space); });
   write([&](Rows& rows) {
     if (!rows.children_of(space).empty() ||
-        !rows.sql.query("SELECT 1 FROM iceberg_tables" + kInNamespace + " LIMIT 1", {name_, name}).empty()) {
+        !rows.sql.query("SELECT 1 FROM iceberg_tables" + kInNamespace + " LIMIT 1", {name_, name})
+             .empty()) {
       fail(ErrorKind::Invalid, "the namespace {} is not empty", dotted_name(space));
     }
     rows.sql.execute("DELETE FROM iceberg_namespace_properties" + kOfNamespace, {name_, name});
@@ -243,7 +254,8 @@ std::vector<TableId> SqlStore::list(const Namespace& space, EntryKind kind) {
   std::vector<Properties> found;
   read([&](Rows& rows) {
     rows.require_namespace(space);
-    found = rows.sql.query("SELECT * FROM iceberg_tables" + kInNamespace, {name_, join(space, ".")});
+    found =
+        rows.sql.query("SELECT * FROM iceberg_tables" + kInNamespace, {name_, join(space, ".")});
   });
   std::vector<TableId> ids;
   for (Properties& row : found) {
@@ -259,8 +271,10 @@ std::shared_ptr<const CatalogEntries> SqlStore::all_entries() {
   if (!version.empty() && version == entries_version_) return entries_;
   CatalogEntries entries;
   read([&](Rows& rows) {
-    for (Properties& row : rows.sql.query("SELECT * FROM iceberg_tables WHERE catalog_name = ?1", {name_})) {
-      entries.emplace(TableId{split(row["table_namespace"], '.'), row["table_name"]}, entry_of(row));
+    for (Properties& row :
+         rows.sql.query("SELECT * FROM iceberg_tables WHERE catalog_name = ?1", {name_})) {
+      entries.emplace(TableId{split(row["table_namespace"], '.'), row["table_name"]},
+                      entry_of(row));
     }
   });
   entries_version_ = std::move(version);
@@ -272,9 +286,9 @@ void SqlStore::rename(const TableId& id, EntryKind kind, const TableId& new_id) 
   write([&](Rows& rows) {
     require_kind(id, rows.find(id), kind);
     rows.require_free_name(new_id);
-    const int changed =
-        rows.sql.execute("UPDATE iceberg_tables SET table_namespace = ?4, table_name = ?5" + kWithName,
-                         {name_, join(id.space, "."), id.name, join(new_id.space, "."), new_id.name});
+    const int changed = rows.sql.execute(
+        "UPDATE iceberg_tables SET table_namespace = ?4, table_name = ?5" + kWithName,
+        {name_, join(id.space, "."), id.name, join(new_id.space, "."), new_id.name});
     if (changed == 0) require_kind(id, std::nullopt, kind);
   });
 }
@@ -283,8 +297,17 @@ void SqlStore::drop(const TableId& id, EntryKind kind) {
   require_kind(id, find(id), kind);
   write([&](Rows& rows) {
     require_kind(id, rows.find(id), kind);
-    const int changed = rows.sql.execute("DELETE FROM iceberg_tables" + kWithName, {name_, join(id.space, "."), id.name});
+    const int changed = rows.sql.execute("DELETE FROM iceberg_tables" + kWithName,
+                                         {name_, join(id.space, "."), id.name});
     if (changed == 0) require_kind(id, std::nullopt, kind);
+  });
+}
+
+void SqlStore::drop_unmoved(const TableId& id, const std::string& metadata_location) {
+  write([&](Rows& rows) {
+    rows.update({id, metadata_location, metadata_location});
+    rows.sql.execute("DELETE FROM iceberg_tables" + kWithName,
+                     {name_, join(id.space, "."), id.name});
   });
 }
 
@@ -313,7 +336,7 @@ void SqlStore::check_owns_files(const TableState& table) {
   for (; folder.has_relative_path(); folder = folder.parent_path()) {
     std::error_code missing;
     if (std::filesystem::equivalent(folder / "catalog.db", database_->path(), missing)) return;
-    if (std::filesystem::exists(folder / "catalog.db", missing)) {
+    if (std::filesystem::is_regular_file(folder / "catalog.db", missing)) {
       fail(ErrorKind::Invalid,
            "the files of {} lie in another warehouse, '{}', as they do after a warehouse is copied",
            table.id.to_string(), folder.string());
@@ -323,12 +346,14 @@ void SqlStore::check_owns_files(const TableState& table) {
 
 std::shared_ptr<CatalogBackend> open_embedded_catalog(std::string_view warehouse, Context context) {
   if (is_remote(warehouse)) {
-    fail(ErrorKind::Invalid,
-         "a warehouse in object storage needs a catalog elsewhere: set uri to sqlite:///FILE, or to "
-         "a PostgreSQL database or a REST catalog");
+    fail(
+        ErrorKind::Invalid,
+        "a warehouse in object storage needs a catalog elsewhere: set uri to sqlite:///FILE, or to "
+        "a PostgreSQL database or a REST catalog");
   }
   const std::string folder = absolute_location(warehouse);
-  auto store = std::make_shared<SqlStore>(open_sqlite(local_path(folder) + "/catalog.db", context.io), "default");
+  auto store = std::make_shared<SqlStore>(
+      open_sqlite(local_path(folder) + "/catalog.db", context.io), "default");
   return std::make_shared<PointerCatalog>(std::move(store), folder, std::move(context));
 }
 

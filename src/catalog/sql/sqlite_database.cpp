@@ -13,9 +13,13 @@ namespace {
 /// Stands for a catalog that nothing has been written to.
 class EmptyConnection final : public SqlConnection {
  public:
-  std::vector<Properties> query(const std::string& /*sql*/, Arguments /*values*/) override { return {}; }
+  std::vector<Properties> query(const std::string& /*sql*/, Arguments /*values*/) override {
+    return {};
+  }
   int execute(const std::string& /*sql*/, Arguments /*values*/) override { return 0; }
-  bool has_column(std::string_view /*table*/, std::string_view /*column*/) override { return false; }
+  bool has_column(std::string_view /*table*/, std::string_view /*column*/) override {
+    return false;
+  }
 };
 
 class SqliteDatabase final : public Database {

@@ -167,7 +167,8 @@ Statistics read_statistics(ThriftReader& in) {
   return current.min || current.max ? current : legacy;
 }
 
-ParquetFile::ParquetFile(const Context& context, std::shared_ptr<InputFile> input, const std::string& location, int64_t& fetched)
+ParquetFile::ParquetFile(const Context& context, std::shared_ptr<InputFile> input,
+                         const std::string& location, int64_t& fetched)
     : runtime_(context.runtime),
       input_(std::move(input)),
       key_(location + '\0' + std::to_string(input_->size())),

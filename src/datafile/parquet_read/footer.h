@@ -64,7 +64,8 @@ struct Footer {
 class ParquetFile {
  public:
   /// Adds the bytes that it fetches to `fetched`.
-  ParquetFile(const Context& context, std::shared_ptr<InputFile> input, const std::string& location, int64_t& fetched);
+  ParquetFile(const Context& context, std::shared_ptr<InputFile> input, const std::string& location,
+              int64_t& fetched);
 
   const InputFile& input() const { return *input_; }
   const Footer& footer() const { return *footer_; }

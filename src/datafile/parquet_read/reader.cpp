@@ -21,7 +21,8 @@ constexpr int64_t kPartBytes = 64 << 20;
 constexpr int64_t kMergedReadBytes = 256 << 10;
 /// For all the columns of a part.
 constexpr int64_t kReadAheadBytes = 16 << 20;
-/// What is worth fetching from a remote store, though not all of it may be needed, to save a request.
+/// What is worth fetching from a remote store, though not all of it may be needed, to save a
+/// request.
 constexpr int64_t kOneRequestBytes = 16 << 20;
 /// A scan that wants less than one row in so many is a look-up.
 constexpr int64_t kLookUpRatio = 8;
@@ -39,7 +40,8 @@ struct CachedDictionary {
 
 /// One request for all of a small file is faster than one for its footer and one for its columns.
 std::shared_ptr<void> prefetch_if_small(const InputFile& input, const FileRequest& request) {
-  const bool wants_most = request.filter.op == Op::True && request.columns.size() * 2 >= request.schema.size();
+  const bool wants_most =
+      request.filter.op == Op::True && request.columns.size() * 2 >= request.schema.size();
   if (input.size() > (wants_most ? kOneRequestBytes : kOneRequestBytes / 16)) return nullptr;
   return input.prefetch(std::array{ByteRange{0, input.size()}});
 }
@@ -82,8 +84,9 @@ class RowGroupScan {
       const ColumnChunk& chunk = group.columns[leaf.field->column];
       entry->second.chunk = &chunk;
       entry->second.rows = group.rows;
-      entry->second.max_read_ahead = std::min<int64_t>(
-          scan_->input->is_remote() ? kOneRequestBytes : kMergedReadBytes, kReadAheadBytes / scan_->projection.leaves().size());
+      entry->second.max_read_ahead =
+          std::min<int64_t>(scan_->input->is_remote() ? kOneRequestBytes : kMergedReadBytes,
+                            kReadAheadBytes / scan_->projection.leaves().size());
       is_indexed = is_indexed && chunk.offset_index.size > 0;
       bytes += bytes_in_memory(chunk, leaf);
     }
@@ -216,7 +219,8 @@ class RowGroupScan {
         continue;
       }
       const OffsetIndex& pages = *scan.index;
-      if (!scan.dictionary_was_cached) bytes.push_back({chunk.offset, pages[0].bytes.offset - chunk.offset});
+      if (!scan.dictionary_was_cached)
+        bytes.push_back({chunk.offset, pages[0].bytes.offset - chunk.offset});
       for (const RowRange& rows : ranges_) {
         const int64_t start = pages[page_of(pages, rows.begin)].bytes.offset;
         bytes.push_back({start, pages[page_of(pages, rows.end - 1)].bytes.end() - start});

@@ -47,8 +47,9 @@ MigrationResult run(Engine& engine, const Arguments& arguments, const Source& so
            id.to_string());
     }
     CatalogBackend& catalog = *engine.catalog();
-    hive::HiveTable found = source.format ? hive::read_hive_folder(*catalog.context().io, source.path)
-                                          : hive::read_source(catalog, *catalog.context().io, source.path, false);
+    hive::HiveTable found =
+        source.format ? hive::read_hive_folder(*catalog.context().io, source.path)
+                      : hive::read_source(catalog, *catalog.context().io, source.path, false);
     found.format = source.format;
     result = hive::migrate_into(transaction, found, migration);
   });
@@ -93,15 +94,19 @@ Name name_of_folder(const std::string& path) {
 }
 
 /// As in Spark, the Hive table gets another name first, which keeps its writers off it.
-ResultRows take_over_name(Engine& engine, const Arguments& arguments, const hive::MetastoreSource& source) {
+ResultRows take_over_name(Engine& engine, const Arguments& arguments,
+                          const hive::MetastoreSource& source) {
   engine.check_outside_transaction();
   const std::string folder = hive::read_metastore_table(source, false).folder;
   // Hive's folder stays as it is, so the new table's own files go beside it.
   std::string location = source.catalog->default_location(source.id);
-  if (hive::lies_in(hive::real_location(location), folder) || hive::lies_in(folder, hive::real_location(location))) {
+  if (hive::lies_in(hive::real_location(location), folder) ||
+      hive::lies_in(folder, hive::real_location(location))) {
     location = folder + "_iceberg";
   }
-  const TableId backup{source.id.space, to_lower(arguments.text("backup_table_name").value_or(source.id.name + "_backup_"))};
+  const TableId backup{
+      source.id.space,
+      to_lower(arguments.text("backup_table_name").value_or(source.id.name + "_backup_"))};
   Name name = TableId::parse(to_lower(replace_all(*arguments.text("table"), "`", "\""))).space;
   const std::string backup_text = TableId{name, backup.name}.to_string();
   name.push_back(source.id.name);
@@ -114,18 +119,21 @@ ResultRows take_over_name(Engine& engine, const Arguments& arguments, const hive
     try {
       put_back();
     } catch (const Error&) {
-      fail(error.kind(), "{}; the Hive table is now {}", std::string_view(error.what()), backup.to_string());
+      fail(error.kind(), "{}; the Hive table is now {}", std::string_view(error.what()),
+           backup.to_string());
     }
     throw;
   }
-  if (arguments.boolean("drop_backup").value_or(false)) source.metastore().forget_hive_table(backup);
+  if (arguments.boolean("drop_backup").value_or(false))
+    source.metastore().forget_hive_table(backup);
   return rows;
 }
 
 ResultRows call_migrate(Engine& engine, const Arguments& arguments) {
   const Source source = source_of(*arguments.text("table"));
   const bool is_named = arguments.text("into").has_value();
-  const auto stored = source.format ? std::nullopt : hive::metastore_source(*engine.catalog(), source.path);
+  const auto stored =
+      source.format ? std::nullopt : hive::metastore_source(*engine.catalog(), source.path);
   if (stored && !is_named) return take_over_name(engine, arguments, *stored);
   if (arguments.text("backup_table_name")) {
     fail(ErrorKind::Invalid, "{}, so 'backup_table_name' has nothing to name",

@@ -87,9 +87,9 @@ struct DescribeNamespace {
 };
 
 using Statement =
-    std::variant<CreateNamespace, AlterNamespace, DropNamespace, UseNamespace, CreateTable, DropTable, AlterTable,
-                 CreateView, DropView, AlterView, ShowNamespaces, ShowTables, ShowViews,
-                 ShowProperties, ShowCreateTable, DescribeTable, DescribeNamespace>;
+    std::variant<CreateNamespace, AlterNamespace, DropNamespace, UseNamespace, CreateTable,
+                 DropTable, AlterTable, CreateView, DropView, AlterView, ShowNamespaces, ShowTables,
+                 ShowViews, ShowProperties, ShowCreateTable, DescribeTable, DescribeNamespace>;
 
 /// What a statement takes a name for.
 enum class NameUse : uint8_t { Namespace, New, Table, Relation };

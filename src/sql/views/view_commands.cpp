@@ -22,7 +22,8 @@ void refuse_cycle(CatalogBackend& catalog, const TableId& id, duckdb::SelectStat
     const std::optional<TableId> view = resolve_view_id(catalog, name);
     if (view == id) fail(ErrorKind::Invalid, "the view {} would read itself", id.to_string());
     if (!view || !seen.insert(*view).second) continue;
-    const Query inner = parse_view_query(catalog, *view, load_view(catalog, *view).metadata->version());
+    const Query inner =
+        parse_view_query(catalog, *view, load_view(catalog, *view).metadata->version());
     refuse_cycle(catalog, id, *inner, seen);
   }
 }
@@ -63,7 +64,9 @@ std::string run_view_command(Engine& engine, const CreateView& create) {
   CatalogBackend& catalog = *engine.catalog();
   const TableId named = Lookup(engine).new_table_id(create.name);
   if (const Namespace other = catalog_part_of(catalog, named.space); !other.empty()) {
-    fail(ErrorKind::Invalid, "names in a view mean what they do in its catalog, so create {} with --catalog {}", named.to_string(), other[0]);
+    fail(ErrorKind::Invalid,
+         "names in a view mean what they do in its catalog, so create {} with --catalog {}",
+         named.to_string(), other[0]);
   }
   const std::optional<TableId> existing = resolve_view_id(catalog, named);
   const TableId id = existing.value_or(named);

@@ -35,17 +35,21 @@ Name joined(Name first, const Name& rest) {
 }
 
 /// A dotted name as a schema of the warehouse and a name in it. `home` names the view's catalog.
-Name fit_name(CatalogBackend& catalog, const Namespace& home, const ViewVersion& version, Name name) {
+Name fit_name(CatalogBackend& catalog, const Namespace& home, const ViewVersion& version,
+              Name name) {
   if (name.size() > 2 && catalog.names_catalog(name[0])) {
     return {join(catalog.shortest_name({name.begin(), name.end() - 1}), "."), name.back()};
   }
-  const auto is_namespace = [&] { return resolve_namespace(catalog, joined(home, {name[0]})).has_value(); };
+  const auto is_namespace = [&] {
+    return resolve_namespace(catalog, joined(home, {name[0]})).has_value();
+  };
   const bool starts_with_catalog =
       equals_ignoring_case(name[0], kDatabaseName) ||
       (name[0] == version.default_catalog.value_or(kSharedCatalogName) && !is_namespace());
   if (name.size() > 2 && starts_with_catalog) {
     name.erase(name.begin());
-  } else if (!is_namespace() && resolve_table_id(catalog, {joined(home, version.default_namespace), name[0]})) {
+  } else if (!is_namespace() &&
+             resolve_table_id(catalog, {joined(home, version.default_namespace), name[0]})) {
     // A table's metadata table or branch.
     name.insert(name.begin(), version.default_namespace.begin(), version.default_namespace.end());
   }

@@ -15,7 +15,9 @@ namespace {
 
 constexpr const char* kAzureVersion = "2021-12-02";
 
-Properties md5_header(std::string_view bytes) { return {{"content-md5", to_base64(net::md5(bytes))}}; }
+Properties md5_header(std::string_view bytes) {
+  return {{"content-md5", to_base64(net::md5(bytes))}};
+}
 
 class AzureUpload final : public Upload {
  public:
@@ -55,11 +57,13 @@ class AzureStore final : public ObjectStore {
   explicit AzureStore(StoreSetup setup)
       : ObjectStore(std::move(setup)),
         url_(find_azure_account(setup_.root, settings_).url),
-        default_token_(setup_.runtime,
-                       [this](const std::string* /*old*/) { return azure_default_token(settings_); }) {}
+        default_token_(setup_.runtime, [this](const std::string* /*old*/) {
+          return azure_default_token(settings_);
+        }) {}
 
   void put(const std::string& key, std::string_view bytes) override {
-    must({"PUT", url_of(key), overlaid(md5_header(bytes), {{"x-ms-blob-type", "BlockBlob"}}), bytes});
+    must({"PUT", url_of(key), overlaid(md5_header(bytes), {{"x-ms-blob-type", "BlockBlob"}}),
+          bytes});
   }
 
   std::unique_ptr<Upload> start_upload(const std::string& key) override {
@@ -80,21 +84,28 @@ class AzureStore final : public ObjectStore {
   std::vector<std::string> remove_batch(std::span<const std::string> keys) override {
     const Properties current = setup_.settings->get();
     std::vector<net::Request> parts;
-    for (const std::string& key : keys) add_credentials(parts.emplace_back("DELETE", url_of(key)), current);
-    const net::Response response = call({"POST", url_ + "?restype=container&comp=batch",
-                                         Properties{{"content-type", kBatchContentType}}, batch_body(parts)});
+    for (const std::string& key : keys)
+      add_credentials(parts.emplace_back("DELETE", url_of(key)), current);
+    const net::Response response =
+        call({"POST", url_ + "?restype=container&comp=batch",
+              Properties{{"content-type", kBatchContentType}}, batch_body(parts)});
     if (batch_has_deleted(response, keys.size())) return {};
     return {keys.begin(), keys.end()};
   }
 
   void list(const std::string& prefix, bool is_deep,
             const std::function<void(Listed)>& visit) override {
-    Properties query{{"restype", "container"}, {"comp", "list"}, {"include", "metadata"}, {"maxresults", "1000"}};
+    Properties query{{"restype", "container"},
+                     {"comp", "list"},
+                     {"include", "metadata"},
+                     {"maxresults", "1000"}};
     if (!prefix.empty()) query["prefix"] = prefix;
     if (!is_deep) query["delimiter"] = "/";
     do {
-      const std::optional<net::Xml> page = net::parse_xml(must({"GET", url_ + '?' + net::form_text(query)}).body);
-      if (!page || page->name != "EnumerationResults") fail(ErrorKind::Io, "the reply is not Azure's");
+      const std::optional<net::Xml> page =
+          net::parse_xml(must({"GET", url_ + '?' + net::form_text(query)}).body);
+      if (!page || page->name != "EnumerationResults")
+        fail(ErrorKind::Io, "the reply is not Azure's");
       for (const net::Xml& item : (*page)["Blobs"].children) {
         const std::string& name = item["Name"].text;
         if (name.ends_with('/') || item["Metadata"]["hdi_isfolder"].text == "true") {
@@ -109,7 +120,9 @@ class AzureStore final : public ObjectStore {
   }
 
  private:
-  std::string url_of(const std::string& key) const { return url_ + '/' + net::url_escape_path(key); }
+  std::string url_of(const std::string& key) const {
+    return url_ + '/' + net::url_escape_path(key);
+  }
 
   net::Request download(const std::string& key) override { return {"GET", url_of(key)}; }
 

@@ -44,8 +44,8 @@ std::string blob_service_url(const std::string& account, const std::string& host
                              ".blob.core.usgovcloudapi.net", ".blob.fabric.microsoft.com"}) {
     if (blob_host.ends_with(suffix)) return "https://" + blob_host;
   }
-  fail(ErrorKind::Invalid, "{} is not one of Azure's hosts; set adls.connection-string.{} to its URL",
-       host, host);
+  fail(ErrorKind::Invalid,
+       "{} is not one of Azure's hosts; set adls.connection-string.{} to its URL", host, host);
 }
 
 }  // namespace
@@ -73,11 +73,13 @@ AzureAccount find_azure_account(const RemoteLocation& location, const Properties
     host = name + ".dfs.core.windows.net";
   }
   AzureAccount account{
-      name, blob_service_url(name, host, connection, settings) + '/' + location.authority.substr(0, at),
+      name,
+      blob_service_url(name, host, connection, settings) + '/' + location.authority.substr(0, at),
       for_account("adls.sas-token", "AZURE_STORAGE_SAS_TOKEN"),
       first_property(settings, {"adls.auth.shared-key.account.key", "adls.account-key"}),
       first_property(settings, {"adls.token"})};
-  if (account.sas_token.empty()) account.sas_token = first_property(connection, {"SharedAccessSignature"});
+  if (account.sas_token.empty())
+    account.sas_token = first_property(connection, {"SharedAccessSignature"});
   if (account.sas_token.starts_with('?')) account.sas_token.erase(0, 1);
   if (account.key.empty()) account.key = first_property(connection, {"AccountKey"});
   if (account.key.empty()) account.key = environment_variable("AZURE_STORAGE_ACCOUNT_KEY");
@@ -87,7 +89,9 @@ AzureAccount find_azure_account(const RemoteLocation& location, const Properties
 void sign_for_azure(net::Request& request, const AzureAccount& account) {
   const std::optional<std::string> key = from_base64(account.key);
   if (!key) fail(ErrorKind::Invalid, "the key of the account {} is not in Base64", account.name);
-  const auto header = [&](std::string_view name) { return first_property(request.headers, {name}); };
+  const auto header = [&](std::string_view name) {
+    return first_property(request.headers, {name});
+  };
   // The empty lines stand for standard headers that are never sent.
   std::string text = std::format("{}\n\n\n{}\n{}\n{}\n\n\n\n\n\n{}\n", request.method,
                                  request.body.empty() ? "" : std::to_string(request.body.size()),
@@ -97,7 +101,8 @@ void sign_for_azure(net::Request& request, const AzureAccount& account) {
   }
   const net::Url url = net::split_url(request.url);
   text += std::format("/{}{}", account.name, url.path);
-  for (const auto& [name, value] : net::parse_form(url.query)) text += std::format("\n{}:{}", name, value);
+  for (const auto& [name, value] : net::parse_form(url.query))
+    text += std::format("\n{}:{}", name, value);
   request.headers["authorization"] =
       std::format("SharedKey {}:{}", account.name, to_base64(net::hmac_sha256(*key, text)));
 }
@@ -107,10 +112,12 @@ net::Lease<std::string> azure_default_token(const Properties& settings) try {
   wanted.Scopes = {"https://storage.azure.com/.default"};
   const std::string secret = first_property(settings, {"adls.client-secret"});
   const Azure::Core::Credentials::AccessToken token =
-      secret.empty() ? Azure::Identity::DefaultAzureCredential().GetToken(wanted, Azure::Core::Context())
-                     : Azure::Identity::ClientSecretCredential(first_property(settings, {"adls.tenant-id"}),
-                                                               first_property(settings, {"adls.client-id"}), secret)
-                           .GetToken(wanted, Azure::Core::Context());
+      secret.empty()
+          ? Azure::Identity::DefaultAzureCredential().GetToken(wanted, Azure::Core::Context())
+          : Azure::Identity::ClientSecretCredential(first_property(settings, {"adls.tenant-id"}),
+                                                    first_property(settings, {"adls.client-id"}),
+                                                    secret)
+                .GetToken(wanted, Azure::Core::Context());
   const std::chrono::system_clock::time_point expiry(token.ExpiresOn);
   return {token.Token, duration_cast<std::chrono::milliseconds>(expiry.time_since_epoch()).count()};
 } catch (const std::exception& error) {

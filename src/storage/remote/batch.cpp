@@ -15,7 +15,8 @@ std::string batch_body(std::span<const net::Request> requests) {
         "--batch_serac\r\nContent-Type: application/http\r\nContent-Transfer-Encoding: binary\r\n"
         "Content-ID: {}\r\n\r\n{} {}{}{} HTTP/1.1\r\n",
         number++, request.method, url.path, url.query.empty() ? "" : "?", url.query);
-    for (const auto& [name, value] : request.headers) body += std::format("{}: {}\r\n", name, value);
+    for (const auto& [name, value] : request.headers)
+      body += std::format("{}: {}\r\n", name, value);
     body += "Content-Length: 0\r\n\r\n";
   }
   return body + "--batch_serac--\r\n";

@@ -27,7 +27,8 @@ class GcsUpload final : public Upload {
     for (int64_t kept = offset; kept < end;) {
       headers_["content-range"] =
           std::format("bytes {}-{}/{}", kept, end - 1, is_last ? std::to_string(end) : "*");
-      const net::Response response = store_.call({"PUT", url_, headers_, bytes.substr(kept - offset)});
+      const net::Response response =
+          store_.call({"PUT", url_, headers_, bytes.substr(kept - offset)});
       if (response.succeeded() && is_last) return;
       if (response.status != kResumeIncomplete) store_.refuse(response);
       const std::string_view range = response.header("range");
@@ -76,7 +77,8 @@ class GcsStore final : public ObjectStore {
     const net::Url session = net::split_url(response.header("location"));
     const net::Url own = net::split_url(endpoint_);
     return std::make_unique<GcsUpload>(
-        *this, std::format("{}://{}{}?{}", own.scheme, own.host, session.path, session.query), headers);
+        *this, std::format("{}://{}{}?{}", own.scheme, own.host, session.path, session.query),
+        headers);
   }
 
   int64_t part_bytes() const override {
@@ -95,8 +97,9 @@ class GcsStore final : public ObjectStore {
   std::vector<std::string> remove_batch(std::span<const std::string> keys) override {
     std::vector<net::Request> parts;
     for (const std::string& key : keys) parts.push_back({"DELETE", url("", key, {})});
-    const net::Response response = call({"POST", endpoint_ + "/batch/storage/v1",
-                                         Properties{{"content-type", kBatchContentType}}, batch_body(parts)});
+    const net::Response response =
+        call({"POST", endpoint_ + "/batch/storage/v1",
+              Properties{{"content-type", kBatchContentType}}, batch_body(parts)});
     if (batch_has_deleted(response, keys.size())) return {};
     return {keys.begin(), keys.end()};
   }
@@ -111,7 +114,8 @@ class GcsStore final : public ObjectStore {
       const JsonDocument document(must({"GET", url("", "", query)}).body);
       const Json page = document.root();
       for (const Json& folder : page.items_at("prefixes")) {
-        visit({.key = std::string(without_trailing_slashes(folder.as_string())), .is_folder = true});
+        visit(
+            {.key = std::string(without_trailing_slashes(folder.as_string())), .is_folder = true});
       }
       for (const Json& item : page.items_at("items")) {
         if (item["name"].as_string().ends_with('/')) continue;
@@ -125,7 +129,8 @@ class GcsStore final : public ObjectStore {
 
  private:
   std::string url(std::string_view service, const std::string& key, Properties query) const {
-    if (const auto payer = find_property(settings_, "gcs.user-project")) query["userProject"] = *payer;
+    if (const auto payer = find_property(settings_, "gcs.user-project"))
+      query["userProject"] = *payer;
     return std::format("{}{}/storage/v1/b/{}/o{}{}{}{}", endpoint_, service, setup_.root.authority,
                        key.empty() ? "" : "/", net::url_escape(key), query.empty() ? "" : "?",
                        net::form_text(query));
@@ -134,9 +139,10 @@ class GcsStore final : public ObjectStore {
   Properties key_headers(std::string_view setting) const {
     const std::string key = first_property(settings_, {setting});
     if (key.empty()) return {};
-    return {{"x-goog-encryption-algorithm", "AES256"},
-            {"x-goog-encryption-key", key},
-            {"x-goog-encryption-key-sha256", to_base64(net::sha256(from_base64(key).value_or("")))}};
+    return {
+        {"x-goog-encryption-algorithm", "AES256"},
+        {"x-goog-encryption-key", key},
+        {"x-goog-encryption-key-sha256", to_base64(net::sha256(from_base64(key).value_or("")))}};
   }
 
   net::Request download(const std::string& key) override {

@@ -86,7 +86,8 @@ int64_t parse_store_time(std::string_view text) {
 
 int64_t parse_store_size(std::string_view text) {
   const std::optional<int64_t> size = parse_integer(text);
-  if (!size || *size < 0) fail(ErrorKind::Io, "the store gave '{}' as a size", first_code_points(text, 60));
+  if (!size || *size < 0)
+    fail(ErrorKind::Io, "the store gave '{}' as a size", first_code_points(text, 60));
   return *size;
 }
 

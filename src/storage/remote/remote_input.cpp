@@ -134,14 +134,15 @@ class RemoteInput final : public InputFile {
     return nullptr;
   }
 
-  /// The same, but a small range gets a new block, since its neighbours tend to be read next. Blocks
-  /// grow while a reader goes straight on.
+  /// The same, but a small range gets a new block, since its neighbours tend to be read next.
+  /// Blocks grow while a reader goes straight on.
   BlockPtr block_for(ByteRange& range) const {
     const std::lock_guard lock(mutex_);
     if (BlockPtr block = find_block(range)) return block;
     int64_t size = kLeastReadBytes;
     for (const BlockPtr& block : recent_) {
-      if (block->range.end() == range.offset) size = std::min(block->range.size * 2, kMostReadAheadBytes);
+      if (block->range.end() == range.offset)
+        size = std::min(block->range.size * 2, kMostReadAheadBytes);
     }
     if (range.size >= size) return nullptr;
     const int64_t end = std::min(size_, range.offset + size);
@@ -165,7 +166,8 @@ class RemoteInput final : public InputFile {
 
   void fetch(int64_t offset, std::span<char> out) const {
     if (const int64_t size = request(offset, out, size_); size != size_) {
-      fail(ErrorKind::Corrupt, "'{}' has {} bytes, where {} were expected", file_.location, size, size_);
+      fail(ErrorKind::Corrupt, "'{}' has {} bytes, where {} were expected", file_.location, size,
+           size_);
     }
   }
 

@@ -26,7 +26,8 @@ struct Buffer {
 }  // namespace
 
 struct Uploads::State {
-  explicit State(std::shared_ptr<Runtime> shared) : runtime(std::move(shared)), tasks(runtime->io_pool) {}
+  explicit State(std::shared_ptr<Runtime> shared)
+      : runtime(std::move(shared)), tasks(runtime->io_pool) {}
   ~State() { tasks.wait(); }
 
   void send(RemoteFile file, std::unique_ptr<Buffer> buffer) {
@@ -34,7 +35,8 @@ struct Uploads::State {
       const std::lock_guard lock(mutex);
       unsettled[file.location] = nullptr;
     }
-    tasks.run([this, file = std::move(file), buffer = std::move(buffer)] { put(file, buffer->bytes); });
+    tasks.run(
+        [this, file = std::move(file), buffer = std::move(buffer)] { put(file, buffer->bytes); });
     const bool must_finish = runtime->memory.exceeded() || runtime->io_pool.size() == 1;
     tasks.wait(must_finish ? 0 : kFilesAtOnce);
   }
@@ -91,7 +93,8 @@ class RemoteOutput final : public OutputFile {
       : uploads_(std::move(uploads)),
         runtime_(*uploads_->runtime),
         file_(std::move(file)),
-        part_bytes_(std::clamp(file_.store->part_bytes(), kSmallestPartBytes, kLargestPartBytes) / kMebibyte * kMebibyte),
+        part_bytes_(std::clamp(file_.store->part_bytes(), kSmallestPartBytes, kLargestPartBytes) /
+                    kMebibyte * kMebibyte),
         buffer_(std::make_unique<Buffer>(runtime_.memory)),
         parts_(std::in_place, runtime_.io_pool) {}
 
@@ -109,7 +112,8 @@ class RemoteOutput final : public OutputFile {
       const int64_t held = std::ssize(buffer_->bytes);
       const bool is_whole = held >= kSmallestPartBytes && held % kMebibyte == 0;
       if (held == part_bytes_ || (is_whole && runtime_.memory.exceeded())) send_part(false);
-      const size_t count = std::min<size_t>(bytes.size(), kMebibyte - buffer_->bytes.size() % kMebibyte);
+      const size_t count =
+          std::min<size_t>(bytes.size(), kMebibyte - buffer_->bytes.size() % kMebibyte);
       buffer_->bytes.append(bytes.substr(0, count));
       buffer_->memory.resize(std::ssize(buffer_->bytes));
       bytes.remove_prefix(count);
@@ -166,7 +170,8 @@ class RemoteOutput final : public OutputFile {
 
 }  // namespace
 
-Uploads::Uploads(std::shared_ptr<Runtime> runtime) : state_(std::make_shared<State>(std::move(runtime))) {}
+Uploads::Uploads(std::shared_ptr<Runtime> runtime)
+    : state_(std::make_shared<State>(std::move(runtime))) {}
 
 Uploads::~Uploads() = default;
 

@@ -16,7 +16,8 @@ namespace {
 
 /// S3 can report a failure in the body of a reply that began as a success.
 bool fails_late(const net::Response& response) {
-  return response.status == 200 && net::parse_xml(response.body).value_or(net::Xml{"Error"}).name == "Error";
+  return response.status == 200 &&
+         net::parse_xml(response.body).value_or(net::Xml{"Error"}).name == "Error";
 }
 
 /// For a key of the user's own, which every request for the object must bring.
@@ -39,7 +40,8 @@ Properties new_object_headers(const Properties& settings) {
                                {"s3", "AES256"}, {"kms", "aws:kms"}, {"dsse-kms", "aws:kms:dsse"}};
   const std::string type = to_lower(first_property(settings, {"s3.sse.type"}));
   if (!encryptions.contains(type)) {
-    fail(ErrorKind::Invalid, "s3.sse.type must be none, s3, kms, dsse-kms or custom, not '{}'", type);
+    fail(ErrorKind::Invalid, "s3.sse.type must be none, s3, kms, dsse-kms or custom, not '{}'",
+         type);
   }
   add("x-amz-server-side-encryption", first_property(settings, {"s3.server-side-encryption"}));
   add("x-amz-server-side-encryption", encryptions.at(type));
@@ -73,7 +75,8 @@ class S3Upload final : public Upload {
                           net::xml_escape(tag));
     }
     body += "</CompleteMultipartUpload>";
-    store_.must({"POST", url_, overlaid(part_headers_, {{"content-type", "application/xml"}}), body});
+    store_.must(
+        {"POST", url_, overlaid(part_headers_, {{"content-type", "application/xml"}}), body});
   }
 
   void abort() override { store_.call({"DELETE", url_}); }
@@ -101,7 +104,8 @@ class S3Store final : public ObjectStore {
 
   std::unique_ptr<Upload> start_upload(const std::string& key) override {
     const std::string id =
-        reply_to({"POST", path_of(key) + "?uploads=", new_object_headers(settings_)})["UploadId"].text;
+        reply_to({"POST", path_of(key) + "?uploads=", new_object_headers(settings_)})["UploadId"]
+            .text;
     return std::make_unique<S3Upload>(*this, path_of(key) + "?uploadId=" + net::url_escape(id),
                                       customer_key_headers(settings_));
   }
@@ -131,7 +135,8 @@ class S3Store final : public ObjectStore {
     const net::Response response = call({"POST", "/?delete=", headers, body});
     if (!response.succeeded()) return {keys.begin(), keys.end()};
     std::vector<std::string> left;
-    for (const net::Xml& item : net::parse_xml(response.body).value().children) {
+    for (const net::Xml reply = net::parse_xml(response.body).value();
+         const net::Xml& item : reply.children) {
       if (item.name == "Error") left.push_back(item["Key"].text);
     }
     return left;
@@ -151,7 +156,8 @@ class S3Store final : public ObjectStore {
         if (key.ends_with('/')) {
           visit({.key = key.substr(0, key.size() - 1), .is_folder = true});
         } else {
-          visit({key, parse_store_size(item["Size"].text), parse_store_time(item["LastModified"].text)});
+          visit({key, parse_store_size(item["Size"].text),
+                 parse_store_time(item["LastModified"].text)});
         }
       }
       if (page["IsTruncated"].text != "true") return;
@@ -186,7 +192,8 @@ class S3Store final : public ObjectStore {
     const bool fits_in_host =
         (endpoint_.empty() && !bucket.contains('.') && !bucket.contains('_')) ||
         bool_property(settings_, "s3.force-virtual-addressing", false);
-    if (bool_property(settings_, "s3.path-style-access", !fits_in_host)) return endpoint + '/' + bucket;
+    if (bool_property(settings_, "s3.path-style-access", !fits_in_host))
+      return endpoint + '/' + bucket;
     return std::string(endpoint).insert(endpoint.find("://") + 3, bucket + '.');
   }
 

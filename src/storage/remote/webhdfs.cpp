@@ -33,14 +33,16 @@ Properties hadoop_configuration() {
 /// The web addresses of the name nodes, of which one is active.
 std::vector<std::string> name_nodes(const RemoteLocation& root, const Properties& settings) {
   constexpr std::string_view kKey = "hdfs.webhdfs.endpoint";
-  if (root.scheme != "hdfs") return {(root.scheme == "webhdfs" ? "http://" : "https://") + root.authority};
+  if (root.scheme != "hdfs")
+    return {(root.scheme == "webhdfs" ? "http://" : "https://") + root.authority};
   std::vector<std::string> urls;
   if (const auto given = find_property(settings, kKey)) {
     for (const std::string& url : split(*given, ',')) urls.push_back(net::endpoint_url(kKey, url));
     return urls;
   }
   const Properties hadoop = hadoop_configuration();
-  std::string host = root.authority.empty() ? first_property(settings, {"hdfs.host"}) : root.authority;
+  std::string host =
+      root.authority.empty() ? first_property(settings, {"hdfs.host"}) : root.authority;
   if (host.empty()) host = net::split_url(first_property(hadoop, {"fs.defaultFS"})).host;
   host = host.substr(0, host.find(':'));
   if (host.empty()) fail(ErrorKind::Invalid, "the name node is not known: set {}", kKey);
@@ -53,7 +55,8 @@ std::vector<std::string> name_nodes(const RemoteLocation& root, const Properties
   if (!urls.empty()) return urls;
   const std::string address = first_property(hadoop, {key});
   const std::string usual_port = is_secure ? "9871" : "9870";
-  return {std::format("{}://{}:{}", scheme, host, address.empty() ? usual_port : address.substr(address.rfind(':') + 1))};
+  return {std::format("{}://{}:{}", scheme, host,
+                      address.empty() ? usual_port : address.substr(address.rfind(':') + 1))};
 }
 
 std::string hadoop_user(const Properties& settings) {
@@ -68,7 +71,8 @@ std::string hadoop_user(const Properties& settings) {
 
 net::Request hdfs_request(const char* method, const std::string& key, const Properties& query,
                           std::string_view body = {}) {
-  return {method, std::format("/webhdfs/v1/{}?{}", net::url_escape_path(key), net::form_text(query)),
+  return {method,
+          std::format("/webhdfs/v1/{}?{}", net::url_escape_path(key), net::form_text(query)),
           Properties(), body};
 }
 
@@ -112,11 +116,15 @@ class HdfsStore final : public ObjectStore {
                std::optional<int64_t> expected_size) override {
     const int64_t size = expected_size ? *expected_size : size_of(key);
     if (offset >= size) return size;
-    net::Request request = hdfs_request(
-        "GET", key, {{"op", "OPEN"}, {"offset", std::to_string(offset)}, {"length", std::to_string(out.size())}});
+    net::Request request = hdfs_request("GET", key,
+                                        {{"op", "OPEN"},
+                                         {"offset", std::to_string(offset)},
+                                         {"length", std::to_string(out.size())}});
     request.into = out;
     const net::Response response = call(request);
-    if (response.succeeded() && std::cmp_equal(response.filled, std::min(std::ssize(out), size - offset))) return size;
+    if (response.succeeded() &&
+        std::cmp_equal(response.filled, std::min(std::ssize(out), size - offset)))
+      return size;
     if (response.status != 404 && size_of(key) != size) return size_of(key);
     if (!response.succeeded()) refuse(response);
     fail(ErrorKind::Io, "the store sent other bytes than were asked for");
@@ -151,8 +159,10 @@ class HdfsStore final : public ObjectStore {
         // That is how a file lists itself.
         if (name.empty()) return;
         const bool is_folder = item["type"].as_string() != "FILE";
-        visit({prefix + name, item["length"].as_long(), item["modificationTime"].as_long(), is_folder});
-        if (is_deep && item["type"].as_string() == "DIRECTORY") list(prefix + name + '/', true, visit);
+        visit({prefix + name, item["length"].as_long(), item["modificationTime"].as_long(),
+               is_folder});
+        if (is_deep && item["type"].as_string() == "DIRECTORY")
+          list(prefix + name + '/', true, visit);
       }
       has_more = page["remainingEntries"].as_long() > 0;
     }
@@ -164,11 +174,14 @@ class HdfsStore final : public ObjectStore {
     return status.root()["FileStatus"]["length"].as_long();
   }
 
-  net::Request download(const std::string& key) override { return hdfs_request("GET", key, {{"op", "OPEN"}}); }
+  net::Request download(const std::string& key) override {
+    return hdfs_request("GET", key, {{"op", "OPEN"}});
+  }
 
   void authorize(net::Request& request, const Properties& current_settings) override {
     const std::string token = first_property(current_settings, {"hdfs.delegation-token"});
-    request.url += token.empty() ? "&user.name=" + net::url_escape(user_) : "&delegation=" + net::url_escape(token);
+    request.url += token.empty() ? "&user.name=" + net::url_escape(user_)
+                                 : "&delegation=" + net::url_escape(token);
   }
 
   /// The name node is asked without the body, and names a data node.
@@ -177,7 +190,8 @@ class HdfsStore final : public ObjectStore {
     net::Response response;
     for (size_t tried = 0; tried < nodes_.size(); ++tried) {
       const size_t node = active_;
-      response = setup_.http->send({.method = request.method, .url = nodes_[node] + request.url, .into = request.into});
+      response = setup_.http->send(
+          {.method = request.method, .url = nodes_[node] + request.url, .into = request.into});
       if (response.status != 0 && !response.body.contains("StandbyException")) break;
       active_ = (node + 1) % nodes_.size();
     }
@@ -186,14 +200,17 @@ class HdfsStore final : public ObjectStore {
       request.headers["content-type"] = "application/octet-stream";
       return setup_.http->send(request);
     }
-    if (response.succeeded() && !request.body.empty()) fail(ErrorKind::Io, "the name node names no data node");
-    if (response.status == 403 && response.body.contains("RetriableException")) response.status = 503;
+    if (response.succeeded() && !request.body.empty())
+      fail(ErrorKind::Io, "the name node names no data node");
+    if (response.status == 403 && response.body.contains("RetriableException"))
+      response.status = 503;
     return response;
   }
 
   std::string complaint(const net::Response& response) const override {
     try {
-      const std::string message = JsonDocument(response.body).root()["RemoteException"].string_at("message");
+      const std::string message =
+          JsonDocument(response.body).root()["RemoteException"].string_at("message");
       return message.substr(0, message.find('\n'));
     } catch (const Error&) {
       return {};

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "catalog/sql/database.h"
+#include "server/routes/route.h"
+
+namespace serac::server {
+
+/// What servers tell clients. Keys are kept for twice as long.
+inline constexpr int kKeyLifetimeMinutes = 30;
+
+void create_idempotency_table(Database& database);
+void forget_old_keys(Database& database, int64_t now_ms);
+
+/// Answers a request that has an Idempotency-Key. The key is stored in the transaction that makes
+/// the change, so a repeat has no effect whenever it comes, and to whichever server.
+Reply answer_once(const Route& route, Exchange& exchange);
+
+}  // namespace serac::server
