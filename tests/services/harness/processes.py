@@ -82,7 +82,17 @@ def answers(url: str) -> bool:
 
 def isolated_environment() -> dict[str, str]:
     """This process's variables, less those that lead to a real cloud, database or proxy."""
-    prefixes = ("AWS_", "AZURE_", "GOOGLE_", "MINIO_", "PG", "HADOOP_", "HIVE_", "PYICEBERG_")
+    prefixes = (
+        "AWS_",
+        "AZURE_",
+        "GOOGLE_",
+        "MINIO_",
+        "PG",
+        "HADOOP_",
+        "HIVE_",
+        "PYICEBERG_",
+        "SERAC_TOKEN",
+    )
     kept = {
         name: value
         for name, value in os.environ.items()
