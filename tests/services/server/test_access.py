@@ -242,7 +242,8 @@ def test_a_server_without_tokens_is_closed_to_web_pages():
 
 def test_tls(tmp_path, serac):
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=serac -addext subjectAltName=IP:127.0.0.1"
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=serac"
+    make += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(
         [*make.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True
     )

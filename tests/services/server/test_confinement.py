@@ -28,7 +28,7 @@ def path_of(location):
 
 @pytest.fixture
 def outside(tmp_path, server):
-    """Another warehouse, whose name starts as the served one's. It has db.t, and must not change."""
+    """A warehouse whose name starts as the served one's. It has db.t, and must not change."""
     folder = tmp_path / "warehouse2"
     Serac(folder).sql("CREATE NAMESPACE db; CREATE TABLE db.t AS SELECT 1::BIGINT AS id")
     (tmp_path / "warehouse/link").symlink_to(folder)

@@ -12,6 +12,7 @@ import pytest
 from pyiceberg.catalog import load_catalog
 
 from tests.services.clients import new_client
+from tests.services.harness.flink import start_flink
 from tests.services.harness.serac_server import start_serac_server
 
 # Every engine writes noon in its own zone, as an instant and as a wall-clock time.
@@ -46,6 +47,12 @@ class Lakehouse:
 
 
 @pytest.fixture(scope="module")
+def flink():
+    with start_flink({"table.local-time-zone": ZONES["flink"]}) as service:
+        yield service
+
+
+@pytest.fixture(scope="module")
 def house(minio, postgres, spark, trino, flink, tmp_path_factory):
     settings = minio.properties() | {"uri": postgres.new_database().uri}
     with start_serac_server(f"s3://{minio.new_bucket()}/lake", settings, token="secret") as server:
@@ -54,7 +61,6 @@ def house(minio, postgres, spark, trino, flink, tmp_path_factory):
         serac = new_client(tmp_path_factory.mktemp("house"), properties)
         serac.sql("CREATE NAMESPACE db")
         spark.query(f"SET TIME ZONE '{ZONES['spark']}'")
-        flink.query(f"SET 'table.local-time-zone' = '{ZONES['flink']}'")
         yield Lakehouse(
             properties,
             serac,
@@ -84,7 +90,8 @@ def test_each_writes_and_all_read_the_same(house, spark, trino, flink):
         f"""{in_zone}
         CREATE TABLE db.events (engine STRING, wall TIMESTAMP_NTZ, instant TIMESTAMPTZ)
           PARTITIONED BY (hour(instant)) TBLPROPERTIES ('write.delete.mode' = 'merge-on-read');
-        INSERT INTO db.events SELECT unnest(['serac', 'by spark', 'by trino', 'by serac']), '{NOON}', '{NOON}'"""
+        INSERT INTO db.events
+          SELECT unnest(['serac', 'by spark', 'by trino', 'by serac']), '{NOON}', '{NOON}'"""
     )
     in_spark, in_trino, in_flink = (
         f"{name}.db.events" for name in (house.spark, house.trino, house.flink)
@@ -97,7 +104,8 @@ def test_each_writes_and_all_read_the_same(house, spark, trino, flink):
         ZONES["trino"],
     )
     flink.query(
-        f"INSERT INTO {in_flink} VALUES ('flink', TIMESTAMP '{NOON}', CAST(TIMESTAMP '{NOON}' AS TIMESTAMP_LTZ(6)))"
+        f"INSERT INTO {in_flink} VALUES ('flink', TIMESTAMP '{NOON}',"
+        f" CAST(TIMESTAMP '{NOON}' AS TIMESTAMP_LTZ(6)))"
     )
     table = load_catalog("rest", **house.properties).load_table("db.events")
     wall = pa.array([datetime.fromisoformat(NOON)])

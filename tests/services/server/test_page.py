@@ -13,9 +13,11 @@ AS_TEXT = "'" + MARKUP.replace("'", "''") + "'"
 
 SHOP = f"""
 CREATE NAMESPACE shop;
-CREATE TABLE shop.orders (id BIGINT NOT NULL, country STRING COMMENT 'ISO 3166', amount DECIMAL(9, 2))
+CREATE TABLE shop.orders
+  (id BIGINT NOT NULL, country STRING COMMENT 'ISO 3166', amount DECIMAL(9, 2))
   PARTITIONED BY (country) TBLPROPERTIES ('write.delete.mode' = 'merge-on-read');
-INSERT INTO shop.orders SELECT i, ['DE', 'DE', 'DE', 'FR', 'FR', 'JP'][i % 6 + 1], i FROM range(60000) AS r(i);
+INSERT INTO shop.orders
+  SELECT i, ['DE', 'DE', 'DE', 'FR', 'FR', 'JP'][i % 6 + 1], i FROM range(60000) AS r(i);
 ALTER TABLE shop.orders CREATE TAG opening;
 {"INSERT INTO shop.orders VALUES (1, 'DE', 1);" * 25}
 ALTER TABLE shop.orders CREATE BRANCH audit;

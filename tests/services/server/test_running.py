@@ -33,8 +33,8 @@ def statuses_until_closed(connection):
     [
         (HEALTH * 2 + b"GET /health HTTP/1.0\r\n\r\n" + HEALTH, [200, 200, 200]),
         (
-            CREATE
-            + b'Transfer-Encoding: chunked\r\nConnection: close\r\n\r\n5;a=b\r\n{"nam\r\nF\r\nespace": ["a"]}\r\n0\r\nA: b\r\n\r\n',
+            CREATE + b"Transfer-Encoding: chunked\r\nConnection: close\r\n\r\n"
+            b'5;a=b\r\n{"nam\r\nF\r\nespace": ["a"]}\r\n0\r\nA: b\r\n\r\n',
             [200],
         ),
         (CREATE + b"Content-Length: 16777217\r\n\r\n", [413]),
@@ -160,7 +160,8 @@ def test_old_idempotency_keys_are_forgotten(server, tmp_path):
     with closing(sqlite3.connect(tmp_path / "warehouse/catalog.db", autocommit=True)) as database:
         for key, age in [("old", "-61 minutes"), ("new", "-31 minutes")]:
             database.execute(
-                "INSERT INTO serac_idempotency_keys VALUES (?, '', 0, '', 1000 * unixepoch('now', ?))",
+                "INSERT INTO serac_idempotency_keys"
+                " VALUES (?, '', 0, '', 1000 * unixepoch('now', ?))",
                 (key, age),
             )
 

@@ -104,7 +104,8 @@ def test_a_plan_is_fetched_again_until_it_is_cancelled(fruit):
 def test_past_and_incremental_scans(api, serac):
     serac.sql("CREATE TABLE db.t (id BIGINT) PARTITIONED BY (id)")
     serac.sql(
-        "INSERT INTO db.t VALUES (1); INSERT INTO db.t VALUES (2); DELETE FROM db.t WHERE id = 1; INSERT INTO db.t VALUES (3)"
+        "INSERT INTO db.t VALUES (1); INSERT INTO db.t VALUES (2);"
+        "DELETE FROM db.t WHERE id = 1; INSERT INTO db.t VALUES (3)"
     )
     first, second, _, last = (one["snapshot-id"] for one in api.metadata("db", "t")["snapshots"])
     serac.sql("ALTER TABLE db.t RENAME COLUMN id TO key")
