@@ -100,8 +100,8 @@ Html health_sections(const Health& health) {
   if (health.data.files > 0) add_file_charts(page, health);
   Html spare;
   const int64_t all_bytes = health.data.bytes + health.expirable.bytes + health.orphans.bytes;
-  add_bar(spare, "by expiry of " + amount_text(health.expirable_snapshots, "snapshot"),
-          health.expirable.bytes, all_bytes, totals_text(health.expirable));
+  add_bar(spare, amount_text(health.expirable_snapshots, "old snapshot"), health.expirable.bytes,
+          all_bytes, totals_text(health.expirable));
   add_bar(spare, "orphans", health.orphans.bytes, all_bytes, totals_text(health.orphans));
   add_chart(page, "Reclaimable", "as a share of all bytes", spare);
   return page.add("</div>");

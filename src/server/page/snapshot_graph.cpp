@@ -94,10 +94,12 @@ Html draw_lanes(const std::vector<GraphRow>& rows, size_t lanes) {
 Html describe_row(const TableMetadata& metadata, const GraphRow& row) {
   const Snapshot& snapshot = *row.snapshot;
   Html html;
-  html.add("<li><code>{}</code><time>{}</time><b>{}</b>", snapshot.id,
-           format_ms(snapshot.timestamp_ms), first_property(snapshot.summary, {"operation"}));
+  html.add("<li><code>{}</code><time>{} UTC</time><b>{}</b>", snapshot.id,
+           replace_all(format_ms(snapshot.timestamp_ms).substr(0, 19), "T", " "),
+           first_property(snapshot.summary, {"operation"}));
   for (const auto& [key, sign] :
-       {std::pair("added-records", "+"), std::pair("deleted-records", "−")}) {
+       {std::pair("added-records", "+"), std::pair("deleted-records", "−"),
+        std::pair("added-position-deletes", "−")}) {
     if (const auto count = parse_integer(first_property(snapshot.summary, {key})))
       html.add("<span>{}{} {}</span>", sign, number_text(*count), *count == 1 ? "row" : "rows");
   }

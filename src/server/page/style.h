@@ -36,6 +36,8 @@ th, td { padding: 4px 16px 4px 0; text-align: left; border-bottom: 1px solid var
 .charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(480px, 100%), 1fr)); gap: 0 40px; }
 .chart { table-layout: fixed; }
 .chart th, .chart td { border: 0; padding: 2px 12px 2px 0; }
+.chart td:last-child { width: 42%; }
+.chart .bar { width: 26%; }
 .bar svg { display: block; width: 100%; height: 12px; fill: var(--accent); background: var(--panel); }
 .graph { display: flex; gap: 8px; overflow-x: auto; }
 .graph svg { flex: none; }

@@ -144,8 +144,12 @@ TableCommit commit_from(Exchange& exchange, TableId id, const Json& json) {
 }
 
 /// The schema, spec and order of a request, numbered afresh.
-void add_layout(const Json& json, std::vector<TableUpdate>& updates) {
+void add_layout(const Json& json, int64_t version, std::vector<TableUpdate>& updates) {
   const Schema given = schema_from_json(json["schema"]);
+  for_each_field(given.fields, [&](auto path) {
+    if (version >= 3 || path.back()->type.id != TypeId::Variant) return;
+    refuse_as_bad(full_name(path) + ": variant is not supported until v3; set format-version to 3");
+  });
   int32_t last_id = 0;
   const Schema fresh = with_fresh_ids(given, last_id);
   std::vector<int32_t> fresh_ids;
@@ -191,7 +195,7 @@ Reply create_table(Exchange& exchange) {
       update::SetLocation{location.empty() ? exchange.catalog.default_location(commit.id)
                                            : location},
       update::SetProperties{std::move(properties)}};
-  add_layout(json, commit.updates);
+  add_layout(json, version, commit.updates);
   require_places(exchange, commit, nullptr);
   if (const auto staged = json.find("stage-create"); staged && staged->as_bool()) {
     return table_reply({.metadata = std::make_shared<const TableMetadata>(apply_updates(

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "net/url.h"
 #include "server/routes/names.h"
 
 namespace serac::server {
@@ -31,8 +32,18 @@ void require_may_move(Exchange& exchange, const Properties& set) {
   }
 }
 
+Namespace parent_in_query(Exchange& exchange) {
+  const std::string& text = exchange.query["parent"];
+  // PyIceberg 0.12 escapes it twice.
+  if (text.contains('%') && exchange.request.header("user-agent").starts_with("PyIceberg")) {
+    Namespace meant = namespace_from_text(net::url_unescape(text));
+    if (exchange.catalog.find_namespace(meant)) return meant;
+  }
+  return namespace_from_text(text);
+}
+
 Reply list_namespaces(Exchange& exchange) {
-  Namespace space = namespace_from_text(exchange.query["parent"]);
+  Namespace space = parent_in_query(exchange);
   if (!space.empty()) {
     if (!exchange.user.may_see(space)) exchange.require_read(space);
     require_namespace(exchange, space);

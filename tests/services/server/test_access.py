@@ -240,7 +240,9 @@ def test_a_server_without_tokens_is_closed_to_web_pages():
             assert api.ok("GET", "namespaces", host=host)["namespaces"] == []
 
 
-def test_tls(tmp_path, serac):
+def test_tls(tmp_path, serac, monkeypatch):
+    for overrides_cabundle in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        monkeypatch.delenv(overrides_cabundle, raising=False)
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
     make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=serac"
     make += " -addext subjectAltName=IP:127.0.0.1"

@@ -109,7 +109,7 @@ def test_each_writes_and_all_read_the_same(house, spark, trino, flink):
     )
     table = load_catalog("rest", **house.properties).load_table("db.events")
     wall = pa.array([datetime.fromisoformat(NOON)])
-    instant = pc.assume_zone(wall, ZONES["pyiceberg"]).cast(pa.timestamp("us", "UTC"))
+    instant = pc.assume_timezone(wall, ZONES["pyiceberg"]).cast(pa.timestamp("us", "UTC"))
     table.append(pa.table({"engine": ["pyiceberg"], "wall": wall, "instant": instant}))
     spark.query(f"DELETE FROM {in_spark} WHERE engine = 'by spark'")
     trino.query(f"DELETE FROM {in_trino} WHERE engine = 'by trino'")
