@@ -1,6 +1,6 @@
 #include <aws/core/Aws.h>
 #include <aws/core/auth/AWSCredentialsProviderChain.h>
-#include <aws/core/client/ClientConfiguration.h>
+#include <aws/core/auth/SSOCredentialsProvider.h>
 #include <aws/core/config/ConfigAndCredentialsCacheManager.h>
 #include <unistd.h>
 
@@ -23,16 +23,24 @@ void start_aws_library() {
   });
 }
 
+/// Unlike the default chain, it never settles for another identity than the profile's.
+class ProfileChain final : public Aws::Auth::AWSCredentialsProviderChain {
+ public:
+  explicit ProfileChain(const std::string& profile) {
+    AddProvider(
+        std::make_shared<Aws::Auth::ProfileConfigFileAWSCredentialsProvider>(profile.c_str()));
+    AddProvider(std::make_shared<Aws::Auth::ProcessCredentialsProvider>(profile));
+    AddProvider(std::make_shared<Aws::Auth::SSOCredentialsProvider>(profile));
+  }
+};
+
 }  // namespace
 
 Lease<AwsKeys> aws_default_keys(const std::string& profile) {
   start_aws_library();
-  Aws::Client::ClientConfiguration::CredentialProviderConfiguration configuration;
-  configuration.profile = profile.empty() ? Aws::Auth::GetConfigProfileName() : profile;
   const Aws::Auth::AWSCredentials found =
-      profile.empty()
-          ? Aws::Auth::DefaultAWSCredentialsProviderChain().GetAWSCredentials()
-          : Aws::Auth::DefaultAWSCredentialsProviderChain(configuration).GetAWSCredentials();
+      profile.empty() ? Aws::Auth::DefaultAWSCredentialsProviderChain().GetAWSCredentials()
+                      : ProfileChain(profile).GetAWSCredentials();
   return {AwsKeys{found.GetAWSAccessKeyId(), found.GetAWSSecretKey(), found.GetSessionToken()},
           found.GetExpiration().Millis()};
 }

@@ -129,6 +129,13 @@ void set_method_and_body(CURL* handle, const Request& request) {
   }
 }
 
+std::string describe_failure(CURLcode code, std::string_view cause) {
+  if (code == CURLE_WRITE_ERROR) return "the reply is longer than it may be";
+  // curl quotes a proxy's URL that it cannot use, password and all.
+  if (cause.contains('@')) return "the proxy's URL cannot be used";
+  return cause.empty() ? curl_easy_strerror(code) : std::string(cause);
+}
+
 bool is_hopeless(CURLcode code) {
   return std::ranges::contains(
       std::array{CURLE_UNSUPPORTED_PROTOCOL, CURLE_URL_MALFORMAT, CURLE_WRITE_ERROR,
@@ -197,9 +204,7 @@ Response HttpClient::send(const Request& request) const {
     response.status = static_cast<int>(status);
   } else {
     response.is_hopeless = is_hopeless(code);
-    response.failure = code == CURLE_WRITE_ERROR ? "the reply is longer than it may be"
-                       : cause[0] != '\0'        ? cause.data()
-                                                 : curl_easy_strerror(code);
+    response.failure = describe_failure(code, cause.data());
     response.body.clear();
   }
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, nullptr);

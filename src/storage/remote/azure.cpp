@@ -58,7 +58,9 @@ class AzureStore final : public ObjectStore {
       : ObjectStore(std::move(setup)),
         url_(find_azure_account(setup_.root, settings_).url),
         default_token_(setup_.runtime, [this](const std::string* /*old*/) {
-          return azure_default_token(settings_);
+          return settings_.contains("adls.client-secret")
+                     ? azure_principal_token(setup_.runtime, *setup_.http, settings_)
+                     : azure_default_token(settings_);
         }) {}
 
   void put(const std::string& key, std::string_view bytes) override {

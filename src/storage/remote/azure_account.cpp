@@ -1,6 +1,5 @@
 #include "storage/remote/azure_account.h"
 
-#include <azure/identity/client_secret_credential.hpp>
 #include <azure/identity/default_azure_credential.hpp>
 #include <chrono>
 
@@ -8,11 +7,14 @@
 #include "base/properties.h"
 #include "base/text.h"
 #include "net/digests.h"
+#include "net/oauth.h"
 #include "net/secrets.h"
 #include "net/url.h"
 
 namespace serac::remote {
 namespace {
+
+constexpr const char* kStorageScope = "https://storage.azure.com/.default";
 
 /// Java's setting holds only a URL, and PyIceberg's a list of KEY=VALUE.
 Properties parse_connection_string(const std::string& text) {
@@ -23,6 +25,29 @@ Properties parse_connection_string(const std::string& text) {
     if (equals != part.npos) parts.emplace(trim(part.substr(0, equals)), part.substr(equals + 1));
   }
   return parts;
+}
+
+/// Empty if the string is another account's, whose containers may have the same names.
+Properties connection_to(const std::string& account, const std::string& text) {
+  Properties parts = parse_connection_string(text);
+  return find_property(parts, "AccountName").value_or(account) == account ? parts : Properties();
+}
+
+std::string default_account(const Properties& settings) {
+  const auto named_in = [](const std::string& connection) {
+    return first_property(parse_connection_string(connection), {"AccountName"});
+  };
+  for (const std::string& name :
+       {first_property(settings, {"adls.account-name", "adls.auth.shared-key.account.name"}),
+        named_in(first_property(settings, {"adls.connection-string"})),
+        named_in(environment_variable("AZURE_STORAGE_CONNECTION_STRING")),
+        environment_variable("AZURE_STORAGE_ACCOUNT_NAME"),
+        environment_variable("AZURE_STORAGE_ACCOUNT")}) {
+    if (!name.empty()) return name;
+  }
+  fail(ErrorKind::Invalid,
+       "the account is not known: write CONTAINER@ACCOUNT.dfs.core.windows.net, or set "
+       "adls.account-name");
 }
 
 std::string blob_service_url(const std::string& account, const std::string& host,
@@ -53,36 +78,36 @@ std::string blob_service_url(const std::string& account, const std::string& host
 AzureAccount find_azure_account(const RemoteLocation& location, const Properties& settings) {
   const size_t at = location.authority.find('@');
   std::string host = at == std::string::npos ? "" : location.authority.substr(at + 1);
-  std::string name = host.substr(0, host.find('.'));
-  const auto for_account = [&](std::string_view key, const char* variable) {
-    const std::string value = first_property(
-        settings, {std::format("{}.{}", key, host), std::format("{}.{}", key, name), key});
-    return value.empty() ? environment_variable(variable) : value;
+  if (host.empty()) host = default_account(settings) + ".dfs.core.windows.net";
+  const std::string name = host.substr(0, host.find('.'));
+  const auto for_account = [&](std::string_view key) {
+    return first_property(settings,
+                          {std::format("{}.{}", key, host), std::format("{}.{}", key, name), key});
   };
-  const Properties connection = parse_connection_string(
-      for_account("adls.connection-string", "AZURE_STORAGE_CONNECTION_STRING"));
-  if (name.empty()) {
-    name = first_property(settings, {"adls.account-name", "adls.auth.shared-key.account.name"});
-    if (name.empty()) name = first_property(connection, {"AccountName"});
-    if (name.empty()) name = environment_variable("AZURE_STORAGE_ACCOUNT_NAME");
-    if (name.empty()) {
-      fail(ErrorKind::Invalid,
-           "the account is not known: write CONTAINER@ACCOUNT.dfs.core.windows.net, or set "
-           "adls.account-name");
-    }
-    host = name + ".dfs.core.windows.net";
-  }
+  const Properties given = connection_to(name, for_account("adls.connection-string"));
+  const Properties inherited =
+      connection_to(name, environment_variable("AZURE_STORAGE_CONNECTION_STRING"));
+  const std::string service =
+      blob_service_url(name, host, given.empty() ? inherited : given, settings);
   AzureAccount account{
-      name,
-      blob_service_url(name, host, connection, settings) + '/' + location.authority.substr(0, at),
-      for_account("adls.sas-token", "AZURE_STORAGE_SAS_TOKEN"),
+      name, service + '/' + location.authority.substr(0, at), for_account("adls.sas-token"),
       first_property(settings, {"adls.auth.shared-key.account.key", "adls.account-key"}),
       first_property(settings, {"adls.token"})};
-  if (account.sas_token.empty())
-    account.sas_token = first_property(connection, {"SharedAccessSignature"});
+  const auto fall_back_on = [&](std::string sas_token, std::string key) {
+    if (!(account.sas_token + account.key + account.bearer_token).empty()) return;
+    account.sas_token = std::move(sas_token);
+    account.key = std::move(key);
+  };
+  fall_back_on(first_property(given, {"SharedAccessSignature"}),
+               first_property(given, {"AccountKey"}));
+  if (!settings.contains("adls.client-secret") && !bool_property(settings, "adls.anon", false)) {
+    fall_back_on(first_property(inherited, {"SharedAccessSignature"}),
+                 first_property(inherited, {"AccountKey"}));
+    fall_back_on(environment_variable("AZURE_STORAGE_SAS_TOKEN"),
+                 environment_variable("AZURE_STORAGE_ACCOUNT_KEY"));
+    fall_back_on("", environment_variable("AZURE_STORAGE_KEY"));
+  }
   if (account.sas_token.starts_with('?')) account.sas_token.erase(0, 1);
-  if (account.key.empty()) account.key = first_property(connection, {"AccountKey"});
-  if (account.key.empty()) account.key = environment_variable("AZURE_STORAGE_ACCOUNT_KEY");
   return account;
 }
 
@@ -107,17 +132,30 @@ void sign_for_azure(net::Request& request, const AzureAccount& account) {
       std::format("SharedKey {}:{}", account.name, to_base64(net::hmac_sha256(*key, text)));
 }
 
+net::Lease<std::string> azure_principal_token(const Runtime& runtime, const net::HttpClient& http,
+                                              const Properties& settings) {
+  std::string authority = environment_variable("AZURE_AUTHORITY_HOST");
+  if (authority.empty()) authority = "https://login.microsoftonline.com";
+  if (!authority.starts_with("https://"))
+    fail(ErrorKind::Invalid, "AZURE_AUTHORITY_HOST must start with https://");
+  const std::string tenant = first_property(settings, {"adls.tenant-id"});
+  const Properties form{{"grant_type", "client_credentials"},
+                        {"scope", kStorageScope},
+                        {"client_id", first_property(settings, {"adls.client-id"})},
+                        {"client_secret", first_property(settings, {"adls.client-secret"})}};
+  if (tenant.empty() || form.at("client_id").empty()) {
+    fail(ErrorKind::Invalid, "adls.client-secret needs adls.tenant-id and adls.client-id");
+  }
+  const std::string url = std::format("{}/{}/oauth2/v2.0/token",
+                                      without_trailing_slashes(authority), net::url_escape(tenant));
+  return net::request_token(runtime, http, {.url = url, .body = net::form_text(form)}, form);
+}
+
 net::Lease<std::string> azure_default_token(const Properties& settings) try {
   Azure::Core::Credentials::TokenRequestContext wanted;
-  wanted.Scopes = {"https://storage.azure.com/.default"};
-  const std::string secret = first_property(settings, {"adls.client-secret"});
+  wanted.Scopes = {kStorageScope};
   const Azure::Core::Credentials::AccessToken token =
-      secret.empty()
-          ? Azure::Identity::DefaultAzureCredential().GetToken(wanted, Azure::Core::Context())
-          : Azure::Identity::ClientSecretCredential(first_property(settings, {"adls.tenant-id"}),
-                                                    first_property(settings, {"adls.client-id"}),
-                                                    secret)
-                .GetToken(wanted, Azure::Core::Context());
+      Azure::Identity::DefaultAzureCredential().GetToken(wanted, Azure::Core::Context());
   const std::chrono::system_clock::time_point expiry(token.ExpiresOn);
   return {token.Token, duration_cast<std::chrono::milliseconds>(expiry.time_since_epoch()).count()};
 } catch (const std::exception& error) {

@@ -24,7 +24,10 @@ AzureAccount find_azure_account(const RemoteLocation& location, const Properties
 /// Adds a Shared Key signature. The request has its other headers already.
 void sign_for_azure(net::Request& request, const AzureAccount& account);
 
-/// For the service principal that the settings name, or else from where Azure's tools find one.
+/// For the service principal that the settings name.
+net::Lease<std::string> azure_principal_token(const Runtime& runtime, const net::HttpClient& http,
+                                              const Properties& settings);
+/// From where Azure's tools find one.
 net::Lease<std::string> azure_default_token(const Properties& settings);
 
 }  // namespace serac::remote

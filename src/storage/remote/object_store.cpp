@@ -23,7 +23,10 @@ ObjectStore::ObjectStore(StoreSetup setup)
 
 net::Response ObjectStore::exchange(net::Request request, const Properties& current_settings) {
   authorize(request, current_settings);
-  return setup_.http->send(request);
+  net::Response response = setup_.http->send(request);
+  // Not all credentials are in the settings, and a store may quote one that it refuses.
+  if (!response.succeeded()) response.body = net::without_secrets(response.body, request.headers);
+  return response;
 }
 
 net::Response ObjectStore::call(const net::Request& request) {
