@@ -37,6 +37,8 @@ void FileIO::remove_quietly(std::string_view location) noexcept {
 }
 
 bool is_remote(std::string_view location) {
+  // That is how Hadoop writes hdfs:///path.
+  if (location.starts_with("hdfs:/")) return true;
   const size_t scheme_end = location.find("://");
   return scheme_end != location.npos && location.find('/') == scheme_end + 1 &&
          !location.starts_with("file:");

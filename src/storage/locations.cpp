@@ -16,6 +16,9 @@ RemoteLocation parse_remote_location(std::string_view location) {
       {"gs", StoreKind::Gcs},      {"gcs", StoreKind::Gcs},      {"abfs", StoreKind::Azure},
       {"abfss", StoreKind::Azure}, {"wasb", StoreKind::Azure},   {"wasbs", StoreKind::Azure},
       {"hdfs", StoreKind::Hdfs},   {"webhdfs", StoreKind::Hdfs}, {"swebhdfs", StoreKind::Hdfs}};
+  if (location.starts_with("hdfs:/") && !location.starts_with("hdfs://")) {
+    return parse_remote_location(std::format("hdfs://{}", location.substr(5)));
+  }
   const size_t start = location.find("://") + 3;
   const size_t end = std::min(location.find('/', start), location.size());
   const auto kind = kinds.find(to_lower(location.substr(0, start - 3)));
@@ -35,6 +38,10 @@ RemoteLocation parse_remote_location(std::string_view location) {
     fail(ErrorKind::Invalid,
          "a location that starts with {} must go on with a bucket or host alone",
          location.substr(0, start));
+  }
+  // Some stores would take it as a name, and others as the way to another folder or bucket.
+  if (location.contains("/../") || location.ends_with("/..")) {
+    fail(ErrorKind::Invalid, "'{}' has a folder called '..'", location);
   }
   return {kind->second, kind->first, std::string(authority),
           std::string(location.substr(std::min(end + 1, location.size())))};
@@ -56,6 +63,9 @@ std::string comparable_location(std::string_view location) {
   if (scheme == "s3a" || scheme == "s3n") scheme = "s3";
   if (scheme == "gcs") scheme = "gs";
   if (scheme == "abfs" || scheme == "wasb") scheme += 's';
+  if (scheme == "hdfs" && !rest.starts_with("://")) {
+    return comparable_location(std::format("hdfs://{}", rest.substr(1)));
+  }
   while (rest.ends_with('/')) rest.remove_suffix(1);
   return scheme.append(rest);
 }

@@ -17,7 +17,8 @@ std::string batch_body(std::span<const net::Request> requests) {
         number++, request.method, url.path, url.query.empty() ? "" : "?", url.query);
     for (const auto& [name, value] : request.headers)
       body += std::format("{}: {}\r\n", name, value);
-    body += "Content-Length: 0\r\n\r\n";
+    // The last line break belongs to the boundary that follows.
+    body += "Content-Length: 0\r\n\r\n\r\n";
   }
   return body + "--batch_serac--\r\n";
 }

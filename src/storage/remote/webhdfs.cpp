@@ -33,11 +33,15 @@ Properties hadoop_configuration() {
 /// The web addresses of the name nodes, of which one is active.
 std::vector<std::string> name_nodes(const RemoteLocation& root, const Properties& settings) {
   constexpr std::string_view kKey = "hdfs.webhdfs.endpoint";
-  if (root.scheme != "hdfs")
+  if (root.scheme != "hdfs" && root.authority.contains(':')) {
     return {(root.scheme == "webhdfs" ? "http://" : "https://") + root.authority};
+  }
   std::vector<std::string> urls;
-  if (const auto given = find_property(settings, kKey)) {
-    for (const std::string& url : split(*given, ',')) urls.push_back(net::endpoint_url(kKey, url));
+  const std::string given = first_property(
+      settings,
+      {std::format("{}.{}", kKey, root.authority.substr(0, root.authority.find(':'))), kKey});
+  if (!given.empty()) {
+    for (const std::string& url : split(given, ',')) urls.push_back(net::endpoint_url(kKey, url));
     return urls;
   }
   const Properties hadoop = hadoop_configuration();
@@ -46,7 +50,8 @@ std::vector<std::string> name_nodes(const RemoteLocation& root, const Properties
   if (host.empty()) host = net::split_url(first_property(hadoop, {"fs.defaultFS"})).host;
   host = host.substr(0, host.find(':'));
   if (host.empty()) fail(ErrorKind::Invalid, "the name node is not known: set {}", kKey);
-  const bool is_secure = first_property(hadoop, {"dfs.http.policy"}) == "HTTPS_ONLY";
+  const bool is_secure =
+      root.scheme == "swebhdfs" || first_property(hadoop, {"dfs.http.policy"}) == "HTTPS_ONLY";
   const std::string scheme = is_secure ? "https" : "http";
   const std::string key = std::format("dfs.namenode.{}-address", scheme);
   for (const auto& [node, address] : properties_under(hadoop, std::format("{}.{}.", key, host))) {
@@ -187,23 +192,36 @@ class HdfsStore final : public ObjectStore {
   /// The name node is asked without the body, and names a data node.
   net::Response exchange(net::Request request, const Properties& current_settings) override {
     authorize(request, current_settings);
-    net::Response response;
-    for (size_t tried = 0; tried < nodes_.size(); ++tried) {
-      const size_t node = active_;
-      response = setup_.http->send(
-          {.method = request.method, .url = nodes_[node] + request.url, .into = request.into});
-      if (response.status != 0 && !response.body.contains("StandbyException")) break;
-      active_ = (node + 1) % nodes_.size();
-    }
+    net::Response response = ask_name_node(request);
     if (response.status == 307) {
       request.url = response.header("location");
       request.headers["content-type"] = "application/octet-stream";
-      return setup_.http->send(request);
-    }
-    if (response.succeeded() && !request.body.empty())
+      response = setup_.http->send(request);
+    } else if (response.succeeded() && !request.body.empty()) {
       fail(ErrorKind::Io, "the name node names no data node");
-    if (response.status == 403 && response.body.contains("RetriableException"))
+    }
+    // During a failover, no name node is active.
+    if (response.status == 403 &&
+        (is_standby(response) || response.body.contains("RetriableException"))) {
       response.status = 503;
+    }
+    return response;
+  }
+
+  static bool is_standby(const net::Response& response) {
+    return response.status == 403 && response.body.contains("StandbyException");
+  }
+
+  net::Response ask_name_node(const net::Request& request) {
+    net::Response response;
+    for (size_t first = active_, tried = 0; tried < nodes_.size(); ++tried) {
+      const size_t node = (first + tried) % nodes_.size();
+      response = setup_.http->send(
+          {.method = request.method, .url = nodes_[node] + request.url, .into = request.into});
+      if (response.status == 0 || is_standby(response)) continue;
+      active_ = node;
+      break;
+    }
     return response;
   }
 
