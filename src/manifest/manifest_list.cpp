@@ -108,15 +108,8 @@ void write_manifest_file(avro::Encoder out, const ManifestFile& manifest,
   if (version > 2) out.write_optional(manifest.first_row_id);
 }
 
-ManifestList decode_list(FileIO& io, const Snapshot& snapshot) {
+ManifestList decode_list_file(const Snapshot& snapshot, const std::string& bytes) {
   ManifestList manifests;
-  if (snapshot.manifest_list.empty()) {
-    for (const std::string& path : snapshot.manifests) {
-      manifests.push_back(describe_manifest(io, path, snapshot.id));
-    }
-    return manifests;
-  }
-  const std::string bytes = io.read_file(snapshot.manifest_list);
   decoding("manifest list", snapshot.manifest_list, [&] {
     if (bytes.starts_with("AGS1")) fail(ErrorKind::Unsupported, "it is encrypted");
     static const Type expected = manifest_file_type(kLatestFormatVersion);
@@ -126,6 +119,28 @@ ManifestList decode_list(FileIO& io, const Snapshot& snapshot) {
         [&](Decoder& in) { manifests.push_back(read_manifest_file(in, container.schema())); });
   });
   return manifests;
+}
+
+ManifestList decode_list(FileIO& io, const Snapshot& snapshot) {
+  if (!snapshot.manifest_list.empty()) {
+    return decode_list_file(snapshot, io.read_file(snapshot.manifest_list));
+  }
+  ManifestList manifests;
+  for (const std::string& path : snapshot.manifests) {
+    manifests.push_back(describe_manifest(io, path, snapshot.id));
+  }
+  return manifests;
+}
+
+std::string list_cache_key(const Snapshot& snapshot) {
+  return std::to_string(snapshot.id) + snapshot.manifest_list;
+}
+
+std::shared_ptr<const ManifestList> cache_list(ObjectCache& cache, const Snapshot& snapshot,
+                                               ManifestList manifests) {
+  auto shared = std::make_shared<const ManifestList>(std::move(manifests));
+  cache.put(list_cache_key(snapshot), shared, shared->size() * 2 * sizeof(ManifestFile));
+  return shared;
 }
 
 std::optional<int64_t> live_files(const ManifestList& manifests) {
@@ -189,13 +204,8 @@ std::shared_ptr<const ManifestList> read_manifest_list(const Context& context,
                                                        const SnapshotPtr& snapshot) {
   if (!snapshot) return std::make_shared<const ManifestList>();
   ObjectCache& cache = context.runtime->cache;
-  const std::string key = std::to_string(snapshot->id) + snapshot->manifest_list;
-  if (auto cached = cache.find<ManifestList>(key)) return cached;
-
-  auto manifests =
-      std::make_shared<const ManifestList>(read_manifest_list_anew(context, metadata, *snapshot));
-  cache.put(key, manifests, manifests->size() * 2 * sizeof(ManifestFile));
-  return manifests;
+  if (auto cached = cache.find<ManifestList>(list_cache_key(*snapshot))) return cached;
+  return cache_list(cache, *snapshot, read_manifest_list_anew(context, metadata, *snapshot));
 }
 
 void write_manifest_list(const Context& context, const TableMetadata& metadata,
@@ -214,7 +224,11 @@ void write_manifest_list(const Context& context, const TableMetadata& metadata,
   for (const ManifestFile& manifest : manifests) {
     write_manifest_file(container.add_record(), manifest, metadata);
   }
-  context.io->write_file(snapshot.manifest_list, std::move(container).finish());
+  const std::string bytes = std::move(container).finish();
+  context.io->write_file(snapshot.manifest_list, bytes);
+  // That saves the next commit or scan a request.
+  if (is_remote(snapshot.manifest_list))
+    cache_list(context.runtime->cache, snapshot, decode_list_file(snapshot, bytes));
 }
 
 }  // namespace serac

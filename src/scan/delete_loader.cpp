@@ -125,7 +125,7 @@ void DeleteLoader::read_keys(const KeyedDeletes& deletes, KeyTable& table) const
     }
   }
   std::mutex mutex;
-  source_.table.context.runtime->pool.for_each(deletes.files.size(), [&](size_t i) {
+  source_.table.file_pool().for_each(deletes.files.size(), [&](size_t i) {
     const DeleteFile& file = *deletes.files[i];
     decoding("delete file", file.file.path, [&] {
       for_each_window(source_.table.context, file.file, request,

@@ -11,7 +11,12 @@ namespace {
 
 class CountingFile final : public InputFile {
  public:
-  explicit CountingFile(std::shared_ptr<InputFile> file) : file_(std::move(file)) {}
+  explicit CountingFile(std::shared_ptr<InputFile> file) : file_(std::move(file)) {
+    // A small remote file is cheaper in one request than piece by piece.
+    constexpr int64_t kSmallBytes = 4 << 20;
+    const ByteRange all{0, file_->size()};
+    if (all.size <= kSmallBytes) whole_ = file_->prefetch({&all, 1});
+  }
 
   int64_t size() const override { return file_->size(); }
   void read(int64_t offset, std::span<char> out) const override {
@@ -23,6 +28,7 @@ class CountingFile final : public InputFile {
 
  private:
   std::shared_ptr<InputFile> file_;
+  std::shared_ptr<void> whole_;
   mutable std::atomic<int64_t> fetched_ = 0;
 };
 

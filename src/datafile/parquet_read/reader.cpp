@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 
 #include "base/error.h"
 #include "datafile/parquet_read/assembly.h"
@@ -24,6 +25,11 @@ constexpr int64_t kReadAheadBytes = 16 << 20;
 /// What is worth fetching from a remote store, though not all of it may be needed, to save a
 /// request.
 constexpr int64_t kOneRequestBytes = 16 << 20;
+/// Later row groups of a remote file are fetched up to the first of these, and up to the second
+/// once the reader has shown that it goes on.
+constexpr int64_t kFirstBytesAhead = 8 << 20;
+constexpr int64_t kMostBytesAhead = 128 << 20;
+constexpr size_t kMostGroupsAhead = 16;
 /// A scan that wants less than one row in so many is a look-up.
 constexpr int64_t kLookUpRatio = 8;
 
@@ -104,6 +110,19 @@ class RowGroupScan {
   int64_t window_rows() const { return window_rows_; }
   const Expr& filter() const { return filter_; }
   ChunkScan& chunk(const Leaf& leaf) { return chunks_.at(leaf.field->column); }
+
+  /// Of the chunks that it may read.
+  int64_t stored_bytes() const {
+    int64_t bytes = 0;
+    for (const auto& [column, scan] : chunks_) bytes += scan.chunk->bytes.size;
+    return bytes;
+  }
+
+  void start_fetching() {
+    ReadProgress progress;
+    prepare_once(progress);
+    scan_->report(progress);
+  }
 
   void prepare_once(ReadProgress& progress) {
     const std::lock_guard lock(mutex_);
@@ -331,20 +350,20 @@ class PartCursor final : public RowCursor {
 
 class Reader final : public DataFileReader {
  public:
-  explicit Reader(std::shared_ptr<const FileScan> scan) : scan_(std::move(scan)) {
+  Reader(std::shared_ptr<const FileScan> scan, ThreadPool& io_pool)
+      : scan_(std::move(scan)), fetches_(io_pool) {
     add_tested_fields(scan_->request.filter);
   }
 
   void start_fetching(const Expr& hint) override {
     start_next_group(hint);
-    ReadProgress progress;
-    if (group_) group_->prepare_once(progress);
-    scan_->report(progress);
+    if (group_) group_->start_fetching();
   }
 
   std::unique_ptr<RowCursor> next_part(const Expr& hint) override {
     if (!group_) start_next_group(hint);
     if (!group_) return nullptr;
+    if (next_part_ == 0 && scan_->input->is_remote()) fetch_ahead(hint);
     auto cursor = std::make_unique<PartCursor>(group_, next_part_++);
     if (next_part_ == group_->parts()) group_ = nullptr;
     return cursor;
@@ -362,10 +381,39 @@ class Reader final : public DataFileReader {
   }
 
   void start_next_group(const Expr& hint) {
+    next_part_ = 0;
+    if (ahead_.empty()) {
+      group_ = find_group(hint);
+      return;
+    }
+    group_ = std::move(ahead_.front());
+    ahead_.pop_front();
+  }
+
+  void fetch_ahead(const Expr& hint) {
+    // The groups of a file are much alike.
+    const int64_t bytes = std::max<int64_t>(group_->stored_bytes(), 1);
+    const size_t most = std::min<size_t>(bytes_ahead_ / bytes, kMostGroupsAhead);
+    bytes_ahead_ =
+        std::min(kMostBytesAhead, 4 * std::max(bytes_ahead_, std::min(bytes, kMostBytesAhead)));
+    while (ahead_.size() < most) {
+      std::shared_ptr<RowGroupScan> group = find_group(hint);
+      if (!group) return;
+      // A failure is left for whoever reads the group to meet.
+      fetches_.run([wanted = std::weak_ptr(group)] {
+        if (const auto unread = wanted.lock()) unread->start_fetching();
+      });
+      ahead_.push_back(std::move(group));
+    }
+  }
+
+  /// The next that its statistics do not rule out, or null.
+  std::shared_ptr<RowGroupScan> find_group(const Expr& hint) {
+    std::shared_ptr<RowGroupScan> found;
     add_tested_fields(hint);
     const std::vector<RowGroup>& groups = scan_->file.footer().row_groups;
     ReadProgress progress;
-    while (!group_ && next_group_ < groups.size()) {
+    while (!found && next_group_ < groups.size()) {
       const RowGroup& group = groups[next_group_++];
       const RowGroupStatistics statistics(scan_->file, group, *fields_);
       Expr filter = statistics.apply_footer(scan_->request.filter);
@@ -375,12 +423,12 @@ class Reader final : public DataFileReader {
         progress.bytes.skipped += group.bytes;
         progress.rows += group.rows;
       } else {
-        group_ = std::make_shared<RowGroupScan>(scan_, group, fields_, std::move(filter),
-                                                std::move(hint_left));
+        found = std::make_shared<RowGroupScan>(scan_, group, fields_, std::move(filter),
+                                               std::move(hint_left));
       }
     }
-    next_part_ = 0;
     scan_->report(progress);
+    return found;
   }
 
   const std::shared_ptr<const FileScan> scan_;
@@ -388,6 +436,9 @@ class Reader final : public DataFileReader {
   size_t next_group_ = 0;
   std::shared_ptr<RowGroupScan> group_;
   int64_t next_part_ = 0;
+  std::deque<std::shared_ptr<RowGroupScan>> ahead_;
+  int64_t bytes_ahead_ = kFirstBytesAhead;
+  TaskGroup fetches_;
 };
 
 }  // namespace
@@ -401,7 +452,7 @@ std::unique_ptr<DataFileReader> open(const Context& context, const DataFile& fil
   if (const int64_t rows = scan->file.footer().rows; rows != file.record_count) {
     fail(ErrorKind::Corrupt, "it has {} rows, but its manifest says {}", rows, file.record_count);
   }
-  return std::make_unique<Reader>(std::move(scan));
+  return std::make_unique<Reader>(std::move(scan), context.runtime->io_pool);
 }
 
 }  // namespace serac::parquet_read

@@ -14,6 +14,7 @@ constexpr int64_t kLeastReadBytes = 256 << 10;
 /// One connection is slow, so more than this is fetched in pieces at the same time.
 constexpr int64_t kPieceBytes = 16 << 20;
 constexpr int64_t kMostReadAheadBytes = 4 << 20;
+constexpr int64_t kMostTailBytes = 2 << 20;
 constexpr size_t kRecentBlocks = 4;
 
 /// Part of a file. The first to need it fetches it, and others wait.
@@ -23,6 +24,8 @@ struct Block {
   const ByteRange range;
   std::mutex mutex;
   std::optional<std::string> bytes;
+  /// Its retries are used up, so those who waited do not try again.
+  std::exception_ptr failure;
 };
 using BlockPtr = std::shared_ptr<Block>;
 
@@ -146,7 +149,11 @@ class RemoteInput final : public InputFile {
     }
     if (range.size >= size) return nullptr;
     const int64_t end = std::min(size_, range.offset + size);
-    const int64_t start = std::clamp<int64_t>(end - kLeastReadBytes, 0, range.offset);
+    // Before a footer lie page indexes, which grow with the file.
+    const int64_t least = range.end() == size_
+                              ? std::clamp(size_ / 256, kLeastReadBytes, kMostTailBytes)
+                              : kLeastReadBytes;
+    const int64_t start = std::clamp<int64_t>(end - least, 0, range.offset);
     if (recent_.size() == kRecentBlocks) recent_.pop_front();
     recent_.push_back(std::make_shared<Block>(ByteRange{start, end - start}));
     blocks_.emplace_back(recent_.back());
@@ -155,10 +162,16 @@ class RemoteInput final : public InputFile {
 
   const std::string& bytes_of(Block& block) const {
     const std::lock_guard lock(block.mutex);
+    if (block.failure) std::rethrow_exception(block.failure);
     if (!block.bytes) {
       std::string bytes;
       bytes.resize_and_overwrite(block.range.size, [](char*, size_t size) { return size; });
-      fetch(block.range.offset, bytes);
+      try {
+        fetch(block.range.offset, bytes);
+      } catch (...) {
+        block.failure = std::current_exception();
+        throw;
+      }
       block.bytes = std::move(bytes);
     }
     return *block.bytes;
