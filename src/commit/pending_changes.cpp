@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "storage/clean_up.h"
 
 namespace serac {
 namespace {
@@ -26,7 +27,7 @@ PendingChanges::~PendingChanges() {
 
 void PendingChanges::remove_files_from(size_t first) const {
   for (const auto& change : changes_ | std::views::drop(first)) {
-    for (const std::string& path : change->new_files()) base_.context.io->remove_quietly(path);
+    clean_up(*base_.context.io, change->new_files());
   }
 }
 
@@ -73,10 +74,12 @@ void PendingChanges::sync_new_files() {
   std::vector<std::string> paths;
   for (const auto& change : changes_) {
     for (std::string& path : change->new_files()) {
-      if (synced_.insert(path).second) paths.push_back(std::move(path));
+      if (!synced_.contains(path)) paths.push_back(std::move(path));
     }
   }
   base_.context.io->sync(paths, base_.metadata ? base_.metadata->location : "");
+  // Only now, or a second commit would pass over a file that could not be stored.
+  synced_.insert(paths.begin(), paths.end());
 }
 
 TableCommit PendingChanges::request() {

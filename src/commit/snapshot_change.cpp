@@ -12,6 +12,7 @@
 #include "commit/snapshot_summary.h"
 #include "manifest/manifest_reader.h"
 #include "manifest/manifest_writer.h"
+#include "storage/clean_up.h"
 
 namespace serac {
 namespace {
@@ -151,7 +152,7 @@ class SnapshotChange final : public Change {
   }
 
   void remove_all(std::vector<std::string>& paths) const {
-    for (const std::string& path : paths) context_.io->remove_quietly(path);
+    clean_up(*context_.io, paths);
     paths.clear();
   }
 

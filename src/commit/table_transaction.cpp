@@ -8,6 +8,7 @@
 #include "commit/commit_loop.h"
 #include "commit/definition_changes.h"
 #include "commit/snapshot_change.h"
+#include "storage/clean_up.h"
 
 namespace serac {
 
@@ -75,7 +76,7 @@ void TableTransaction::edit(SnapshotEdit edit) {
   try {
     changes_->push(snapshot_change(table(), std::move(edit)));
   } catch (...) {
-    for (const std::string& path : paths) changes_->base().context.io->remove_quietly(path);
+    clean_up(*changes_->base().context.io, paths);
     throw;
   }
 }

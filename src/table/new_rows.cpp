@@ -14,6 +14,7 @@
 #include "serac/error.h"
 #include "table/internals.h"
 #include "write/table_writer.h"
+#include "storage/clean_up.h"
 
 namespace serac {
 namespace {
@@ -75,7 +76,7 @@ void change_with_rows(Table& table, Rows rows, const WriteOptions& options,
     change(transaction, edit);
   };
   const auto remove_files = [&] {
-    for (const std::string& path : paths) written_for->context.io->remove_quietly(path);
+    if (written_for) clean_up(*written_for->context.io, paths);
   };
   try {
     Internals::change(table, attempt, options.stop);

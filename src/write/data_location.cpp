@@ -6,14 +6,24 @@
 #include "base/text.h"
 
 namespace serac {
+namespace {
+
+constexpr std::string_view kHashedPaths = "write.object-storage.enabled";
+constexpr std::string_view kPartitionedPaths = "write.object-storage.partitioned-paths";
+
+}  // namespace
+
+void check_location_properties(const Properties& properties) {
+  bool_property(properties, kHashedPaths, false);
+  bool_property(properties, kPartitionedPaths, true);
+}
 
 std::string data_location(const TableMetadata& metadata, std::string_view partition_path,
                           std::string_view file_name) {
   const Properties& properties = metadata.properties;
   const std::string folder = metadata.data_folder();
-  const bool is_hashed = bool_property(properties, "write.object-storage.enabled", false);
-  const bool shows_partition =
-      !is_hashed || bool_property(properties, "write.object-storage.partitioned-paths", true);
+  const bool is_hashed = bool_property(properties, kHashedPaths, false);
+  const bool shows_partition = !is_hashed || bool_property(properties, kPartitionedPaths, true);
   const std::string name = shows_partition && !partition_path.empty()
                                ? std::format("{}/{}", partition_path, file_name)
                                : std::string(file_name);

@@ -12,4 +12,7 @@ namespace serac {
 std::string data_location(const TableMetadata& metadata, std::string_view partition_path,
                           std::string_view file_name);
 
+/// Throws for a bad value of write.object-storage.*.
+void check_location_properties(const Properties& properties);
+
 }  // namespace serac

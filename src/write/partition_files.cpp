@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "datafile/avro/writer.h"
+#include "storage/clean_up.h"
 #include "write/data_location.h"
 
 namespace serac {
@@ -12,6 +13,9 @@ namespace {
 
 /// Well below the 256 descriptors that some systems allow a process.
 constexpr int kMostOpenFiles = 100;
+/// Small files reach a store in the background. A write notices this many files later that one did
+/// not.
+constexpr size_t kMostUncheckedUploads = 128;
 
 }  // namespace
 
@@ -22,9 +26,7 @@ NewFiles::NewFiles(const TableState& table, const WritePlan& plan, SpillFile& sp
       partition_type_(table.metadata->partition_type(table.metadata->spec(plan.layout.spec_id))),
       write_id_(table.context.runtime->new_uuid()) {}
 
-NewFiles::~NewFiles() {
-  for (const std::string& location : locations_) table_.context.io->remove_quietly(location);
-}
+NewFiles::~NewFiles() { clean_up(*table_.context.io, locations_); }
 
 std::string NewFiles::new_location(const Partition& partition) {
   const PartitionSpec& spec = table_.metadata->spec(plan_.layout.spec_id);
@@ -38,10 +40,14 @@ std::string NewFiles::new_location(const Partition& partition) {
 
 std::unique_ptr<DataFileWriter> NewFiles::create(const std::string& location) {
   std::unique_ptr<OutputFile> file = table_.context.io->create(location);
+  std::string earlier;
   {
     const std::scoped_lock lock(mutex_);
     locations_.push_back(location);
+    if (locations_.size() > kMostUncheckedUploads)
+      earlier = locations_.rbegin()[kMostUncheckedUploads];
   }
+  if (is_remote(earlier)) table_.context.io->sync({&earlier, 1}, "");
   switch (plan_.format) {
     case FileFormat::Orc: return start_orc_file(std::move(file));
     case FileFormat::Avro:

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
+#include "write/data_location.h"
 #include "write/format_properties.h"
 #include "write/row_properties.h"
 
@@ -173,6 +174,7 @@ void check_write_properties(const Properties& properties) {
   check_file_properties(properties);
   check_metrics_properties(properties);
   check_row_properties(properties);
+  check_location_properties(properties);
   try {
     check_file_properties(for_delete_files(properties));
   } catch (...) {
