@@ -126,8 +126,12 @@ std::shared_ptr<const ViewMetadata> read_view_file(FileIO& io, std::string_view 
 std::string write_view_file(const Context& context, const ViewMetadata& view,
                             std::string_view previous_location) {
   const auto chosen = find_property(view.properties, "write.metadata.path");
-  return write_json_file(context, chosen ? absolute_location(*chosen) : view.location + "/metadata",
-                         view.properties, view_metadata_to_json(view), previous_location);
+  std::string folder =
+      chosen ? std::string(without_trailing_slashes(*chosen)) : view.location + "/metadata";
+  // A URI keeps its spelling, as in Java.
+  if (!folder.starts_with("file:/")) folder = absolute_location(folder);
+  return write_json_file(context, folder, view.properties, view_metadata_to_json(view),
+                         previous_location);
 }
 
 TableState open_static_table(const Context& context, std::string_view location) {
