@@ -8,6 +8,7 @@
 #include "base/properties.h"
 #include "base/text.h"
 #include "catalog/sql/database.h"
+#include "net/digests.h"
 #include "net/secrets.h"
 
 namespace serac {
@@ -94,7 +95,6 @@ class PostgresConnection final : public SqlConnection {
  private:
   using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
 
-  /// Statements are not kept by name, which a pooler in front of the server would lose.
   Result run(const std::string& sql, Arguments arguments) {
     const std::vector<std::string> texts(arguments.begin(), arguments.end());
     std::vector<const char*> values;
@@ -102,13 +102,36 @@ class PostgresConnection final : public SqlConnection {
       if (text.contains('\0')) fail(ErrorKind::Invalid, "PostgreSQL cannot hold a NUL character");
       values.push_back(text.c_str());
     }
+    if (prepares_ && is_idle() && sql.starts_with("SELECT")) {
+      if (Result result = run_prepared(sql, values); succeeded(result)) return result;
+      prepares_ = false;
+    }
     Result result(
         PQexecParams(connection_.get(), replace_all(sql, "?", "$").c_str(),
                      static_cast<int>(values.size()), nullptr, values.data(), nullptr, nullptr, 0),
         PQclear);
-    const ExecStatusType status = PQresultStatus(result.get());
-    if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) fail_with(result.get());
+    if (!succeeded(result)) fail_with(result.get());
     return result;
+  }
+
+  /// A pooler may lose a prepared statement, so this is only for those that can be run again. It
+  /// may also share them among clients, so the name follows from the text.
+  Result run_prepared(const std::string& sql, const std::vector<const char*>& values) {
+    const auto [name, is_new] = prepared_.try_emplace(sql);
+    if (is_new) {
+      name->second = "serac_" + to_hex(net::sha256(sql).substr(0, 16));
+      const Result ignored(PQprepare(connection_.get(), name->second.c_str(),
+                                     replace_all(sql, "?", "$").c_str(), 0, nullptr),
+                           PQclear);
+    }
+    return {PQexecPrepared(connection_.get(), name->second.c_str(), static_cast<int>(values.size()),
+                           values.data(), nullptr, nullptr, 0),
+            PQclear};
+  }
+
+  static bool succeeded(const Result& result) {
+    const ExecStatusType status = PQresultStatus(result.get());
+    return status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK;
   }
 
   [[noreturn]] void fail_with(const PGresult* result) const {
@@ -125,6 +148,9 @@ class PostgresConnection final : public SqlConnection {
 
   const Properties& parameters_;
   std::unique_ptr<PGconn, void (*)(PGconn*)> connection_;
+  bool prepares_ = true;
+  /// Their names, by text.
+  Properties prepared_;
 };
 
 class PostgresDatabase final : public Database {

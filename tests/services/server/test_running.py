@@ -156,6 +156,17 @@ def test_health_follows_the_database(postgres, tmp_path):
         assert database.password not in server.process.log.read_text()
 
 
+def test_it_outlives_a_change_to_the_databases_layout(postgres, tmp_path):
+    database = postgres.new_database()
+    with start_serac_server(tmp_path, {"uri": database.uri}) as server:
+        api = Api(server.uri)
+        api.create_namespace("db")
+        created = api.create_table("db", "t")
+        # That spoils the prepared statements, as a pooler may.
+        database.query("ALTER TABLE iceberg_tables ADD COLUMN note TEXT")
+        assert api.metadata("db", "t") == created
+
+
 def test_old_idempotency_keys_are_forgotten(server, tmp_path):
     with closing(sqlite3.connect(tmp_path / "warehouse/catalog.db", autocommit=True)) as database:
         for key, age in [("old", "-61 minutes"), ("new", "-31 minutes")]:
