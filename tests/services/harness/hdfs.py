@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from tests.services.harness.java import compiled, hadoop_xml
 from tests.services.harness.processes import HOST, free_ports, installed, running, scratch
 
+# Hadoop's default is 1,000 entries, which take long to write.
+LISTING_PAGE = 20
+
 
 @dataclass(frozen=True)
 class Hdfs:
@@ -33,7 +36,11 @@ def start_hdfs(settings: Mapping[str, str] | None = None) -> Iterator[Hdfs]:
     """`settings` are those of hdfs-site.xml."""
     rpc, http = map(str, free_ports(2))
     with scratch("hdfs") as folder:
-        own = {"dfs.datanode.hostname": HOST, "hadoop.tmp.dir": str(folder)}
+        own = {
+            "dfs.datanode.hostname": HOST,
+            "dfs.ls.limit": str(LISTING_PAGE),
+            "hadoop.tmp.dir": str(folder),
+        }
         (folder / "hdfs-site.xml").write_text(hadoop_xml(own | dict(settings or {})))
         command = compiled("MiniHdfs", str(installed("jars/hdfs/*")), folder)
         with running([*command, rpc, http], folder) as process:

@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.client import responses
+from ssl import SSLContext
 from threading import Thread
 from typing import Self
 from urllib.parse import urlsplit
@@ -89,7 +90,14 @@ class Proxy:
     raises drops the connection, and is raised again on leaving.
     """
 
-    def __init__(self, upstream: str, rule: Rule | None = None, delay: float = 0) -> None:
+    def __init__(
+        self,
+        upstream: str,
+        rule: Rule | None = None,
+        delay: float = 0,
+        tls: SSLContext | None = None,
+    ) -> None:
+        self.tls = tls  # for clients; the server gets plain HTTP
         self.upstream = urlsplit(upstream)
         self.rule = rule
         self.delay = delay
@@ -99,7 +107,7 @@ class Proxy:
 
     def __enter__(self) -> Self:
         listener = socket.create_server((HOST, 0), backlog=1024)
-        self.endpoint = f"http://{HOST}:{listener.getsockname()[1]}"
+        self.endpoint = f"{'https' if self.tls else 'http'}://{HOST}:{listener.getsockname()[1]}"
         self._stop: Future[None] = Future()
         self._thread = Thread(target=asyncio.run, args=[self._listen(listener)], daemon=True)
         self._thread.start()
@@ -112,7 +120,7 @@ class Proxy:
             raise self._errors[0]
 
     async def _listen(self, listener: socket.socket) -> None:
-        server = await asyncio.start_server(self._serve, sock=listener, backlog=1024)
+        server = await asyncio.start_server(self._serve, sock=listener, backlog=1024, ssl=self.tls)
         await asyncio.wrap_future(self._stop)
         server.close()
 
