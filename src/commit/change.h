@@ -31,7 +31,7 @@ class Change {
 
 using BuildUpdates = std::function<std::vector<TableUpdate>(const TableState&)>;
 
-/// A change that writes no files.
-std::unique_ptr<Change> metadata_change(BuildUpdates build);
+/// A change that writes no files. One that creates a table gives its UUID, by which it is known.
+std::unique_ptr<Change> metadata_change(BuildUpdates build, std::string created_uuid = "");
 
 }  // namespace serac

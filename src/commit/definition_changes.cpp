@@ -145,17 +145,18 @@ TableMetadata draft_table(const TableState& table, const Schema& schema,
 
 std::unique_ptr<Change> define_table(const TableState& table, const Schema& schema,
                                      const TableOptions& options, const std::string& uuid) {
-  return metadata_change(
-      [old = table.metadata,
-       updates = definition_of(table, schema, options, uuid)](const TableState& now) {
-        if (!old && now.metadata) {
-          fail(ErrorKind::AlreadyExists, "the table {} already exists", now.id.to_string());
-        }
-        if (!has_same_ids(old.get(), now.metadata.get())) {
-          fail(ErrorKind::Conflict, "another writer redefined {} meanwhile", now.id.to_string());
-        }
-        return updates;
-      });
+  std::vector<TableUpdate> updates = definition_of(table, schema, options, uuid);
+  std::string created = table.metadata ? "" : std::get<update::AssignUuid>(updates[0]).uuid;
+  auto build = [old = table.metadata, updates = std::move(updates)](const TableState& now) {
+    if (!old && now.metadata) {
+      fail(ErrorKind::AlreadyExists, "the table {} already exists", now.id.to_string());
+    }
+    if (!has_same_ids(old.get(), now.metadata.get())) {
+      fail(ErrorKind::Conflict, "another writer redefined {} meanwhile", now.id.to_string());
+    }
+    return updates;
+  };
+  return metadata_change(std::move(build), std::move(created));
 }
 
 std::unique_ptr<Change> change_properties(Properties set, std::vector<std::string> unset) {

@@ -74,6 +74,7 @@ class Matcher {
   }
 
   void match(const SourceSurvey& survey) {
+    has_orc_ = std::ranges::contains(survey.shapes, FileFormat::Orc, &Shape::format);
     find_places();
     if (survey.has_text && places_.empty()) {
       fail(ErrorKind::Invalid, "'{}' holds text, which does not name its columns: give --columns",
@@ -234,6 +235,7 @@ class Matcher {
 
   void match_field(const Level& level, const Field& stored, Field& field, FieldIds& ids) {
     ids[stored.id] = field.id;
+    if (source_.is_from_metastore) refine(stored, field);
     const std::string name = level.prefix + field.name;
     NameMapping unmapped;
     NameMapping& mapping = field.id < 0 ? unmapped : map_name(level, stored.name, field);
@@ -242,7 +244,8 @@ class Matcher {
       field.type = without_ids(stored).type;
     }
     if (!is_nested(type.id) || type.id != field.type.id) {
-      const bool takes_alike = shape_ && (!adopts_ || shape_->format == FileFormat::Parquet);
+      const bool takes_alike = shape_ ? !adopts_ || shape_->format == FileFormat::Parquet
+                                      : source_.is_from_metastore && is_timestamp(type.id);
       if (type == field.type || type.id == TypeId::Unknown || is_widening(type, field.type) ||
           (takes_alike && are_stored_alike(type.id, field.type.id, adopts_))) {
         check_quirk(stored, name, field.type);
@@ -261,6 +264,15 @@ class Matcher {
     for (size_t i = 0; i < type.fields.size(); ++i) {
       const auto place = type.id == TypeId::Struct ? find_or_add(below, type.fields[i]) : i;
       if (place) match_member(below, type.fields[i], *place, matched, ids);
+    }
+  }
+
+  /// Gives a new column what a file knows better than a metastore. ORC's timestamps have no zone.
+  void refine(const Field& stored, Field& field) const {
+    if (shape_ == nullptr || field.id >= 0) return;
+    if (field.name == to_lower(stored.name)) field.name = stored.name;
+    if (field.type.id == TypeId::Timestamp && stored.type.id == TypeId::TimestampTz && !has_orc_) {
+      field.type = stored.type;
     }
   }
 
@@ -304,6 +316,7 @@ class Matcher {
   const bool adopts_;
   const bool may_grow_;
   bool is_reordered_ = false;
+  bool has_orc_ = false;
   /// Whose columns are being matched. Null for those that are declared.
   const Shape* shape_ = nullptr;
   std::vector<Field> fields_;

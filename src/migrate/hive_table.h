@@ -44,6 +44,11 @@ struct HiveTable {
   std::vector<Field> columns{};
   Properties serde{};
   std::optional<FileFormat> format{};
+  /// A metastore records neither the letter case of names nor which timestamps are instants, so
+  /// there the files decide.
+  bool is_from_metastore = false;
+  /// For a new table.
+  Properties properties{};
 };
 
 /// As in HiveFolder.

@@ -1,6 +1,7 @@
 #include "migrate/metastore_source.h"
 
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 
 #include "base/error.h"
@@ -64,6 +65,24 @@ Properties text_settings(const HiveStorage& storage, const MetastoreTable& table
   return settings;
 }
 
+/// Without what Hive and Spark keep for themselves, and what would not mean the same to Iceberg.
+Properties users_properties(const MetastoreTable& table) {
+  Properties properties = table.parameters;
+  for (const char* key :
+       {"EXTERNAL", "TRANSLATED_TO_EXTERNAL", "COLUMN_STATS_ACCURATE", "bucketing_version",
+        "numFiles", "numFilesErasureCoded", "numPartitions", "numRows", "rawDataSize", "totalSize",
+        "transient_lastDdlTime", "last_modified_by", "last_modified_time", "transactional",
+        "external.table.purge", "table_type", "uuid", "format-version", "gc.enabled"}) {
+    properties.erase(key);
+  }
+  std::erase_if(properties, [](const auto& one) {
+    return std::ranges::any_of(
+        std::array{"spark.", "avro.", "skip.", "serialization.", "write.", "serac."},
+        [&](const char* prefix) { return one.first.starts_with(prefix); });
+  });
+  return properties;
+}
+
 std::string folder_of(const HiveStorage& storage) {
   // Spark's own tables keep it among their options.
   const std::string folder = first_property(storage.serde, {"path"});
@@ -109,7 +128,10 @@ HivePartition partition_from(const MetastoreTable& table, const MetastoreTable::
 
 HiveTable describe(MetastoreTable stored, const Context& context, bool takes_text) {
   refuse_if_not_plain(stored);
-  HiveTable table{.folder = folder_of(stored.storage), .columns = declared_columns(stored)};
+  HiveTable table{.folder = folder_of(stored.storage),
+                  .columns = declared_columns(stored),
+                  .is_from_metastore = true,
+                  .properties = users_properties(stored)};
   for (const HiveColumn& column : stored.partition_columns)
     table.partition_columns.push_back(column.name);
   if (stored.partition_columns.empty())

@@ -61,8 +61,9 @@ void create_table(TableTransaction& transaction, const HiveTable& source,
   for (const std::string& name : source.partition_columns) {
     by_folders.push_back(quote_name_if_needed(name));
   }
-  transaction.create({columns}, {options.partition_by.value_or(join(by_folders, ", ")),
-                                 options.sort_by, options.properties, migration.location});
+  transaction.create({columns},
+                     {options.partition_by.value_or(join(by_folders, ", ")), options.sort_by,
+                      overlaid(source.properties, options.properties), migration.location});
 }
 
 void grow_table(TableTransaction& transaction, const HiveTable& source, const SourceSurvey& survey,

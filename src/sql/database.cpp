@@ -37,6 +37,10 @@ std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& 
   config.SetOptionByName("autoload_known_extensions", false);
   config.SetOptionByName("autoinstall_known_extensions", false);
   config.SetOptionByName("disable_database_invalidation", true);
+  // For a misspelt name's suggestions, DuckDB would list all of a shared catalog.
+  if (runtime.conf.contains("uri") || runtime.conf.contains("type")) {
+    config.SetOptionByName("catalog_error_max_schemas", duckdb::Value::UBIGINT(0));
+  }
   register_warehouse(config, warehouse);
   register_scan_optimizer(config);
   register_change_statements(config);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sql/catalog/table_parts.h"
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/names.h"
 #include "sql/session_tables.h"
@@ -30,6 +31,11 @@ bool Lookup::belongs_to_duckdb(const Name& name, NameUse use) const {
 
 Name Lookup::duckdb_name(const Name& name) const {
   const Namespace space = namespace_path({name.begin(), name.end() - 1});
+  // As in default.orders.snapshots, where both a namespace and the catalog are called default.
+  if (name.size() == 3 && catalog_.names_catalog(name[0]) && names_part(name[2]) &&
+      find_table_id({name[0], name[1]})) {
+    return {kDatabaseName, name[0] + '.' + name[1], name[2]};
+  }
   if (name.size() > 2 && catalog_.names_catalog(name[0]))
     return {kDatabaseName, join(space, "."), name.back()};
   if (!is_database(engine_.context(), name[0])) return {join(space, "."), name.back()};

@@ -26,7 +26,7 @@ class Lookup {
   /// The one chosen by USE, if it exists.
   std::optional<Namespace> current() const;
 
-  /// Outside BEGIN these two read no metadata, so that a damaged table can still be dropped.
+  /// Outside BEGIN these two also find a damaged table, so that it can still be dropped.
   std::optional<TableId> find_table_id(const Name& name) const;
   TableId load_table_id(const Name& name) const;
   TableState load_table(const Name& name) const;

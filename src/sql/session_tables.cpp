@@ -47,7 +47,12 @@ std::optional<TableState> SessionTables::find(const TableId& id) {
 std::optional<TableId> SessionTables::find_id(const TableId& id) {
   if (id.space.empty()) return std::nullopt;
   const std::lock_guard lock(mutex_);
-  if (begun_ && state_of(id).metadata) return id;
+  // Spares a listing, which can be long, or forbidden.
+  try {
+    if (state_of(id).metadata && catalog_->shortest_name(id.space) == id.space) return id;
+  } catch (const Error&) {
+    if (begun_) throw;
+  }
   const std::optional<Namespace> space = resolve_namespace(*catalog_, id.space);
   std::optional<TableId> found = space ? closest_table(id.name, list(*space)) : std::nullopt;
   if (found) note(*found);

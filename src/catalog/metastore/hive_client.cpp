@@ -33,7 +33,7 @@ thrift::ClientOptions thrift_options(const Properties& settings, const std::stri
       .greeting_method = "set_ugi"};
   for (const std::string& uri : split(first_property(settings, {"uri"}), ',')) {
     constexpr std::string_view kScheme = "thrift://";
-    if (!trim(uri).starts_with(kScheme))
+    if (!trim(uri).starts_with(kScheme) || uri.contains('@'))
       fail(ErrorKind::Invalid, "a Hive Metastore's uri must be thrift://HOST:PORT");
     options.addresses.emplace_back(without_trailing_slashes(trim(uri).substr(kScheme.size())));
   }
@@ -51,6 +51,18 @@ std::string host_name() {
 
 thrift::Value with_lock_id(int64_t id) {
   return thrift::record().set(1, thrift::integer(id, Kind::Long));
+}
+
+/// Finds a lock whose request got no reply.
+std::optional<int64_t> lock_of_agent(Client& client, const TableId& id, const std::string& agent) {
+  constexpr int16_t kId = 1, kAgent = 13;
+  const thrift::Value request =
+      thrift::record().set(1, thrift::text(id.space[0])).set(2, thrift::text(id.name));
+  const thrift::Value reply = client.ask("show_locks", {request});
+  for (const thrift::Value& lock : reply[1].items) {
+    if (lock[kAgent].text == agent) return lock[kId].number;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -100,7 +112,8 @@ TableLock::TableLock(Client& client, const Runtime& runtime, const TableId& id, 
       .set(6, thrift::integer(kOperationUnset));
   thrift::Value request = thrift::record();
   request.set(1, thrift::list(Kind::Struct, {component})).set(3, thrift::text(client.user()));
-  request.set(4, thrift::text(host_name())).set(5, thrift::text("Serac-" + runtime.new_uuid()));
+  const std::string agent = "Serac-" + runtime.new_uuid();
+  request.set(4, thrift::text(host_name())).set(5, thrift::text(agent));
 
   const int64_t started_ms = runtime.now_ms();
   thrift::Value reply;
@@ -108,8 +121,16 @@ TableLock::TableLock(Client& client, const Runtime& runtime, const TableId& id, 
     // Asked twice, it would queue behind itself.
     reply = client.change("lock", {request});
   } catch (const Error& error) {
-    fail(ErrorKind::Io, "cannot lock {}, and so nothing was committed: {}", id.to_string(),
-         std::string_view(error.what()));
+    const std::optional<int64_t> made = lock_of_agent(client, id, agent);
+    if (!made) {
+      const std::optional<int64_t> made = lock_of_agent(client, id, agent);
+      if (!made) {
+        fail(ErrorKind::Io, "cannot lock {}, and so nothing was committed: {}", id.to_string(),
+             std::string_view(error.what()));
+      }
+      reply = with_lock_id(*made).set(2, thrift::integer(kWaiting));
+    }
+    reply = with_lock_id(*made).set(2, thrift::integer(kWaiting));
   }
   id_ = reply[1].number;
   try {

@@ -106,11 +106,11 @@ class HiveStore final : public PointerStore, public Metastore {
     require_free_name(new_id);
     // The whole record is written back, which would undo a commit made meanwhile.
     std::optional<TableLock> lock;
-    if (locks_) lock.emplace(client_, *runtime_, id, lock_timeout_ms_);
+    if (locks(find_record(id))) lock.emplace(client_, *runtime_, id, lock_timeout_ms_);
     const std::optional<thrift::Value> record = find_record(id);
     const std::optional<CatalogEntry> entry = entry_of(record);
     require_kind(id, entry, kind);
-    alter(id, renamed(*record, new_id), locks_ ? "" : entry->metadata_location);
+    alter(id, renamed(*record, new_id), lock ? "" : entry->metadata_location);
   }
 
   void drop(const TableId& id, EntryKind kind) override {
@@ -125,15 +125,17 @@ class HiveStore final : public PointerStore, public Metastore {
   void move(EntryKind /*kind*/, std::span<const PointerMove> moves) override {
     const PointerMove& move = moves[0];
     if (move.previous.empty()) return create(move);
-    const Properties& properties = move.table ? move.table->properties : move.view->properties;
+    // A commit that changes whether writers lock has to be safe against both kinds.
+    const bool will_lock = locks(move.table ? move.table->properties : move.view->properties);
     std::optional<TableLock> lock;
-    if (bool_property(properties, "engine.hive.lock-enabled", locks_))
+    if (will_lock || locks(find_record(move.id)))
       lock.emplace(client_, *runtime_, move.id, lock_timeout_ms_);
     std::optional<thrift::Value> record = find_record(move.id);
     require_unmoved(move, entry_of(record));
+    const bool all_lock = will_lock && locks(record);
     describe_in(*record, move);
     if (lock && !lock->is_held()) fail(Conflict, "the metastore's lock on it has lapsed");
-    alter(move.id, *record, move.previous);
+    alter(move.id, *record, all_lock ? "" : move.previous);
     if (lock && !lock->is_held()) {
       fail(
           CommitUnknown,
@@ -197,6 +199,14 @@ class HiveStore final : public PointerStore, public Metastore {
   static thrift::Value renamed(thrift::Value record, const TableId& id) {
     return record.set(table::kDatabase, thrift::text(id.space[0]))
         .set(table::kName, thrift::text(id.name));
+  }
+
+  bool locks(const Properties& of_table) const {
+    return bool_property(of_table, "engine.hive.lock-enabled", locks_);
+  }
+
+  bool locks(const std::optional<thrift::Value>& record) const {
+    return locks(record ? (*record)[table::kParameters].as_properties() : Properties());
   }
 
   std::optional<thrift::Value> find_database(const Namespace& space) {

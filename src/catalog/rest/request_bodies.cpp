@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/overloaded.h"
 #include "base/properties.h"
 #include "catalog/rest/rest_session.h"
 #include "spec/metadata_json.h"
@@ -27,6 +28,42 @@ std::vector<TableRequirement> all_requirements(const TableCommit& commit) {
       std::erase_if(needs, [](auto& need) { return std::holds_alternative<require::Uuid>(need); });
   }
   return needs;
+}
+
+/// To Java's server, a schema, spec or order that the table has already is not "the last added", so
+/// those go by their ids.
+std::vector<TableUpdate> explicit_updates(const TableCommit& commit) {
+  using update::kLastAdded;
+  std::vector<TableUpdate> updates = commit.updates;
+  if (!commit.base) return updates;
+  int32_t schema = kLastAdded;
+  int32_t spec = kLastAdded;
+  int32_t order = kLastAdded;
+  const auto id_among = [](const auto& known, const auto& fields) {
+    const auto found =
+        std::ranges::find_if(known, [&](const auto& one) { return one.fields == fields; });
+    return found == known.end() ? kLastAdded : found->id;
+  };
+  const auto name = [](int32_t& id, int32_t known) { id = id == kLastAdded ? known : id; };
+  const Overloaded visit{
+      [&](update::AddSchema& add) {
+        schema = kLastAdded;
+        for (const auto& old : commit.base->schemas) {
+          if (old->fields == add.schema.fields &&
+              old->identifier_field_ids == add.schema.identifier_field_ids)
+            schema = old->id;
+        }
+      },
+      [&](update::AddSpec& add) { spec = id_among(commit.base->specs, add.spec.fields); },
+      [&](update::AddSortOrder& add) {
+        order = id_among(commit.base->sort_orders, add.order.fields);
+      },
+      [&](update::SetCurrentSchema& set) { name(set.id, schema); },
+      [&](update::SetDefaultSpec& set) { name(set.id, spec); },
+      [&](update::SetDefaultSortOrder& set) { name(set.id, order); },
+      [](auto&) {}};
+  for (TableUpdate& update : updates) std::visit(visit, update);
+  return updates;
 }
 
 }  // namespace
@@ -54,7 +91,7 @@ std::string commit_body(const TableCommit& commit) {
     if (const auto [text, is_new] = written.insert(one.take()); is_new) out.raw(*text);
   }
   out.end_array().key("updates").begin_array();
-  for (const TableUpdate& update : commit.updates) write_update(out, update);
+  for (const TableUpdate& update : explicit_updates(commit)) write_update(out, update);
   return out.end_array().end_object().take();
 }
 
@@ -99,7 +136,10 @@ std::string view_commit_body(const ViewState& base, const ViewMetadata& next) {
   if (!set.empty()) begin_update("set-properties").key("updates").properties(set).end_object();
   if (!unset.empty()) begin_update("remove-properties").key("removals").strings(unset).end_object();
 
-  if (next.current_version_id != base.metadata->current_version_id) {
+  const auto make_current = [&](int32_t id) {
+    begin_update("set-current-view-version").key("view-version-id").number(id).end_object();
+  };
+  if (!std::ranges::contains(base.metadata->versions, next.current_version_id, &ViewVersion::id)) {
     ViewVersion version = next.version();
     if (!std::ranges::contains(base.metadata->schemas, version.schema_id, &Schema::id)) {
       write_schema(begin_update("add-schema").key("schema"), next.schema());
@@ -108,10 +148,9 @@ std::string view_commit_body(const ViewState& base, const ViewMetadata& next) {
     }
     write_view_version(begin_update("add-view-version").key("view-version"), version);
     out.end_object();
-    begin_update("set-current-view-version")
-        .key("view-version-id")
-        .number(update::kLastAdded)
-        .end_object();
+    make_current(update::kLastAdded);
+  } else if (next.current_version_id != base.metadata->current_version_id) {
+    make_current(next.current_version_id);
   }
   return out.end_array().end_object().take();
 }

@@ -44,6 +44,13 @@ class LoadedTables {
   std::map<TableId, LoadedTable> tables_;
 };
 
+/// A table can be created only once, and a snapshot added only once.
+bool lands_once(const TableCommit& commit) {
+  return !commit.base || std::ranges::any_of(commit.updates, [](const TableUpdate& one) {
+    return std::holds_alternative<update::AddSnapshot>(one);
+  });
+}
+
 class RestCatalog final : public CatalogBackend {
  public:
   RestCatalog(const Properties& settings, const std::shared_ptr<Runtime>& runtime)
@@ -54,6 +61,7 @@ class RestCatalog final : public CatalogBackend {
   const Context& context() const override { return context_; }
 
   void create_namespace(const Namespace& space, const Properties& properties) override {
+    session_->namespace_text(space);
     JsonWriter out;
     out.begin_object().key("namespace").strings(space).key("properties").properties(properties);
     session_->require({.endpoint = kCreateNamespace, .body = out.end_object().take()});
@@ -139,10 +147,17 @@ class RestCatalog final : public CatalogBackend {
   void drop_table(const TableId& id) override { session_->require({kDropTable, id}); }
 
   std::vector<TableState> commit(std::span<const TableCommit> commits) override {
-    if (commits.size() > 1 && session_->supports(kCommitTransaction))
-      return commit_together(commits);
     if (commits.size() == 1) return {commit_alone(commits[0])};
-    return commit_one_by_one(*this, commits, "this REST catalog cannot commit tables together",
+    std::string_view limit = "this REST catalog cannot commit tables together";
+    try {
+      if (session_->supports(kCommitTransaction)) return commit_together(commits);
+    } catch (const Error& error) {
+      // Java's server looks for each table before it changes any.
+      const auto creates = [](const TableCommit& one) { return !one.base; };
+      if (error.kind() != ErrorKind::NotFound || std::ranges::none_of(commits, creates)) throw;
+      limit = "this REST catalog cannot create a table together with changes to others";
+    }
+    return commit_one_by_one(*this, commits, limit,
                              [&](const TableCommit& one) { return commit_alone(one); });
   }
 
@@ -184,7 +199,7 @@ class RestCatalog final : public CatalogBackend {
 
  private:
   std::optional<net::Response> find(const Call& call) const {
-    if (call.id.space.empty()) return std::nullopt;
+    if (call.id.space.empty() || !session_->can_name(call.id.space)) return std::nullopt;
     net::Response response = session_->send(call);
     // A name such as db.t.snapshots is looked for as a table first, which flat catalogs refuse.
     if (response.status == 404 || (response.status == 400 && call.id.space.size() > 1))
@@ -240,7 +255,8 @@ class RestCatalog final : public CatalogBackend {
   }
 
   /// Java's server calls it a bad request where another branch took a snapshot's sequence number.
-  net::Response send_commit(const Call& call, std::span<const TableCommit> commits) {
+  net::Response send_commit(Call call, std::span<const TableCommit> commits) {
+    call.lands_once = std::ranges::any_of(commits, lands_once);
     net::Response response = session_->send(call);
     if (response.succeeded()) return response;
     for (const TableCommit& commit : response.status == 400 ? commits : commits.first(0)) {

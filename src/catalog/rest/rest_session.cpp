@@ -1,5 +1,7 @@
 #include "catalog/rest/rest_session.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
@@ -27,6 +29,14 @@ std::string new_idempotency_key(const Runtime& runtime) {
   const std::string time = std::format("{:012x}", runtime.now_ms());
   return std::format("{}-{}-7{}", time.substr(0, 8), time.substr(8, 4),
                      runtime.new_uuid().substr(15));
+}
+
+/// Those by which a server's config may change how its clients log in.
+Properties login_settings(Properties settings) {
+  std::erase_if(settings, [](const auto& one) {
+    return one.first != "token" && one.first != "credential" && one.first != "rest.sigv4-enabled";
+  });
+  return settings;
 }
 
 bool is_unauthorised(const net::Response& response) {
@@ -69,7 +79,9 @@ Session::Session(const Runtime& runtime, const Properties& settings)
       uri_(net::endpoint_url("uri", first_property(settings, {"uri"}))),
       http_(http_options_of(settings)) {
   set_up_authentication();
+  const Properties own = login_settings(settings_);
   read_config(settings);
+  if (login_settings(settings_) != own) set_up_authentication();
 }
 
 void Session::set_up_authentication() {
@@ -99,19 +111,33 @@ void Session::set_up_authentication() {
   if (secret.empty() && given.empty()) return;
   std::optional<net::Lease<std::string>> first;
   if (!given.empty()) first = {given, net::token_expiry_ms(given)};
+  Properties grant{{"grant_type", "client_credentials"}, {"client_secret", secret}};
+  if (!id.empty()) grant["client_id"] = id;
+  const bool exchanges = first && first->expires_ms != net::kNeverExpires &&
+                         bool_property(settings_, "token-refresh-enabled", true);
   token_ = std::make_unique<net::Renewed<std::string>>(
       runtime_,
-      [this, id, secret](const std::string* old) {
-        return secret.empty() ? net::Lease<std::string>{*old} : fetch_token(id, secret);
+      [this, grant, exchanges, has_secret = !secret.empty()](const std::string* old) {
+        if (has_secret) return fetch_token(grant);
+        return exchanges ? exchange_token(*old) : net::Lease<std::string>{*old};
       },
       first);
 }
 
-net::Lease<std::string> Session::fetch_token(const std::string& id,
-                                             const std::string& secret) const {
-  Properties form{
-      {"grant_type", "client_credentials"}, {"client_secret", secret}, {"scope", "catalog"}};
-  if (!id.empty()) form["client_id"] = id;
+/// Where the server will not, the token serves for as long as it lasts.
+net::Lease<std::string> Session::exchange_token(const std::string& token) const {
+  try {
+    return fetch_token({{"grant_type", "urn:ietf:params:oauth:grant-type:token-exchange"},
+                        {"subject_token", token},
+                        {"subject_token_type", "urn:ietf:params:oauth:token-type:access_token"}},
+                       token);
+  } catch (const Error&) {
+    return {token};
+  }
+}
+
+net::Lease<std::string> Session::fetch_token(Properties form, const std::string& bearer) const {
+  form["scope"] = "catalog";
   for (const char* key : {"scope", "audience", "resource"}) {
     const std::string value = first_property(settings_, {std::format("auth.oauth2.{}", key), key});
     if (!value.empty()) form[key] = value;
@@ -126,6 +152,7 @@ net::Lease<std::string> Session::fetch_token(const std::string& id,
     for (const auto& [name, value] : properties_under(settings_, "header."))
       request.headers[to_lower(name)] = value;
   }
+  if (!bearer.empty()) request.headers["authorization"] = "Bearer " + bearer;
   return net::request_token(runtime_, http_, request, settings_);
 }
 
@@ -153,9 +180,22 @@ void Session::read_config(const Properties& own) {
   }
 }
 
+std::string Session::separator() const {
+  const std::string given = first_property(settings_, {"namespace-separator"});
+  return given.empty() ? "\x1f" : net::url_unescape(given);
+}
+
+bool Session::can_name(const Namespace& space) const {
+  return std::ranges::none_of(
+      space, [&](const std::string& level) { return level.contains(separator()); });
+}
+
 std::string Session::namespace_text(const Namespace& space) const {
-  return join(space,
-              net::url_unescape(find_property(settings_, "namespace-separator").value_or("%1F")));
+  if (!can_name(space)) {
+    fail(ErrorKind::Invalid, "in this REST catalog, a level of a namespace cannot hold {}",
+         net::url_escape(separator()));
+  }
+  return join(space, separator());
 }
 
 std::string Session::url_of(const Call& call) const {
@@ -232,7 +272,8 @@ net::Response Session::send(const Call& call) const {
       return net::Response{.failure = error.what(), .is_hopeless = true, .deliveries = 0};
     }
     const bool is_invited = reply.status == 503 && !reply.header("retry-after").empty();
-    if (changes && !has_key && reply.deliveries > 0 && !is_invited) reply.is_hopeless = true;
+    if (changes && !has_key && !call.lands_once && reply.deliveries > 0 && !is_invited)
+      reply.is_hopeless = true;
     return reply;
   });
   if (!changes || response.succeeded() || response.deliveries == 0) return response;
@@ -261,7 +302,8 @@ std::string Session::complaint_in(const net::Response& response) const {
 
 void Session::fail_with(const net::Response& response) const {
   const ErrorKind kind = kind_of(response);
-  if (kind != ErrorKind::Io) fail(kind, "{}", complaint_in(response));
+  if (kind != ErrorKind::Io && !error_in(response).first.empty())
+    fail(kind, "{}", complaint_in(response));
   fail(kind, "the REST catalog at {}: {}", net::split_url(uri_).host, complaint_in(response));
 }
 
@@ -270,9 +312,8 @@ void read_reply(const net::Response& response, ErrorKind kind,
   try {
     read(JsonDocument(response.body).root());
   } catch (const Error& error) {
-    const bool is_kept = error.kind() == ErrorKind::Unsupported && kind != ErrorKind::CommitUnknown;
-    fail(is_kept ? error.kind() : kind, "the REST catalog's reply cannot be used: {}",
-         std::string_view(error.what()));
+    if (error.kind() == ErrorKind::Unsupported && kind != ErrorKind::CommitUnknown) throw;
+    fail(kind, "the REST catalog's reply cannot be used: {}", std::string_view(error.what()));
   }
 }
 

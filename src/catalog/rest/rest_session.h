@@ -25,6 +25,8 @@ struct Call {
   std::string url{};
   /// For a POST that changes nothing.
   bool is_repeatable = false;
+  /// For a change that a server cannot make twice, and so may be sent again.
+  bool lands_once = false;
 };
 
 /// A REST catalog's address, settings and credentials. Thread-safe. The runtime must outlive it.
@@ -37,6 +39,8 @@ class Session {
   const Properties& settings() const { return settings_; }
   const std::string& uri() const { return uri_; }
   bool supports(std::string_view endpoint) const { return endpoints_.contains(endpoint); }
+  /// Whether no level holds what separates levels, which would make it another namespace.
+  bool can_name(const Namespace& space) const;
   /// Unescaped, as a query takes it.
   std::string namespace_text(const Namespace& space) const;
 
@@ -50,8 +54,10 @@ class Session {
 
  private:
   void set_up_authentication();
-  net::Lease<std::string> fetch_token(const std::string& id, const std::string& secret) const;
+  net::Lease<std::string> fetch_token(Properties form, const std::string& bearer = "") const;
+  net::Lease<std::string> exchange_token(const std::string& token) const;
   void read_config(const Properties& own);
+  std::string separator() const;
   std::string url_of(const Call& call) const;
   net::Response send_once(net::Request request, const std::string& token) const;
   net::Response send_authorised(const net::Request& request, const std::string& table_token) const;

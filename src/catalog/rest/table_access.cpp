@@ -102,10 +102,9 @@ StorageAccess table_access(const std::shared_ptr<const Session>& session, const 
                            const Json& loaded) {
   const Properties config = loaded.properties_at("config");
   StorageAccess access{settings_with(*session, config), credentials_in(loaded)};
-  if (find_property(config, "scan-planning-mode") == "server") {
+  if (to_lower(first_property(access.settings, {"scan-planning-mode"})) == "server") {
     fail(ErrorKind::Unsupported,
-         "the catalog wants to plan the scans of {} itself, which Serac cannot ask for",
-         id.to_string());
+         "{} has scan-planning-mode=server, and Serac can only plan scans itself", id.to_string());
   }
   const auto is_lent = [](const auto& setting) {
     return setting.first != "token" && net::is_secret(setting.first);

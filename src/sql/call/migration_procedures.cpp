@@ -16,8 +16,13 @@ struct Source {
   std::optional<FileFormat> format{};
 };
 
-/// Reads `parquet`.`/path`, as Spark spells a folder, or a plain path.
-Source source_of(const std::string& text) {
+/// Reads `parquet`.`/path`, as Spark spells a folder, or a plain path, or a metastore's table.
+Source source_of(Engine& engine, const std::string& text) {
+  if (const auto space =
+          is_metastore_name(to_lower(text)) ? Lookup(engine).current() : std::nullopt) {
+    const std::string name = TableId{*space, text}.to_string();
+    if (hive::metastore_source(*engine.catalog(), name)) return {name};
+  }
   const std::vector<Token> tokens = tokenize(text);
   if (tokens.size() != 4 || !tokens[1].is(".") || tokens[2].kind != Token::Kind::QuotedName) {
     return {text};
@@ -75,13 +80,13 @@ ResultRows call_add_files(Engine& engine, const Arguments& arguments) {
   migration.choice.again = !arguments.boolean("check_duplicate_files").value_or(true);
   migration.choice.ignore_changes = arguments.boolean("ignore_changes").value_or(false);
   const MigrationResult result =
-      run(engine, arguments, source_of(*arguments.text("source_table")),
+      run(engine, arguments, source_of(engine, *arguments.text("source_table")),
           Lookup(engine).load_table_id(arguments.table_name()), std::move(migration));
   return {{long_value(result.files), long_value(std::ssize(result.partitions))}};
 }
 
 ResultRows call_snapshot(Engine& engine, const Arguments& arguments) {
-  return create(engine, arguments, source_of(*arguments.text("source_table")),
+  return create(engine, arguments, source_of(engine, *arguments.text("source_table")),
                 arguments.table_name(), {{"snapshot", "true"}, {"gc.enabled", "false"}});
 }
 
@@ -94,7 +99,7 @@ Name name_of_folder(const std::string& path) {
 }
 
 /// As in Spark, the Hive table gets another name first, which keeps its writers off it.
-ResultRows take_over_name(Engine& engine, const Arguments& arguments,
+ResultRows take_over_name(Engine& engine, const Arguments& arguments, const std::string& text,
                           const hive::MetastoreSource& source) {
   engine.check_outside_transaction();
   const std::string folder = hive::read_metastore_table(source, false).folder;
@@ -107,7 +112,7 @@ ResultRows take_over_name(Engine& engine, const Arguments& arguments,
   const TableId backup{
       source.id.space,
       to_lower(arguments.text("backup_table_name").value_or(source.id.name + "_backup_"))};
-  Name name = TableId::parse(to_lower(replace_all(*arguments.text("table"), "`", "\""))).space;
+  Name name = TableId::parse(to_lower(replace_all(text, "`", "\""))).space;
   const std::string backup_text = TableId{name, backup.name}.to_string();
   name.push_back(source.id.name);
 
@@ -130,11 +135,11 @@ ResultRows take_over_name(Engine& engine, const Arguments& arguments,
 }
 
 ResultRows call_migrate(Engine& engine, const Arguments& arguments) {
-  const Source source = source_of(*arguments.text("table"));
+  const Source source = source_of(engine, *arguments.text("table"));
   const bool is_named = arguments.text("into").has_value();
   const auto stored =
       source.format ? std::nullopt : hive::metastore_source(*engine.catalog(), source.path);
-  if (stored && !is_named) return take_over_name(engine, arguments, *stored);
+  if (stored && !is_named) return take_over_name(engine, arguments, source.path, *stored);
   if (arguments.text("backup_table_name")) {
     fail(ErrorKind::Invalid, "{}, so 'backup_table_name' has nothing to name",
          stored ? "with 'into' the Hive table keeps its name" : "a folder is in no catalog");

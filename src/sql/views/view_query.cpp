@@ -34,6 +34,14 @@ Name joined(Name first, const Name& rest) {
   return first;
 }
 
+/// Where a view's names without a namespace lie. `home` names the view's catalog.
+Namespace default_space(CatalogBackend& catalog, const Namespace& home,
+                        const ViewVersion& version) {
+  const Namespace& space = version.default_namespace;
+  return catalog_part_of(catalog, space).empty() ? joined(home, space)
+                                                 : catalog.shortest_name(space);
+}
+
 /// A dotted name as a schema of the warehouse and a name in it. `home` names the view's catalog.
 Name fit_name(CatalogBackend& catalog, const Namespace& home, const ViewVersion& version,
               Name name) {
@@ -48,10 +56,10 @@ Name fit_name(CatalogBackend& catalog, const Namespace& home, const ViewVersion&
       (name[0] == version.default_catalog.value_or(kSharedCatalogName) && !is_namespace());
   if (name.size() > 2 && starts_with_catalog) {
     name.erase(name.begin());
-  } else if (!is_namespace() &&
-             resolve_table_id(catalog, {joined(home, version.default_namespace), name[0]})) {
+  } else if (const Namespace space = default_space(catalog, home, version);
+             !is_namespace() && resolve_table_id(catalog, {space, name[0]})) {
     // A table's metadata table or branch.
-    name.insert(name.begin(), version.default_namespace.begin(), version.default_namespace.end());
+    return {join(joined(space, {name.begin(), name.end() - 1}), "."), name.back()};
   }
   return {join(joined(home, {name.begin(), name.end() - 1}), "."), name.back()};
 }
@@ -114,7 +122,7 @@ Query parse_view_query(CatalogBackend& catalog, const TableId& id, const ViewVer
     // As in FROM 'orders.csv'.
     if (table.schema_name.empty() && table.table_name.contains('.')) return;
     if (table.schema_name.empty()) {
-      table.schema_name = join(joined(home, version.default_namespace), ".");
+      table.schema_name = join(default_space(catalog, home, version), ".");
     }
     table.catalog_name = kDatabaseName;
   }});
