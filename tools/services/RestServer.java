@@ -11,6 +11,8 @@ import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.rest.responses.LoadTableResponse;
 import org.apache.iceberg.util.JsonUtil;
 import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
+import org.eclipse.jetty.http.UriCompliance;
+import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.Server;
 
 /** Serves a catalog through Iceberg's reference adapter. Its argument is a JSON file of Settings. */
@@ -51,6 +53,10 @@ public class RestServer {
     handler.addServlet(
         new RESTCatalogServlet(new VendingAdapter(catalog, settings.tableConfig())), "/*");
     var server = new Server(new InetSocketAddress(settings.host(), settings.port()));
+    // By default Jetty refuses %1F, %25 and %2F in paths, all of which the protocol uses.
+    var http = server.getConnectors()[0].getConnectionFactory(HttpConnectionFactory.class);
+    http.getHttpConfiguration().setUriCompliance(UriCompliance.UNSAFE);
+    handler.getServletHandler().setDecodeAmbiguousURIs(true);
     server.setHandler(handler);
     server.start();
     server.join();

@@ -79,6 +79,8 @@ def hive4(metastore: Metastore, folder: Path, settings: dict[str, str]) -> Itera
             "javax.jdo.option.ConnectionUserName": postgres.user,
             "javax.jdo.option.ConnectionPassword": postgres.password,
             "metastore.thrift.bind.host": metastore.host,
+            # As Iceberg's manual advises. Hive 2 keeps the default, so that both are tested.
+            "metastore.disallow.incompatible.col.type.changes": "false",
             # The defaults name classes of Hive's query engine.
             "metastore.expression.proxy": f"{PACKAGE}.DefaultPartitionExpressionProxy",
             "metastore.task.threads.always": f"{PACKAGE}.events.EventCleanerTask",

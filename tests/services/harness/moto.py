@@ -1,8 +1,10 @@
-"""Moto, standing in for AWS Glue. It checks neither signatures nor an update's VersionId."""
+"""Moto, standing in for AWS Glue. It checks no signatures."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from tests.services.harness.aws import REGION, Credentials
@@ -11,10 +13,12 @@ from tests.services.harness.processes import (
     Command,
     answers,
     free_port,
+    http,
     installed,
     running,
     scratch,
 )
+from tests.services.harness.proxy import Answer, Proxy, Request
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,22 @@ class Moto:
         return self.credentials.client(service, self.endpoint)
 
 
+def check_version(endpoint: str, glue: Any, request: Request) -> Answer | None:
+    """Refuses an update with a stale VersionId, as Glue does and Moto does not."""
+    if request.headers.get("x-amz-target") != "AWSGlue.UpdateTable":
+        return None
+    asked = json.loads(request.body)
+    try:
+        table = glue.get_table(DatabaseName=asked["DatabaseName"], Name=asked["TableInput"]["Name"])
+    except glue.exceptions.EntityNotFoundException:
+        return None
+    if asked.get("VersionId") not in (None, table["Table"]["VersionId"]):
+        refusal = {"__type": "ConcurrentModificationException", "Message": "A stale version"}
+        return Answer(400, body=json.dumps(refusal).encode())
+    # Sent from here, so that no other update comes between.
+    return Answer(200, body=http(endpoint, request.body, request.headers))
+
+
 @contextmanager
 def start_moto() -> Iterator[Moto]:
     port = free_port()
@@ -49,4 +69,5 @@ def start_moto() -> Iterator[Moto]:
     ]
     with scratch("moto") as folder, running(command, folder) as process:
         process.wait_until(lambda: answers(f"{moto.endpoint}/moto-api/data.json"))
-        yield moto
+        with Proxy(moto.endpoint, partial(check_version, moto.endpoint, moto.client())) as proxy:
+            yield Moto(proxy.endpoint)
