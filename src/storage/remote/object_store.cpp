@@ -76,13 +76,11 @@ int64_t ObjectStore::read(const std::string& key, int64_t offset, std::span<char
 }
 
 int64_t parse_store_time(std::string_view text) {
-  for (const char* format : {"%FT%T", "%a, %d %b %Y %T"}) {
+  for (const char* format : {"%FT%T%Ez", "%FT%T", "%a, %d %b %Y %T"}) {
     std::chrono::sys_time<std::chrono::nanoseconds> time;
     std::istringstream in{std::string(text)};
     if (!(in >> std::chrono::parse(format, time))) continue;
-    std::chrono::minutes offset{0};
-    if (in.peek() == '+' || in.peek() == '-') in >> std::chrono::parse("%Ez", offset);
-    return duration_cast<std::chrono::milliseconds>(time.time_since_epoch() - offset).count();
+    return duration_cast<std::chrono::milliseconds>(time.time_since_epoch()).count();
   }
   fail(ErrorKind::Io, "the store gave '{}' as a time", first_code_points(text, 60));
 }

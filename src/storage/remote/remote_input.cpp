@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <deque>
 #include <mutex>
+#include <ranges>
 
 #include "base/error.h"
 #include "storage/remote/remote_file.h"
@@ -10,6 +11,10 @@ namespace {
 
 /// A request takes about as long as this many bytes do, so a smaller gap is read with the rest.
 constexpr int64_t kBridgedGapBytes = 1 << 20;
+/// Stores also charge and throttle by the request. To need no more than a few for one prefetch,
+/// this much is fetched in vain.
+constexpr size_t kFewRequests = 3;
+constexpr int64_t kSpareBytes = 8 << 20;
 constexpr int64_t kLeastReadBytes = 256 << 10;
 /// One connection is slow, so more than this is fetched in pieces at the same time.
 constexpr int64_t kPieceBytes = 16 << 20;
@@ -29,6 +34,19 @@ struct Block {
 };
 using BlockPtr = std::shared_ptr<Block>;
 
+/// Closes the smallest gaps between ranges, which are in order, while they are many.
+void join_scattered(std::vector<ByteRange>& ranges) {
+  for (int64_t spare = kSpareBytes; ranges.size() > kFewRequests;) {
+    const auto gap_after = [&](size_t i) { return ranges[i + 1].offset - ranges[i].end(); };
+    const size_t at =
+        std::ranges::min(std::views::iota(size_t{0}, ranges.size() - 1), {}, gap_after);
+    spare -= gap_after(at);
+    if (spare < 0) return;
+    ranges[at].size = ranges[at + 1].end() - ranges[at].offset;
+    ranges.erase(ranges.begin() + static_cast<ptrdiff_t>(at) + 1);
+  }
+}
+
 std::vector<ByteRange> pieces_covering(std::vector<ByteRange> ranges) {
   std::ranges::sort(ranges, {}, &ByteRange::offset);
   std::vector<ByteRange> merged;
@@ -39,6 +57,7 @@ std::vector<ByteRange> pieces_covering(std::vector<ByteRange> ranges) {
       merged.back().size = std::max(merged.back().end(), range.end()) - merged.back().offset;
     }
   }
+  join_scattered(merged);
   std::vector<ByteRange> pieces;
   for (const ByteRange range : merged) {
     const int64_t count = (range.size + kPieceBytes - 1) / kPieceBytes;

@@ -73,6 +73,14 @@ def test_ranges_are_merged_and_the_rest_is_left(large):
     assert most_at_once(large, "SELECT sum(id + n) FROM db.t", is_data) >= 3
 
 
+def test_scattered_pages_take_three_requests_after_the_footer(lake):
+    columns = ", ".join(f"md5(i || '{name}') AS {name}" for name in "abcdef")
+    lake.serac.sql(f"""
+        CREATE TABLE db.t TBLPROPERTIES ({UNCOMPRESSED})
+          AS SELECT i AS id, {columns} FROM range({GROUP_ROWS}) r(i)""")
+    assert sum(map(is_data, lake.requests("FROM db.t WHERE id = 25000"))) == 1 + 3
+
+
 def test_manifests_and_files_are_fetched_together(lake):
     lake.serac.sql("CREATE TABLE db.t (id long);" + "INSERT INTO db.t FROM range(10);" * 8)
     query = "SELECT sum(id) FROM db.t"
