@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from bench import change, commit, load, maintenance, migrate, plan, query, writers
+from bench import change, commit, load, maintenance, migrate, plan, query, s3, serve, writers
 from bench.contenders import BenchmarkError, Contender
 from bench.options import Options
 from bench.report import print_setting
@@ -23,6 +23,8 @@ BENCHMARKS = {
     "expire": maintenance.run_expire,
     "adopt": migrate.run_adopt,
     "migrated": migrate.run_queries,
+    "s3": s3.run,
+    "serve": serve.run,
 }
 
 

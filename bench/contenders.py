@@ -5,6 +5,7 @@ reply is the seconds that the work took, by the worker's clock, and then the cel
 Every request is about the table bench.orders; a worker serves those that its library can.
 
     open WAREHOUSE KEY=VALUE...  forget all that is cached, and open a catalog with the settings
+                                 (with uri=, its tables are on S3, and WAREHOUSE holds catalog.db)
     plan KEY                     count the files, and their rows, that may hold this customer
     create FILE                  make the table with this file's columns, and hold the file's rows
     append                       commit the rows held, and answer with the table's total

@@ -61,7 +61,9 @@ Fields cells_of(const serac::Rows& rows) {
 class Warehouse {
  public:
   Warehouse(std::string_view folder, const serac::Properties& settings, bool through_sql)
-      : catalog_(serac::Catalog::open(folder, settings)), through_sql_(through_sql) {}
+      : catalog_(settings.contains("uri") ? serac::Catalog::load("", settings)
+                                          : serac::Catalog::open(folder, settings)),
+        through_sql_(through_sql) {}
 
   Fields serve(const Fields& request) {
     const auto& name = request.at(0);

@@ -12,6 +12,10 @@ MERGE = (
 )
 
 
+def parse_settings(pairs: Iterable[str]) -> dict[str, str]:
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
 def serve(operations: Mapping[str, Callable[..., Cells]]) -> None:
     for line in sys.stdin:
         name, *arguments = line.removesuffix("\n").split("\t")

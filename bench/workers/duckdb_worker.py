@@ -6,21 +6,41 @@ from itertools import chain
 from pathlib import Path
 
 from bench.duck import connect_duckdb, iceberg_scan, parquet_files, parquet_scan, quoted
-from bench.workers import MERGE, Cells, serve
-from bench.workers.rest_catalog import RestCatalog
+from bench.workers import MERGE, Cells, parse_settings, serve
+from bench.workers.rest_catalog import RestCatalog, S3Files
 
 
 class DuckDbWorker:
     def __init__(self, iceberg: bool, threads: int) -> None:
         self.iceberg = iceberg
-        self.connection = connect_duckdb(iceberg=iceberg, threads=threads)
+        self.threads = threads
+        self.s3: S3Files | None = None
+        self.connect()
+
+    def connect(self) -> None:
+        self.connection = connect_duckdb(iceberg=self.iceberg, threads=self.threads)
         self.connection.execute("SET parquet_metadata_cache = true; CREATE SCHEMA bench")
 
-    def open(self, warehouse: str) -> None:
+    def open(self, warehouse: str, *pairs: str) -> None:
         self.warehouse = Path(warehouse)
-        if files := parquet_files(self.warehouse):
+        if "uri" in (settings := parse_settings(pairs)):
+            self.open_s3(settings)
+        elif files := parquet_files(self.warehouse):
             source = iceberg_scan(self.warehouse) if self.iceberg else parquet_scan(files)
             self.connection.execute(f"CREATE OR REPLACE VIEW bench.orders AS FROM {source}")
+
+    def open_s3(self, settings: dict[str, str]) -> None:
+        """Creating a view would read the metadata before the clock starts."""
+        self.connection.close()
+        self.connect()
+        self.s3 = S3Files(settings)
+        self.connection.execute(
+            "CREATE SECRET (TYPE s3, URL_STYLE 'path', USE_SSL false, "
+            f"ENDPOINT {quoted(settings['s3.endpoint'].removeprefix('http://'))}, "
+            f"REGION {quoted(settings['s3.region'])}, "
+            f"KEY_ID {quoted(settings['s3.access-key-id'])}, "
+            f"SECRET {quoted(settings['s3.secret-access-key'])})"
+        )
 
     def hive(self, folder: str) -> None:
         source = f"read_parquet({quoted(f'{folder}/*/*.parquet')}, hive_partitioning = true)"
@@ -42,7 +62,14 @@ class DuckDbWorker:
         )
 
     def query(self, _name: str, sql: str) -> Cells:
+        if self.s3:
+            sql = sql.replace("bench.orders", iceberg_scan(self.warehouse))
         return chain.from_iterable(self.connection.execute(sql).fetchall())
+
+    def plan(self, key: str) -> Cells:
+        """It has no planning apart from a query, so this serves only where no file is left."""
+        where = f"customer_id = {key}"
+        return self.query("plan", f"SELECT count(*), count(*) FROM bench.orders WHERE {where}")
 
     def lookup(self, key: str) -> Cells:
         return self.query("lookup", f"SELECT * FROM bench.orders WHERE id = {key}")
@@ -52,11 +79,21 @@ class DuckDbWorker:
         return RestCatalog()
 
     def attach(self) -> None:
-        endpoint = quoted(self.rest_catalog.open(self.warehouse))
+        endpoint = quoted(self.rest_catalog.open(self.warehouse, self.s3))
         self.connection.execute(
             "DETACH DATABASE IF EXISTS lake; "
-            f"ATTACH '' AS lake (TYPE iceberg, ENDPOINT {endpoint}, AUTHORIZATION_TYPE 'none')"
+            f"ATTACH '' AS lake (TYPE iceberg, ENDPOINT {endpoint}, AUTHORIZATION_TYPE 'none', "
+            "ACCESS_DELEGATION_MODE 'none')"
         )
+
+    def create(self, file: str) -> None:
+        """The table must exist."""
+        self.attach()
+        self.connection.execute(f"CREATE TEMP TABLE held AS FROM {parquet_scan([Path(file)])}")
+
+    def append(self) -> Cells:
+        self.connection.execute("INSERT INTO lake.bench.orders FROM held")
+        return [self.rest_catalog.table()["metadata"]["snapshots"][-1]["summary"]["total-records"]]
 
     def merge(self, file: str) -> None:
         changes = parquet_scan([Path(file)])
@@ -68,5 +105,6 @@ class DuckDbWorker:
 
 if __name__ == "__main__":
     worker = DuckDbWorker(sys.argv[1] == "iceberg", int(sys.argv[2]))
-    names = ("open", "hive", "load", "query", "lookup", "attach", "merge", "delete")
-    serve({name: getattr(worker, name) for name in names})
+    reads = ("open", "hive", "query", "plan", "lookup")
+    writes = ("load", "attach", "create", "append", "merge", "delete")
+    serve({name: getattr(worker, name) for name in reads + writes})

@@ -15,13 +15,14 @@ from pyiceberg.manifest import clear_manifest_cache
 from pyiceberg.table import Table
 from pyiceberg.transforms import MonthTransform
 
-from bench.workers import Cells, serve
+from bench.workers import Cells, parse_settings, serve
 
 TABLE = ("bench", "orders")
 
 
-def open_catalog(warehouse: Path) -> SqlCatalog:
-    return SqlCatalog("default", uri=f"sqlite:///{warehouse}/catalog.db", warehouse=str(warehouse))
+def open_catalog(folder: Path, *settings: str) -> SqlCatalog:
+    local = {"uri": f"sqlite:///{folder}/catalog.db", "warehouse": str(folder)}
+    return SqlCatalog("default", **local | parse_settings(settings))
 
 
 def read(table: Table, *columns: str, where: str = "true") -> pa.Table:
@@ -63,10 +64,10 @@ class PyIcebergWorker:
     def table(self) -> Table:
         return self.catalog.load_table(TABLE)
 
-    def open(self, warehouse: str) -> None:
+    def open(self, warehouse: str, *settings: str) -> None:
         vars(self).clear()
         clear_manifest_cache()
-        self.catalog = open_catalog(Path(warehouse))
+        self.catalog = open_catalog(Path(warehouse), *settings)
 
     def plan(self, key: str) -> Cells:
         tasks = list(self.table.scan(row_filter=f"customer_id = {key}").plan_files())

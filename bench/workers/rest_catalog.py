@@ -1,6 +1,7 @@
 """Just enough of a REST catalog for DuckDB to change bench.orders, which it can do in no other."""
 
 import json
+from copy import deepcopy
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from threading import Thread
@@ -8,6 +9,33 @@ from typing import Any
 from uuid import uuid4
 
 from bench.duck import metadata_location, set_metadata_location
+
+
+class LocalFiles:
+    def read(self, location: str) -> bytes:
+        return Path(location.removeprefix("file://")).read_bytes()
+
+    def write(self, location: str, content: bytes) -> None:
+        Path(location.removeprefix("file://")).write_bytes(content)
+
+
+class S3Files:
+    """One request for each file."""
+
+    def __init__(self, settings: dict[str, str]) -> None:
+        # Here, so that boto3 does not count in the memory of other benchmarks.
+        from tests.services.harness.aws import Credentials
+
+        keys = Credentials(settings["s3.access-key-id"], settings["s3.secret-access-key"])
+        self.client = keys.client("s3", settings["s3.endpoint"])
+
+    def read(self, location: str) -> bytes:
+        bucket, _, key = location.removeprefix("s3://").partition("/")
+        return bytes(self.client.get_object(Bucket=bucket, Key=key)["Body"].read())
+
+    def write(self, location: str, content: bytes) -> None:
+        bucket, _, key = location.removeprefix("s3://").partition("/")
+        self.client.put_object(Bucket=bucket, Key=key, Body=content)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -50,21 +78,25 @@ class RestCatalog(HTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         Thread(target=self.serve_forever, daemon=True).start()
 
-    def open(self, warehouse: Path) -> str:
+    def open(self, warehouse: Path, s3: S3Files | None) -> str:
         self.warehouse = warehouse
+        self.files = s3 or LocalFiles()
+        self.known: dict[str, dict[str, Any]] = {}
         return f"http://127.0.0.1:{self.server_port}"
 
     def table(self) -> dict[str, Any]:
         location = metadata_location(self.warehouse)
-        metadata = json.loads(Path(location.removeprefix("file://")).read_text())
-        return {"metadata-location": location, "metadata": metadata, "config": {}}
+        if location not in self.known:
+            self.known = {location: json.loads(self.files.read(location))}
+        return {"metadata-location": location, "metadata": self.known[location], "config": {}}
 
     def commit(self, updates: list[dict[str, Any]]) -> None:
-        metadata = self.table()["metadata"]
+        metadata = deepcopy(self.table()["metadata"])
         for update in updates:
             apply(update, metadata)
         location = f"{metadata['location']}/metadata/00001-{uuid4()}.metadata.json"
-        Path(location.removeprefix("file://")).write_text(json.dumps(metadata))
+        self.files.write(location, json.dumps(metadata).encode())
+        self.known = {location: metadata}
         set_metadata_location(self.warehouse, location)
 
 
