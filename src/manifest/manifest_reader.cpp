@@ -297,8 +297,12 @@ FixedLayout find_fixed_layout(const avro::ContainerReader& container, const Tabl
 
 /// Avro has no end marker, so a file cut between two blocks looks whole.
 void check_complete(const ManifestFile& manifest, size_t bytes, int64_t entries) {
-  if (std::cmp_greater_equal(bytes, manifest.length)) return;
   const CountsByStatus& files = manifest.files;
+  // A damaged length in the header can swallow the only block, up to a marker that ends it as well.
+  if (entries == 0 && files.live().value_or(0) > 0) {
+    fail(ErrorKind::Corrupt, "it has no entries, but its list counts {}", *files.live());
+  }
+  if (std::cmp_greater_equal(bytes, manifest.length)) return;
   if (!files.is_known() || entries < *files.live() + *files.deleted) {
     fail(ErrorKind::Corrupt, "it is truncated: it has {} of {} bytes", bytes, manifest.length);
   }

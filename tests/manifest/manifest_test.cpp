@@ -174,6 +174,15 @@ TEST_P(DamagedManifest, IsNamedWhereverItIsCut) {
   }
 }
 
+TEST_P(DamagedManifest, IsNotTakenForEmptyWhenOnlyItsHeaderCanBeRead) {
+  const std::string whole = test::read_file(local_path(locations[0]));
+  std::string bytes = whole.substr(0, whole.find(whole.substr(whole.size() - 16)) + 16);
+  // One more member of the header, in a block of its own, keeps the file as long as it was.
+  bytes.insert(4, "\x02\x02k\xD0\x0F" + std::string(1000, 'v'));
+  test::overwrite_file(local_path(locations[0]), bytes);
+  EXPECT_FAILS(test::live_entries(uncached(table)), Corrupt, "it has no entries");
+}
+
 TEST_P(DamagedManifest, GivesAnErrorOrEveryEntryWhenBitsFlip) {
   std::mt19937 random(1);
   for (const std::string& location : locations) {

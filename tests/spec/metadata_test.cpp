@@ -105,7 +105,20 @@ TEST(Metadata, TimeTravelFollowsTheLogAndNotTheSnapshotsOwnTimes) {
   EXPECT_EQ(version_as_of(metadata, 300).snapshot->id, 2);
   EXPECT_FAILS(version_as_of(metadata, 99), NotFound,
                "history starts at 1970-01-01T00:00:00.100000");
-  EXPECT_FAILS(commit(400, {update::AddSnapshot{snapshot(1, 400)}}), Conflict, "sequence number 1");
+}
+
+TEST(Metadata, OnlyASnapshotWithoutAParentMayRepeatASequenceNumber) {
+  const TableMetadata base = metadata_from_json(metadata_json(2, ""));
+  const auto with = [&](const Snapshot& added) {
+    const std::vector<TableUpdate> updates{update::AddSnapshot{snapshot(5, 100)},
+                                           update::AddSnapshot{added}};
+    return apply_updates(&base, "previous", updates, 200);
+  };
+  Snapshot late = snapshot(3, 100);
+  EXPECT_EQ(with(late).last_sequence_number, 5);
+  late.parent_id = 1;
+  EXPECT_FAILS(with(late), Conflict, "sequence number 3");
+  EXPECT_FAILS(with(snapshot(5, 100)), Conflict, "already has snapshot 5");
 }
 
 TEST(Metadata, RequirementsNoticeOnlyWhatTheUpdatesDependOn) {
