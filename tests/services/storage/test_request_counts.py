@@ -76,7 +76,7 @@ def test_ranges_are_merged_and_the_rest_is_left(large):
 def test_scattered_pages_take_three_requests_after_the_footer(lake):
     columns = ", ".join(f"md5(i || '{name}') AS {name}" for name in "abcdef")
     lake.serac.sql(f"""
-        CREATE TABLE db.t TBLPROPERTIES ({UNCOMPRESSED})
+        CREATE TABLE db.t TBLPROPERTIES ({UNCOMPRESSED}, 'write.parquet.page-row-limit' = '2000')
           AS SELECT i AS id, {columns} FROM range({GROUP_ROWS}) r(i)""")
     assert sum(map(is_data, lake.requests("FROM db.t WHERE id = 25000"))) == 1 + 3
 
