@@ -28,6 +28,8 @@ RUN_SECONDS = 3
 # Java's compiler needs this long to bring its throughput to a plateau.
 WARM_UP_SECONDS = {Contender.SERAC: 3, Contender.JAVA: 40}
 CASES = [(job, clients) for job in ("load", "commit") for clients in (1, TABLES)]
+# As Serac has it while it serves.
+SQLITE_SETTINGS = "journal_mode=WAL&synchronous=FULL&busy_timeout=30000"
 HEADERS = {"Authorization": "Bearer bench", "Content-Type": "application/json"}
 
 
@@ -62,7 +64,7 @@ def started(contender: Contender, database: str) -> Iterator[Server]:
     with ExitStack() as stack:
         folder = stack.enter_context(scratch())
         warehouse = folder / "warehouse"
-        uri, clients = f"jdbc:sqlite:{folder}/catalog.db?busy_timeout=30000", "1"
+        uri, clients = f"jdbc:sqlite:{folder}/catalog.db?{SQLITE_SETTINGS}", "1"
         if database == "PostgreSQL":
             uri, clients = stack.enter_context(start_postgres()).jdbc_uri, "8"
         if contender is Contender.JAVA:

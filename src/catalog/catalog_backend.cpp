@@ -14,6 +14,12 @@ TableState CatalogBackend::load_table(const TableId& id) {
   return std::move(*table);
 }
 
+void CatalogBackend::drop_table_at(const TableId& id, const std::string& metadata_location) {
+  if (load_table(id).metadata_location != metadata_location)
+    fail(ErrorKind::Conflict, "another writer changed {} meanwhile", id.to_string());
+  drop_table(id);
+}
+
 FindTable CatalogBackend::freeze() {
   return [this](const TableId& id) { return find_table(id); };
 }

@@ -78,6 +78,9 @@ class CatalogBackend {
   virtual void rename_table(const TableId& id, const TableId& new_id) = 0;
   /// Forgets the table, and leaves its files.
   virtual void drop_table(const TableId& id) = 0;
+  /// The same, but it throws ErrorKind::Conflict unless the table is still at that metadata file.
+  /// Only a SQL catalog does both in one step.
+  virtual void drop_table_at(const TableId& id, const std::string& metadata_location);
 
   /// Throws if the table's files seem to be another catalog's, and so must not be deleted.
   virtual void check_owns_files(const TableState& /*table*/) {}

@@ -12,7 +12,8 @@ void purge_table(CatalogBackend& catalog, const TableId& id) {
   check_may_delete_files(catalog, table, "purge");
   ReachableFiles files = all_files_of(table, {});
   spare_shared_files(catalog, table, files, {});
-  catalog.drop_table(id);
+  // Meanwhile the table may have been renamed, and another have taken its name.
+  catalog.drop_table_at(id, table.metadata_location);
   try {
     files.remove_all(table.context, {});
   } catch (...) {

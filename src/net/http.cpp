@@ -51,8 +51,10 @@ size_t take_body(char* data, size_t /*one*/, size_t size, void* context) {
   return size;
 }
 
-int count_delivery(void* transfer, char* /*ip*/, char* /*own_ip*/, int /*port*/, int /*own_port*/) {
-  ++static_cast<Transfer*>(transfer)->response.deliveries;
+int count_delivery(void* context, char* /*ip*/, char* /*own_ip*/, int /*port*/, int /*own_port*/) {
+  auto& [request, handle, response] = *static_cast<Transfer*>(context);
+  if (request.is_sent_once && response.deliveries > 0) return CURL_PREREQFUNC_ABORT;
+  ++response.deliveries;
   return CURL_PREREQFUNC_OK;
 }
 
@@ -204,7 +206,8 @@ Response HttpClient::send(const Request& request) const {
     response.status = static_cast<int>(status);
   } else {
     response.is_hopeless = is_hopeless(code);
-    response.failure = describe_failure(code, cause.data());
+    response.failure = code == CURLE_ABORTED_BY_CALLBACK ? "the connection broke before a reply"
+                                                         : describe_failure(code, cause.data());
     response.body.clear();
   }
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, nullptr);

@@ -22,6 +22,8 @@ struct Request {
   std::string_view body{};
   /// If given, the body of a successful reply goes here, and must fit.
   std::span<char> into{};
+  /// Otherwise it is sent again, unasked, if a connection that was kept open turns out broken.
+  bool is_sent_once = false;
 };
 
 struct Response {

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "net/digests.h"
 #include "net/url.h"
-#include "server/http/socket.h"
+#include "server/http/connection.h"
 
 namespace serac::server {
 namespace {
@@ -122,8 +122,9 @@ Reply Authenticator::issue_token(const Request& request, UserPtr& user) const {
     return oauth_error(400, "unauthorized_client",
                        "this server has no tokens, and needs no credential");
   // Anyone can come this far.
-  constexpr int64_t kMaxFormBytes = 16'384;
-  if (parse_integer(request.header("content-length")).value_or(INT64_MAX) > kMaxFormBytes) {
+
+  if (parse_integer(request.header("content-length")).value_or(INT64_MAX) >
+      int64_t{kSmallBodyBytes}) {
     return oauth_error(400, "invalid_request",
                        "the form must have a Content-Length of at most 16 KiB");
   }

@@ -18,8 +18,7 @@ class KeyRow {
   explicit KeyRow(const Exchange& exchange)
       : key_(to_lower(exchange.request.header("idempotency-key"))),
         now_(std::to_string(exchange.runtime().now_ms())) {
-    if (key_.size() != 36 || from_hex(replace_all(key_, "-", "")).value_or("").size() != 16)
-      refuse_as_bad("Idempotency-Key must be a UUID");
+    if (!is_uuid(key_)) refuse_as_bad("Idempotency-Key must be a UUID");
     const Request& request = exchange.request;
     digest_ = to_hex(net::sha256(std::format("{} {}?{} {}\n", request.method, request.path,
                                              request.query, exchange.user.name) +
@@ -85,6 +84,19 @@ void forget_old_keys(Database& database, int64_t now_ms) {
   const std::string limit = std::to_string(now_ms - int64_t{2} * kKeyLifetimeMinutes * 60'000);
   database.write([&](SqlConnection& sql) {
     sql.execute("DELETE FROM serac_idempotency_keys WHERE created_ms < ?1", {limit});
+  });
+}
+
+void refuse_if_made(Database& database, const Request& request) {
+  const std::string key = to_lower(request.header("idempotency-key"));
+  if (!is_uuid(key)) return;
+  database.read([&](SqlConnection& sql) {
+    if (!sql.query(
+                "SELECT 1 FROM serac_idempotency_keys WHERE idempotency_key = ?1 AND status = ?2",
+                {key, std::to_string(kSucceeded)})
+             .empty()) {
+      refuse_as_unknown("a request with this key has succeeded, but this one is refused");
+    }
   });
 }
 

@@ -83,6 +83,7 @@ void serve(const Catalog& catalog, const ServerOptions& options) {
          "tokens file",
          options.host);
   }
+  const auto sharing = served->database().open_to_many();
   create_idempotency_table(served->database());
   authenticator.share_key(served->database());
   listener.listen();

@@ -1,6 +1,7 @@
 #include "server/served_catalog.h"
 
 #include "base/error.h"
+#include "catalog/sql/sql_store.h"
 
 namespace serac::server {
 
@@ -19,14 +20,15 @@ std::shared_ptr<ServedCatalog> ServedCatalog::over(CatalogBackend& catalog,
   private_files.push_back(store->database().path());
   std::erase(private_files, "");
   return std::make_shared<ServedCatalog>(
-      *pointers, *store, std::make_shared<const Folders>(allowed_locations, private_files));
+      *pointers, store->database(),
+      std::make_shared<const Folders>(allowed_locations, private_files));
 }
 
-ServedCatalog::ServedCatalog(const PointerCatalog& catalog, SqlStore& store,
+ServedCatalog::ServedCatalog(const PointerCatalog& catalog, Database& database,
                              std::shared_ptr<const Folders> allowed)
     : PointerCatalog(catalog.store(), catalog.warehouse(),
                      {catalog.context().runtime, confined_io(catalog.context().io, allowed)}),
-      sql_store_(store),
+      database_(database),
       io_(catalog.context().io),
       allowed_(std::move(allowed)) {}
 

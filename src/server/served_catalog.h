@@ -1,7 +1,7 @@
 #pragma once
 
 #include "catalog/pointer/pointer_catalog.h"
-#include "catalog/sql/sql_store.h"
+#include "catalog/sql/database.h"
 #include "server/confinement.h"
 
 namespace serac::server {
@@ -15,11 +15,10 @@ class ServedCatalog final : public PointerCatalog {
                                              std::vector<std::string> allowed_locations,
                                              std::vector<std::string> private_files);
 
-  ServedCatalog(const PointerCatalog& catalog, SqlStore& store,
+  ServedCatalog(const PointerCatalog& catalog, Database& database,
                 std::shared_ptr<const Folders> allowed);
 
-  SqlStore& sql_store() const { return sql_store_; }
-  Database& database() const { return sql_store_.database(); }
+  Database& database() const { return database_; }
   const Folders& allowed() const { return *allowed_; }
 
   /// Only among this server's threads: another process must not hold up its clients.
@@ -32,7 +31,7 @@ class ServedCatalog final : public PointerCatalog {
     return {context().runtime, confined_io(io_, allowed_, table)};
   }
 
-  SqlStore& sql_store_;
+  Database& database_;
   const std::shared_ptr<FileIO> io_;
   const std::shared_ptr<const Folders> allowed_;
   LocalTurns turns_;

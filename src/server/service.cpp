@@ -31,7 +31,13 @@ Reply Service::answer(const Request& request) {
   EventLog::Outcome outcome;
   Reply reply;
   try {
-    reply = dispatch(request, outcome);
+    try {
+      reply = dispatch(request, outcome);
+    } catch (const Refusal& refusal) {
+      if (refusal.status() == 401 || refusal.status() == 403)
+        refuse_if_made(catalog_->database(), request);
+      throw;
+    }
   } catch (...) {
     const Refusal refusal = current_refusal();
     const bool is_page = is_get(request, "/");
@@ -58,6 +64,7 @@ Reply Service::dispatch(const Request& request, EventLog::Outcome& outcome) {
     UserPtr user;
     Reply reply = authenticator_.issue_token(request, user);
     if (user) outcome.user = user->name;
+    if (reply.status == 401) reply.headers["WWW-Authenticate"] = R"(Basic realm="Serac")";
     return reply;
   }
   const bool is_page = is_get(request, "/");

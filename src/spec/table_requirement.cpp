@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/overloaded.h"
+#include "base/text.h"
 #include "spec/table_update.h"
 
 namespace serac {
@@ -66,7 +67,8 @@ void check_requirements(const TableMetadata* base, std::span<const TableRequirem
   const Overloaded check{
       [](const require::Absent&) { fail(ErrorKind::Conflict, "another writer created the table"); },
       [&](const require::Uuid& need) {
-        if (base->uuid != need.uuid) fail(ErrorKind::Conflict, "another table has taken its name");
+        if (!equals_ignoring_case(base->uuid, need.uuid))
+          fail(ErrorKind::Conflict, "another table has taken its name");
       },
       [&](const require::RefAt& need) {
         const auto found = snapshot_at(*base, need.name);

@@ -243,8 +243,10 @@ class Applier {
     const SnapshotPtr current = metadata_.current_snapshot();
     if (!current || (base != nullptr && base->current_snapshot() == current)) return;
     const bool was_added = base == nullptr || !base->find_snapshot(current->id);
-    metadata_.snapshot_log.push_back(
-        {was_added ? current->timestamp_ms : metadata_.last_updated_ms, current->id});
+    auto& log = metadata_.snapshot_log;
+    const int64_t time_ms = was_added ? current->timestamp_ms : metadata_.last_updated_ms;
+    log.push_back(
+        {std::max(time_ms, log.empty() ? time_ms : log.back().timestamp_ms), current->id});
   }
 
   bool is_new_;

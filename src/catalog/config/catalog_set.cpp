@@ -110,6 +110,10 @@ class CatalogSet final : public CatalogBackend {
     const Route to = route(id);
     to.catalog.drop_table(to.id);
   }
+  void drop_table_at(const TableId& id, const std::string& metadata_location) override {
+    const Route to = route(id);
+    to.catalog.drop_table_at(to.id, metadata_location);
+  }
   void check_owns_files(const TableState& table) override {
     const Route to = route(table.id);
     to.catalog.check_owns_files({to.id, table.metadata_location, table.metadata, table.context});

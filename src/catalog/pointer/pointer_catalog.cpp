@@ -173,13 +173,25 @@ TableState PointerCatalog::write_next(const TableCommit& commit,
 /// Makes the moves that `write_files` adds, or removes their files if it is sure that it has not.
 void PointerCatalog::publish(EntryKind kind, const std::vector<PointerMove>& moves,
                              const std::function<void()>& write_files) {
+  bool was_asked = false;
   try {
     write_files();
+    was_asked = true;
     store_->move(kind, moves);
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::CommitUnknown) {
-      if (std::ranges::any_of(moves, [&](auto& move) { return turns_out_made(move); })) return;
-      throw;
+    bool is_in_doubt = error.kind() == ErrorKind::CommitUnknown;
+    // Between Serac and a metastore a request may be repeated, and refused for its own success.
+    if (is_in_doubt || (was_asked && store_->metastore() != nullptr)) {
+      try {
+        if (std::ranges::any_of(moves, [&](auto& move) { return turns_out_made(move); })) return;
+      } catch (const Error&) {
+        is_in_doubt = true;
+      }
+    }
+    if (error.kind() == ErrorKind::CommitUnknown) throw;
+    if (is_in_doubt) {
+      fail(ErrorKind::CommitUnknown, "{}; the change may or may not have been made",
+           std::string_view(error.what()));
     }
     for (const PointerMove& move : moves) {
       if (move.next != move.previous) context_.io->remove_quietly(move.next);
@@ -190,16 +202,12 @@ void PointerCatalog::publish(EntryKind kind, const std::vector<PointerMove>& mov
 
 /// False proves nothing, since the request may still be on its way.
 bool PointerCatalog::turns_out_made(const PointerMove& move) {
-  try {
-    const std::optional<CatalogEntry> entry = store_->find(move.id);
-    if (!entry || move.next == move.previous) return false;
-    if (entry->metadata_location == move.next) return true;
-    const std::optional<TableState> table = table_at(move.id, entry);
-    return table && std::ranges::contains(table->metadata->metadata_log, move.next,
-                                          &MetadataLogEntry::location);
-  } catch (const Error&) {
-    return false;
-  }
+  const std::optional<CatalogEntry> entry = store_->find(move.id);
+  if (!entry || move.next == move.previous) return false;
+  if (entry->metadata_location == move.next) return true;
+  const std::optional<TableState> table = table_at(move.id, entry);
+  return table && std::ranges::contains(table->metadata->metadata_log, move.next,
+                                        &MetadataLogEntry::location);
 }
 
 TableState PointerCatalog::remember(const TableId& id, const std::string& location,

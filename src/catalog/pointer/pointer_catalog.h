@@ -51,6 +51,9 @@ class PointerCatalog : public CatalogBackend {
     store_->rename(id, EntryKind::Table, new_id);
   }
   void drop_table(const TableId& id) override { store_->drop(id, EntryKind::Table); }
+  void drop_table_at(const TableId& id, const std::string& metadata_location) override {
+    store_->drop_unmoved({id, metadata_location, metadata_location});
+  }
   void check_owns_files(const TableState& table) override;
   std::vector<TableState> commit(std::span<const TableCommit> commits) override;
   std::shared_ptr<void> take_turn(const TableId& id, const std::stop_token& stop) override {

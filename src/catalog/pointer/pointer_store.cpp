@@ -4,6 +4,11 @@
 
 namespace serac {
 
+void PointerStore::drop_unmoved(const PointerMove& move) {
+  require_unmoved(move, find(move.id));
+  drop(move.id, EntryKind::Table);
+}
+
 void require_kind(const TableId& id, const std::optional<CatalogEntry>& entry, EntryKind kind) {
   if (!entry) fail(ErrorKind::NotFound, "there is no {} {}", noun_of(kind), id.to_string());
   if (entry->kind != kind) {

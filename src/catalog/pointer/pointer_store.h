@@ -58,6 +58,8 @@ class PointerStore {
   virtual std::shared_ptr<const CatalogEntries> all_entries() { return nullptr; }
   virtual void rename(const TableId& id, EntryKind kind, const TableId& new_id) = 0;
   virtual void drop(const TableId& id, EntryKind kind) = 0;
+  /// Drops a table, unless it has left the location where the move starts.
+  virtual void drop_unmoved(const PointerMove& move);
 
   /// Why move() takes only one name at a time. Empty if it takes several.
   virtual std::string_view move_limit() const { return {}; }

@@ -43,6 +43,9 @@ class Database {
   /// ErrorKind::CommitUnknown where a failed commit may have been made.
   virtual void write(const Action& action) = 0;
 
+  /// While the result is held, reads do not wait for writes. It must not outlive the database.
+  virtual std::shared_ptr<void> open_to_many() { return nullptr; }
+
   /// A text that differs after any change. Empty if there is none to be had.
   virtual std::string version() { return {}; }
   /// Its own file, if it is one.

@@ -303,9 +303,10 @@ void SqlStore::drop(const TableId& id, EntryKind kind) {
   });
 }
 
-void SqlStore::drop_unmoved(const TableId& id, const std::string& metadata_location) {
+void SqlStore::drop_unmoved(const PointerMove& move) {
+  const TableId& id = move.id;
   write([&](Rows& rows) {
-    rows.update({id, metadata_location, metadata_location});
+    rows.update(move);
     rows.sql.execute("DELETE FROM iceberg_tables" + kWithName,
                      {name_, join(id.space, "."), id.name});
   });

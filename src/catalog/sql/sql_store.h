@@ -44,8 +44,7 @@ class SqlStore final : public PointerStore {
   std::shared_ptr<const CatalogEntries> all_entries() override;
   void rename(const TableId& id, EntryKind kind, const TableId& new_id) override;
   void drop(const TableId& id, EntryKind kind) override;
-  /// Throws ErrorKind::Conflict unless the table is still at that metadata file.
-  void drop_unmoved(const TableId& id, const std::string& metadata_location);
+  void drop_unmoved(const PointerMove& move) override;
   void move(EntryKind kind, std::span<const PointerMove> moves) override;
 
   std::shared_ptr<void> take_turn(const TableId& id, const std::stop_token& stop) override;

@@ -29,7 +29,18 @@ class SqliteDatabase final : public Database {
 
   std::string path() const override { return path_; }
 
+  /// With a write-ahead log, a commit also waits for the disk once and not four times. The mode is
+  /// kept in the file, where it would shut out those who may only read, so it is set back.
+  std::shared_ptr<void> open_to_many() override {
+    write([](SqlConnection&) {});
+    const std::scoped_lock lock(use_, reading_);
+    if (sqlite_->query("PRAGMA journal_mode = WAL").at(0)["journal_mode"] != "wal") return nullptr;
+    reader_.emplace(path_);
+    return {nullptr, [this](void*) { leave_log_mode(); }};
+  }
+
   void read(const Action& action) override {
+    if (const std::lock_guard lock(reading_); reader_) return action(*reader_);
     const std::lock_guard lock(use_);
     EmptyConnection empty;
     action(connect() ? static_cast<SqlConnection&>(*sqlite_) : empty);
@@ -68,6 +79,15 @@ class SqliteDatabase final : public Database {
     std::exception_ptr failure{};
     bool is_done = false;
   };
+
+  void leave_log_mode() noexcept {
+    const std::scoped_lock lock(use_, reading_);
+    reader_.reset();
+    try {
+      sqlite_->query("PRAGMA journal_mode = DELETE");
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): another process still has it open
+    }
+  }
 
   void commit(std::span<Write* const> batch) noexcept {
     const std::lock_guard lock(use_);
@@ -126,6 +146,9 @@ class SqliteDatabase final : public Database {
   std::optional<Sqlite> sqlite_;
   bool has_tables_ = false;
   int64_t commits_ = 0;
+
+  std::mutex reading_;
+  std::optional<Sqlite> reader_;
 
   std::mutex queue_mutex_;
   std::condition_variable batch_done_;

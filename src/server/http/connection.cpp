@@ -60,7 +60,11 @@ Request Connection::read_head() {
   if (buffer_[taken_] == '\x16') refuse_as_bad("this port speaks plain HTTP, not TLS");
   std::string line;
   while (line.empty()) line = take_line(budget);
-  const std::vector<std::string> words = split(line, ' ');
+  std::vector<std::string> words = split(line, ' ');
+  // A proxy may pass on the whole URL.
+  if (words.size() == 3 && (words[1].starts_with("http://") || words[1].starts_with("https://"))) {
+    words[1].erase(0, words[1].find('/', words[1].find("//") + 2));
+  }
   if (words.size() != 3 || !is_token(words[0]) || !words[1].starts_with('/') ||
       !std::ranges::all_of(words[1], [](char c) { return c > ' ' && c < 0x7F; }) ||
       (words[2] != "HTTP/1.1" && words[2] != "HTTP/1.0")) {
@@ -75,6 +79,9 @@ Request Connection::read_head() {
                   .read_body = [this] { return read_body(); }};
   read_headers(request.headers, budget);
   read_framing(request, words[2] == "HTTP/1.0");
+  if (!current_.is_read && !current_.is_chunked && current_.length <= kSmallBodyBytes) {
+    request.read_body = [body = read_body()] mutable { return std::move(body); };
+  }
   return request;
 }
 

@@ -7,6 +7,8 @@ namespace serac::server {
 
 inline constexpr size_t kMaxHeadBytes = size_t{32} << 10;
 inline constexpr size_t kMaxBodyBytes = size_t{16} << 20;
+/// Such a body is received with the head, while its connection still counts as idle.
+inline constexpr size_t kSmallBodyBytes = size_t{16} << 10;
 
 /// HTTP/1.1 on one socket. It takes only what is framed beyond doubt, so that no proxy in front can
 /// see other requests than it does.

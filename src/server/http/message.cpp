@@ -11,7 +11,7 @@ Reply Refusal::reply() const {
   JsonWriter out;
   out.begin_object().key("error").begin_object().key("message").string(as_utf8(what()));
   out.key("type").string(type_).key("code").number(status_).end_object().end_object();
-  return {status_, shared_text(out.take())};
+  return {.status = status_, .body = shared_text(out.take()), .headers = headers_};
 }
 
 void refuse_as_bad(const std::string& message) {

@@ -18,7 +18,7 @@ struct Request {
   /// By name in lower case.
   Properties headers;
   std::string peer;
-  /// Receives the body, at most once. One that nobody asks for takes no memory.
+  /// Gives the body, at most once. A large one is only received if it is asked for.
   std::function<std::string()> read_body;
 
   /// Empty if it is absent.
@@ -45,8 +45,11 @@ struct Reply {
 /// An error that knows its place in the REST protocol.
 class Refusal : public Error {
  public:
-  Refusal(int status, std::string_view type, const std::string& message)
-      : Error(ErrorKind::Invalid, message), status_(status), type_(type) {}
+  Refusal(int status, std::string_view type, const std::string& message, Properties headers = {})
+      : Error(ErrorKind::Invalid, message),
+        status_(status),
+        type_(type),
+        headers_(std::move(headers)) {}
 
   int status() const { return status_; }
   /// Such as NoSuchTableException.
@@ -57,6 +60,7 @@ class Refusal : public Error {
  private:
   int status_;
   std::string_view type_;
+  Properties headers_;
 };
 
 [[noreturn]] void refuse_as_bad(const std::string& message);

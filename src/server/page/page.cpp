@@ -8,6 +8,7 @@
 #include "server/page/sections.h"
 #include "server/page/style.h"
 #include "server/routes/names.h"
+#include "server/routes/places.h"
 #include "server/routes/table_replies.h"
 #include "spec/layout_text.h"
 #include "spec/schema.h"
@@ -82,6 +83,7 @@ Reply browse_table(Exchange& exchange, const TableId& id) {
   add_fact(page, "Ordered by", format_write_order(metadata));
   page.add("</dl>");
   try {
+    require_readable_manifests(exchange, state, std::vector{metadata.current_snapshot()});
     Table table = Internals::table(exchange.shared_catalog, state);
     page.add("{}", health_sections(examine(table, exchange.stop)));
   } catch (const Error& error) {

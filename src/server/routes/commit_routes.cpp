@@ -7,7 +7,9 @@
 #include "base/text.h"
 #include "catalog/rest/rest_session.h"
 #include "server/routes/names.h"
+#include "server/routes/places.h"
 #include "server/routes/table_replies.h"
+#include "server/routes/update_checks.h"
 #include "spec/metadata_json.h"
 #include "spec/schema_json.h"
 #include "spec/update_json.h"
@@ -54,48 +56,18 @@ void require_all(const TableCommit& commit, const TableMetadata* base) {
   }
 }
 
-/// A renamed table keeps its folders, so what it has already is not held against it.
-void require_places(const Exchange& exchange, const TableCommit& commit,
-                    const TableMetadata* base) {
-  const Namespace& space = commit.id.space;
-  const auto require_file = [&](const std::string& location) {
-    const bool is_own =
-        base != nullptr && !exchange.user.may_write({}) &&
-        Folders(std::vector{base->location, base->metadata_folder()}).hold(location);
-    is_own ? exchange.catalog.allowed().require(location) : exchange.require_place(space, location);
-  };
-  const Overloaded check{
-      [&](const update::SetLocation& update) {
-        if (base == nullptr || update.location != base->location)
-          exchange.require_place(space, update.location);
-      },
-      [&](const update::SetProperties& update) {
-        Properties changed = update.values;
-        std::erase_if(changed, [&](const auto& one) {
-          return base != nullptr && find_property(base->properties, one.first) == one.second;
-        });
-        require_folders(exchange, space, changed);
-      },
-      [&](const update::AddSnapshot& update) {
-        if (update.snapshot.manifests.empty()) require_file(update.snapshot.manifest_list);
-        std::ranges::for_each(update.snapshot.manifests, require_file);
-      },
-      [&](const update::SetStatistics& update) { require_file(update.file.path); },
-      [&](const update::SetPartitionStatistics& update) { require_file(update.file.path); },
-      [](const auto&) {}};
-  for (const TableUpdate& update : commit.updates) std::visit(check, update);
-}
-
 /// Checks the commit against the table as it is now, and ties it to that version.
 void bind_to_current(Exchange& exchange, TableCommit& commit) {
   if (creates(commit)) {
     const std::optional<TableState> existing = exchange.catalog.find_table(commit.id);
     require_all(commit, existing ? existing->metadata.get() : nullptr);
     require_free_name(exchange, commit.id, EntryKind::Table);
+    check_fits(commit, nullptr);
     return require_places(exchange, commit, nullptr);
   }
   const TableState table = require_table(exchange, commit.id);
   require_all(commit, table.metadata.get());
+  check_fits(commit, table.metadata.get());
   require_places(exchange, commit, table.metadata.get());
   commit.base_location = table.metadata_location;
   commit.base = table.metadata;
@@ -133,12 +105,14 @@ TableCommit commit_from(Exchange& exchange, TableId id, const Json& json) {
   TableCommit commit{std::move(id)};
   for (const Json& item : json["requirements"].items())
     commit.requirements.push_back(requirement_from_json(item));
-  for (const Json& item : json["updates"].items()) commit.updates.push_back(update_from_json(item));
+  for (const Json& item : json["updates"].items()) {
+    commit.updates.push_back(checked_update(item, exchange.runtime().now_ms()));
+  }
   if (!creates(commit)) return commit;
   // Those that the client sends come later, and win.
   commit.updates.insert(commit.updates.begin(), update::AssignUuid{exchange.runtime().new_uuid()});
   if (!has_any(commit.updates, std::type_identity<update::SetLocation>())) {
-    commit.updates.emplace_back(update::SetLocation{exchange.catalog.default_location(commit.id)});
+    commit.updates.emplace_back(update::SetLocation{new_location(exchange, commit.id)});
   }
   return commit;
 }
@@ -192,10 +166,10 @@ Reply create_table(Exchange& exchange) {
   commit.updates = {
       update::AssignUuid{exchange.runtime().new_uuid()},
       update::UpgradeFormatVersion{static_cast<int>(std::min<int64_t>(version, INT32_MAX))},
-      update::SetLocation{location.empty() ? exchange.catalog.default_location(commit.id)
-                                           : location},
+      update::SetLocation{location.empty() ? new_location(exchange, commit.id) : location},
       update::SetProperties{std::move(properties)}};
   add_layout(json, version, commit.updates);
+  check_fits(commit, nullptr);
   require_places(exchange, commit, nullptr);
   if (const auto staged = json.find("stage-create"); staged && staged->as_bool()) {
     return table_reply({.metadata = std::make_shared<const TableMetadata>(apply_updates(
@@ -227,8 +201,9 @@ Reply commit_transaction(Exchange& exchange) {
     // A table that is only checked was only read.
     change["updates"].items().empty() ? exchange.require_read(id.space)
                                       : exchange.require_write(id.space);
-    if (creates(commits.emplace_back(commit_from(exchange, id, change))))
+    if (creates(commits.emplace_back(commit_from(exchange, id, change)))) {
       exchange.require_write(id.space);
+    }
   }
   if (commits.empty()) refuse_as_bad("table-changes is empty");
   commit_all(exchange, std::move(commits));

@@ -112,7 +112,9 @@ Reply update_namespace(Exchange& exchange) {
 }
 
 Reply drop_namespace(Exchange& exchange) {
-  require_namespace(exchange, exchange.id.space);
+  if (require_namespace(exchange, exchange.id.space).contains(kLocationKey)) {
+    require_may_move(exchange, {});
+  }
   try {
     exchange.catalog.drop_namespace(exchange.id.space);
   } catch (const Refusal&) {

@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "changelog/appends.h"
 #include "scan/file_selector.h"
+#include "scan/metadata_columns.h"
 #include "server/routes/names.h"
+#include "server/routes/places.h"
 #include "server/routes/scan_filter.h"
 #include "server/routes/table_replies.h"
 #include "server/routes/task_page.h"
@@ -88,11 +90,11 @@ std::vector<SnapshotPtr> snapshots_between(const TableMetadata& metadata,
 }
 
 /// Calls `visit` until it returns false.
-void for_each_task(const TableState& table, const PlanCursor& cursor, const Json& request,
-                   const std::function<bool(const ScanTask&)>& visit) {
+void for_each_task(const Exchange& exchange, const TableState& table, const PlanCursor& cursor,
+                   const Json& request, const std::function<bool(const ScanTask&)>& visit) {
   const TableMetadata& metadata = *table.metadata;
   const ScanColumns columns{
-      metadata.schema(cursor.schema_id),
+      metadata.schema(cursor.schema_id), metadata_columns(metadata),
       request.find("case-sensitive").transform(&Json::as_bool).value_or(true)};
   ScanSource source{table, TableVersion{nullptr, &columns.schema}};
   if (const auto filter = request.find("filter"))
@@ -107,11 +109,13 @@ void for_each_task(const TableState& table, const PlanCursor& cursor, const Json
   source.version.snapshot = require_snapshot(metadata, *cursor.snapshot_id);
   if (request.find("end-snapshot-id")) {
     const auto start = request.find("start-snapshot-id").transform(&Json::as_long);
-    const auto tasks =
-        only_appends(source, snapshots_between(metadata, start, source.version.snapshot)).tasks;
+    const auto snapshots = snapshots_between(metadata, start, source.version.snapshot);
+    require_readable_manifests(exchange, table, snapshots);
+    const auto tasks = only_appends(source, snapshots).tasks;
     std::ignore = std::ranges::all_of(*tasks, visit);
     return;
   }
+  require_readable_manifests(exchange, table, {&source.version.snapshot, 1});
   FileSelector selector(std::move(source), with_metrics);
   while (std::optional<ScanTask> task = selector.next()) {
     for (const int32_t id : with_metrics)
@@ -121,14 +125,15 @@ void for_each_task(const TableState& table, const PlanCursor& cursor, const Json
 }
 
 /// Into an object that is open.
-void write_page(JsonWriter& out, const TableState& table, PlanCursor cursor) {
+void write_page(const Exchange& exchange, JsonWriter& out, const TableState& table,
+                PlanCursor cursor) {
   const JsonDocument request(cursor.request);
   TaskPage page(*table.metadata,
                 request.root().find("filter").transform(&Json::text).value_or("true"));
   int64_t to_skip = cursor.files_given;
   bool has_more = false;
   try {
-    for_each_task(table, cursor, request.root(), [&](const ScanTask& task) {
+    for_each_task(exchange, table, cursor, request.root(), [&](const ScanTask& task) {
       has_more = page.is_full();
       if (!has_more && to_skip-- <= 0) page.add(task);
       return !has_more;
@@ -149,7 +154,8 @@ Reply plan_scan(Exchange& exchange) {
   const PlanCursor cursor = first_cursor(*table.metadata, exchange.json());
   const std::string id = exchange.runtime().new_uuid();
   JsonWriter out;
-  write_page(out.begin_object().key("status").string("completed").key("plan-id").string(id), table,
+  write_page(exchange,
+             out.begin_object().key("status").string("completed").key("plan-id").string(id), table,
              cursor);
   exchange.small_cache.put(table.metadata->uuid + id, std::make_shared<const KnownPlan>(cursor),
                            cursor.request.size() + 256);
@@ -163,7 +169,7 @@ Reply fetch_plan(Exchange& exchange) {
     throw Refusal(404, "NoSuchPlanIdException", "this server knows no such plan of the table");
   JsonWriter out;
   out.begin_object().key("status").string(*plan ? "completed" : "cancelled");
-  if (*plan) write_page(out, table, **plan);
+  if (*plan) write_page(exchange, out, table, **plan);
   return json_reply(out.end_object());
 }
 
@@ -183,7 +189,7 @@ Reply fetch_tasks(Exchange& exchange) {
     throw Refusal(404, "NoSuchPlanTaskException", "that is not a plan task of this table");
   }
   JsonWriter out;
-  write_page(out.begin_object(), table, *cursor);
+  write_page(exchange, out.begin_object(), table, *cursor);
   return json_reply(out.end_object());
 }
 

@@ -51,6 +51,23 @@ void take_values(const Pattern& pattern, std::span<const std::string> path, Exch
   }
 }
 
+/// Below the parser's limit, since what is stored lies deeper in files and replies.
+void check_nesting(std::string_view json) {
+  constexpr int kMaxDepth = 400;
+  int depth = 0;
+  bool is_quoted = false;
+  for (size_t i = 0; i < json.size(); ++i) {
+    if (json[i] == '"') is_quoted = !is_quoted;
+    if (is_quoted) {
+      i += json[i] == '\\' ? 1 : 0;
+    } else if (json[i] == '}' || json[i] == ']') {
+      --depth;
+    } else if ((json[i] == '{' || json[i] == '[') && ++depth > kMaxDepth) {
+      refuse_as_bad(std::format("the body is nested more than {} deep", kMaxDepth));
+    }
+  }
+}
+
 [[noreturn]] void refuse_right(const User& user, std::string_view right, const Namespace& space) {
   refuse_as_forbidden(std::format("the token of {} may not {} in the namespace {}", user.name,
                                   right, join(space, ".")));
@@ -59,7 +76,10 @@ void take_values(const Pattern& pattern, std::span<const std::string> path, Exch
 }  // namespace
 
 Json Exchange::json() {
-  if (!document) document.emplace(body);
+  if (!document) {
+    check_nesting(body);
+    document.emplace(body);
+  }
   if (!document->root().is_object()) refuse_as_bad("the body must be a JSON object");
   return document->root();
 }
@@ -72,17 +92,6 @@ void Exchange::require_read(const Namespace& space) const {
 
 void Exchange::require_write(const Namespace& space) const {
   if (!user.may_write(space)) refuse_right(user, "write", space);
-}
-
-void Exchange::require_place(const Namespace& space, std::string_view location) const {
-  catalog.allowed().require(location);
-  if (user.may_write({})) return;
-  const std::string folder = catalog.namespace_folder(space);
-  if (!Folders({&folder, 1}).hold(location)) {
-    refuse_as_forbidden(
-        std::format("the token of {} may only use locations inside '{}', unlike '{}'", user.name,
-                    folder, location));
-  }
 }
 
 const std::vector<Route>& all_routes() {
@@ -100,22 +109,30 @@ const std::vector<Route>& all_routes() {
 const Route& find_route(Exchange& exchange) {
   const Request& request = exchange.request;
   const std::vector<std::string> path = split(request.path, '/');
-  bool is_known = false;
+  std::vector<std::string> methods;
   for (const Pattern& pattern : patterns()) {
     if (!pattern.fits(path)) continue;
-    is_known = true;
+    methods.emplace_back(pattern.method);
     if (pattern.method != request.method) continue;
     take_values(pattern, path, exchange);
     return *pattern.route;
   }
-  if (is_known)
+  if (!methods.empty()) {
     throw Refusal(405, "UnsupportedOperationException",
-                  std::format("{} does not take {}", request.path, request.method));
+                  std::format("{} does not take {}", request.path, request.method),
+                  Properties{{"Allow", join(methods, ", ")}});
+  }
   // Clients take a 404 for a missing table.
   const bool is_of_protocol = request.path.starts_with("/v1/");
   throw Refusal(is_of_protocol ? 400 : 404,
                 is_of_protocol ? "BadRequestException" : "NotFoundException",
                 std::format("there is no route {}", request.path));
+}
+
+bool is_uuid(std::string_view text) {
+  return text.size() == 36 &&
+         std::ranges::all_of(std::array{8, 13, 18, 23}, [&](int i) { return text[i] == '-'; }) &&
+         from_hex(replace_all(text, "-", "")).value_or("").size() == 16;
 }
 
 Namespace namespace_from_text(std::string_view text) {

@@ -39,9 +39,6 @@ struct Exchange {
 
   void require_read(const Namespace& space) const;
   void require_write(const Namespace& space) const;
-  /// Refuses a location that is not allowed, or that lies outside the namespace's folder unless the
-  /// user may write everywhere.
-  void require_place(const Namespace& space, std::string_view location) const;
 };
 
 using Handler = Reply (*)(Exchange&);
@@ -72,6 +69,8 @@ const Route& find_route(Exchange& exchange);
 
 /// Its levels are separated by the byte 0x1F.
 Namespace namespace_from_text(std::string_view text);
+
+bool is_uuid(std::string_view text);
 
 inline Reply json_reply(JsonWriter& out) { return {200, shared_text(out.take())}; }
 

@@ -40,16 +40,17 @@ std::string type_of(const Json& json) { return json.is_object() ? json.string_at
 
 /// Null for anything but a primitive field outside lists and maps.
 const Field* field_of(const Json& term, const ScanColumns& columns) {
+  if (!term.is_string() && type_of(term) != "reference") return nullptr;
   std::vector<const Field*> path;
-  if (term.is_string()) {
-    path = columns.named(term.as_string());
-  } else if (type_of(term) != "reference") {
-    return nullptr;
-  } else if (const auto id = term.find("id")) {
+  if (const auto id = term.is_string() ? std::nullopt : term.find("id")) {
+    if (find_field(columns.metadata_columns, id->as_int()) != nullptr) return nullptr;
     path = path_to_field(columns.schema.fields, id->as_int());
     if (path.empty()) fail(ErrorKind::Invalid, "the schema has no field {}", id->as_int());
   } else {
-    path = columns.named(term[term.find("name") ? "name" : "term"].as_string());
+    const std::string_view name =
+        (term.is_string() ? term : term[term.find("name") ? "name" : "term"]).as_string();
+    if (std::ranges::contains(columns.metadata_columns, name, &Field::name)) return nullptr;
+    path = columns.named(name);
   }
   const Field* field = path.back();
   path.pop_back();

@@ -8,6 +8,8 @@ namespace serac::server {
 /// The columns that a request can name.
 struct ScanColumns {
   const Schema& schema;
+  /// Such as _file. A filter on one rules out nothing.
+  std::vector<Field> metadata_columns;
   bool is_case_sensitive = true;
 
   /// The path to the field with this dotted name. Throws if there is none.

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/properties.h"
 #include "base/text.h"
 #include "net/digests.h"
 #include "server/routes/names.h"
@@ -78,20 +77,6 @@ Reply table_reply(const TableState& table, bool only_ref_snapshots) {
   return {.status = 200,
           .body = SharedText(rendered, &rendered->text),
           .headers = Properties{{"ETag", rendered->etag}}};
-}
-
-void require_folders(const Exchange& exchange, const Namespace& space, std::string_view location,
-                     const Properties& properties) {
-  exchange.require_place(space, location);
-  require_folders(exchange, space, properties);
-}
-
-void require_folders(const Exchange& exchange, const Namespace& space,
-                     const Properties& properties) {
-  for (const char* key : {"write.data.path", "write.metadata.path", "write.folder-storage.path",
-                          "write.object-storage.path"}) {
-    if (const auto folder = find_property(properties, key)) exchange.require_place(space, *folder);
-  }
 }
 
 }  // namespace serac::server

@@ -5,6 +5,7 @@
 #include "catalog/metadata_files.h"
 #include "commit/purge.h"
 #include "server/routes/names.h"
+#include "server/routes/places.h"
 #include "server/routes/table_replies.h"
 
 namespace serac::server {
@@ -34,7 +35,7 @@ Reply register_table(Exchange& exchange) {
     replaced = exchange.catalog.store()->find(id);
   if (!replaced || replaced->kind != EntryKind::Table)
     require_free_name(exchange, id, EntryKind::Table);
-  exchange.require_place(id.space, location);
+  require_place(exchange, id.space, location);
   MetadataPtr metadata;
   try {
     metadata = read_metadata_file(*exchange.catalog.context().io, location);
@@ -42,7 +43,7 @@ Reply register_table(Exchange& exchange) {
     if (error.kind() != ErrorKind::Corrupt && error.kind() != ErrorKind::NotFound) throw;
     refuse_as_bad(error.what());
   }
-  require_folders(exchange, id.space, metadata->location, metadata->properties);
+  require_places(exchange, id.space, *metadata);
   return table_reply(exchange.catalog.point_table_at(
       id, replaced ? replaced->metadata_location : "", location, metadata));
 }
@@ -51,7 +52,7 @@ Reply unregister_table(Exchange& exchange) {
   const auto turn = exchange.catalog.take_turn(exchange.id, exchange.stop);
   const TableState table = require_table(exchange, exchange.id);
   exchange.reply_for_repeats = *table_reply(table).body;
-  exchange.catalog.sql_store().drop_unmoved(exchange.id, table.metadata_location);
+  exchange.catalog.drop_table_at(exchange.id, table.metadata_location);
   return {200, shared_text(exchange.reply_for_repeats)};
 }
 

@@ -1,7 +1,9 @@
 #include "server/routes/task_page.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "spec/value_text.h"
 
@@ -102,8 +104,15 @@ std::string TaskPage::file_json(const DataFile& file) {
       .key("file-format")
       .string(to_lower(file_format_name(file.format)));
   out.key("partition").begin_array();
-  for (size_t i = 0; i < file.partition.size(); ++i)
+  for (size_t i = 0; i < file.partition.size(); ++i) {
+    if (const double* number = std::get_if<double>(&file.partition[i]);
+        number != nullptr && !std::isfinite(*number)) {
+      fail(ErrorKind::Unsupported,
+           "the protocol cannot hold a partition value of {}; set scan-planning-mode to client",
+           *number);
+    }
     out.raw(value_to_json(type->second.fields.at(i).type, file.partition[i]));
+  }
   out.end_array()
       .key("file-size-in-bytes")
       .number(file.file_size)

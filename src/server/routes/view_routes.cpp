@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "catalog/metadata_files.h"
 #include "server/routes/names.h"
-#include "server/routes/table_replies.h"
+#include "server/routes/places.h"
 #include "spec/schema_json.h"
 #include "spec/view_metadata.h"
 
@@ -30,6 +30,12 @@ Reply load_new_view(Exchange& exchange) {
   return view_reply(require_view(exchange, id_in_body(exchange)));
 }
 
+Schema checked_schema(const Json& json) {
+  Schema schema = schema_from_json(json);
+  validate_schema(schema, kLatestFormatVersion);
+  return schema;
+}
+
 ViewVersion checked_version(const Json& json) {
   ViewVersion version = view_version_from_json(json);
   std::set<std::string> dialects;
@@ -52,7 +58,7 @@ class ViewEditor {
   void apply(const Json& update) {
     const std::string_view action = update["action"].as_string();
     if (action == "add-schema") {
-      last_schema_ = add_view_schema(view_, schema_from_json(update["schema"]));
+      last_schema_ = add_view_schema(view_, checked_schema(update["schema"]));
     } else if (action == "add-view-version") {
       add_version(checked_version(update["view-version"]));
     } else if (action == "set-current-view-version") {
@@ -60,7 +66,7 @@ class ViewEditor {
       current_ = id == update::kLastAdded ? last_version_ : id;
     } else if (action == "set-location") {
       view_.location = without_trailing_slashes(update["location"].as_string());
-      exchange_.require_place(exchange_.id.space, view_.location);
+      require_place(exchange_, exchange_.id.space, view_.location);
     } else if (action == "set-properties") {
       const Properties set = update["updates"].as_properties();
       require_folders(exchange_, exchange_.id.space, set);
@@ -111,11 +117,11 @@ Reply create_view(Exchange& exchange) {
   require_free_name(exchange, id, EntryKind::View);
   const std::string location(without_trailing_slashes(json.string_at("location")));
   ViewMetadata view{.uuid = exchange.runtime().new_uuid(),
-                    .location = location.empty() ? exchange.catalog.default_location(id) : location,
+                    .location = location.empty() ? new_location(exchange, id) : location,
                     .properties = json.properties_at("properties")};
-  require_folders(exchange, id.space, view.location, view.properties);
-  set_current_version(view, checked_version(json["view-version"]),
-                      schema_from_json(json["schema"]));
+  require_place(exchange, id.space, view.location);
+  require_folders(exchange, id.space, view.properties);
+  set_current_version(view, checked_version(json["view-version"]), checked_schema(json["schema"]));
   return view_reply(exchange.catalog.publish_view(ViewState{id}, view));
 }
 
@@ -140,14 +146,15 @@ Reply register_view(Exchange& exchange) {
   PointerMove move{id_in_body(exchange), "",
                    std::string(exchange.json()["metadata-location"].as_string())};
   require_free_name(exchange, move.id, EntryKind::View);
-  exchange.require_place(move.id.space, move.next);
+  require_place(exchange, move.id.space, move.next);
   try {
     move.view = read_view_file(*exchange.catalog.context().io, move.next);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::Corrupt && error.kind() != ErrorKind::NotFound) throw;
     refuse_as_bad(error.what());
   }
-  require_folders(exchange, move.id.space, move.view->location, move.view->properties);
+  require_place(exchange, move.id.space, move.view->location);
+  require_folders(exchange, move.id.space, move.view->properties);
   exchange.catalog.store()->move(EntryKind::View, {&move, 1});
   return view_reply({move.id, move.next, move.view});
 }

@@ -1,6 +1,7 @@
 """Who may use the server, and for what."""
 
 import os
+import shutil
 import ssl
 import subprocess
 from base64 import b64encode
@@ -8,12 +9,21 @@ from contextlib import closing
 from hashlib import sha256
 from http.client import HTTPSConnection
 from urllib.parse import urlencode, urlsplit
+from uuid import uuid4
 
 import pytest
 from pyiceberg.catalog import load_catalog
 
 from tests.services.harness.serac_server import start_serac_server
-from tests.services.server.api import SCHEMA, Api, changing, identifier, setting, view_body
+from tests.services.server.api import (
+    SCHEMA,
+    Api,
+    appending,
+    changing,
+    identifier,
+    setting,
+    view_body,
+)
 
 FORBIDDEN = (403, "ForbiddenException")
 EXCHANGE = "urn:ietf:params:oauth:grant-type:token-exchange"
@@ -146,6 +156,40 @@ def test_a_writer_stays_in_its_namespace_folder(root, tmp_path):
     ]:
         assert etl.send("POST", path, body).error == FORBIDDEN, body
     etl.create_table("shop", "u", location=f"{tmp_path}/warehouse/shop/deep/u")
+
+
+def test_a_writer_stays_out_of_a_table_that_has_left_its_namespace(root, serac, tmp_path):
+    etl = root.using("etl-secret")
+    serac.sql("INSERT INTO shop.t VALUES (1); ALTER TABLE shop.t RENAME TO hr.moved")
+    theirs = root.metadata("hr", "moved")
+    their_list = theirs["snapshots"][0]["manifest-list"]
+    for location in (theirs["location"], f"{theirs['location']}/data"):
+        body = {"name": "t", "schema": SCHEMA, "location": location}
+        assert etl.send("POST", "namespaces/shop/tables", body).error == FORBIDDEN
+    own = etl.create_table("shop", "t")
+    assert own["location"].startswith(theirs["location"] + "-")
+    table = "namespaces/shop/tables/t"
+    assert etl.send("POST", table, appending(own, their_list)).error == FORBIDDEN
+
+    copy = shutil.copy(their_list.removeprefix("file://"), own["location"].removeprefix("file://"))
+    etl.ok("POST", table, appending(own, copy))
+    assert etl.send("POST", f"{table}/plan", {}).error == FORBIDDEN
+    assert "may not read" in etl.send("GET", "/?namespace=shop&table=t").text
+    etl.ok("DELETE", f"{table}?purgeRequested=true")
+    assert serac.tuples("FROM hr.moved") == [(1,)]
+
+
+def test_a_writer_cannot_shed_its_namespaces_location(root, server):
+    root.create_namespace("shop", "placed", location=f"{server.warehouse}/elsewhere")
+    assert root.using("etl-secret").send("DELETE", "namespaces/shop%1Fplaced").error == FORBIDDEN
+
+
+def test_the_repeat_of_a_commit_is_not_called_a_failure_for_its_token(root):
+    commit = ("POST", "namespaces/shop/tables/t", setting(a="1"))
+    key = {"idempotency_key": str(uuid4())}
+    assert root.using("expired").send(*commit, **key).status == 401
+    root.ok(*commit, **key)
+    assert root.using("expired").send(*commit, **key).error == (500, "CommitStateUnknownException")
 
 
 def test_client_credentials(root, server, client):

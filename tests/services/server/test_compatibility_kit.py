@@ -9,6 +9,7 @@ SWITCHES = {
     "rck.supports-nested-namespaces": "true",
     "rck.supports-names-with-slashes": "true",
     "rck.supports-variant": "true",
+    "rck.unique-table-locations": "true",
 }
 
 

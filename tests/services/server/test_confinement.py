@@ -102,8 +102,14 @@ def test_registered_metadata_must_lie_inside_too(api, outside, tmp_path):
     body = {"name": "t", "metadata-location": copy}
     assert api.send("POST", "namespaces/db/register", body).error == FORBIDDEN
 
-    # With a location inside, its snapshot still leads outside.
     moved = json.loads(Path(copy).read_text()) | {"location": f"{tmp_path}/warehouse/db/t"}
+    Path(copy).write_text(json.dumps(moved))
+    assert api.send("POST", "namespaces/db/register", body).error == FORBIDDEN
+
+    # With its manifest list inside too, only that still leads outside.
+    [snapshot] = moved["snapshots"]
+    listed = path_of(snapshot["manifest-list"])
+    snapshot["manifest-list"] = shutil.copy(listed, tmp_path / "warehouse")
     Path(copy).write_text(json.dumps(moved))
     api.ok("POST", "namespaces/db/register", body)
     for request in [("POST", f"{TABLE}/plan", {}), ("DELETE", f"{TABLE}?purgeRequested=true")]:

@@ -3,7 +3,8 @@
 import re
 import socket
 import sqlite3
-from contextlib import ExitStack, closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -50,8 +51,9 @@ def statuses_until_closed(connection):
         ),
         (CREATE + b"Content-Length : 2\r\n\r\n{}", [400]),
         (CREATE + b"A: b\nContent-Length: 2\r\n\r\n{}", [400]),
-        (b"POST /v1/nothing HTTP/1.1\r\nContent-Length: 24\r\n\r\n" + HEALTH, [400]),
+        (b"POST /v1/nothing HTTP/1.1\r\nContent-Length: 24000\r\n\r\n" + HEALTH * 1000, [400]),
         (b"GET /\xff HTTP/1.1\r\n\r\n", [400]),
+        (b"GET http://localhost/health HTTP/1.0\r\n\r\n", [200]),
         (b"\x16\x03\x01", [400]),
     ],
     ids=lambda value: repr(value)[:70],
@@ -82,15 +84,21 @@ def test_silent_and_slow_connections_are_closed():
 
 def test_idle_connections_give_way_to_new_ones(server):
     with ExitStack() as stack:
+        first = stack.enter_context(connect(server))
         idle = [stack.enter_context(connect(server)) for _ in range(520)]
-        assert Api(server.uri).send("GET", "/health").status == 200
-        assert statuses_until_closed(idle[0]) == []
+        for connection in idle[:-1]:
+            with suppress(OSError):
+                connection.sendall(b"POST /v1/oauth/tokens HTTP/1.1\r\nContent-Length: 9\r\n\r\n")
+        with connect(server) as new:
+            new.sendall(HEALTH)
+            assert new.recv(100).startswith(b"HTTP/1.1 200")
+        assert statuses_until_closed(first) == []
         idle[-1].sendall(HEALTH)
         assert idle[-1].recv(100).startswith(b"HTTP/1.1 200")
 
 
 def test_a_signal_lets_a_request_under_way_finish(server, serac):
-    body = b'{"namespace": ["last"]}'
+    body = b'{"namespace": ["last"]}'.ljust(20_000)
     with connect(server) as idle, connect(server) as busy:
         busy.sendall(CREATE + b"Content-Length: %d\r\nExpect: 100-continue\r\n\r\n" % len(body))
         assert busy.recv(100).startswith(b"HTTP/1.1 100")
@@ -165,6 +173,23 @@ def test_it_outlives_a_change_to_the_databases_layout(postgres, tmp_path):
         # That spoils the prepared statements, as a pooler may.
         database.query("ALTER TABLE iceberg_tables ADD COLUMN note TEXT")
         assert api.metadata("db", "t") == created
+
+
+def test_reads_go_on_while_sqlite_is_locked_and_its_mode_is_set_back(api, server, tmp_path):
+    def opened():
+        return closing(sqlite3.connect(tmp_path / "warehouse/catalog.db", autocommit=True))
+
+    with opened() as database, ThreadPoolExecutor() as pool:
+        database.execute("BEGIN EXCLUSIVE")
+        waiting = pool.submit(api.create_namespace, "late")
+        for _ in range(20):
+            assert api.ok("GET", "namespaces")["namespaces"] == [["db"]]
+        database.execute("COMMIT")
+        waiting.result()
+    server.child.terminate()
+    assert server.child.wait(10) == 0
+    with opened() as database:
+        assert database.execute("PRAGMA journal_mode").fetchone() == ("delete",)
 
 
 def test_old_idempotency_keys_are_forgotten(server, tmp_path):

@@ -77,6 +77,7 @@ BUCKET = {"type": "transform", "transform": "bucket[2]", "term": "id"}
         (term("eq", "day", 20454), [1]),
         (no({"type": "or", "left": term("eq", "id", 1), "right": term("eq", "id", 2)}), [3, 4]),
         ({"type": "and", "left": no(term("eq", BUCKET, 0)), "right": term("lt", "id", 3)}, [1, 2]),
+        (term("gt", "_pos", 5), [1, 2, 3, 4]),
         (no(term("lt", "id", 2.5)), [1, 2, 3, 4]),
     ],
     ids=str,
@@ -121,6 +122,13 @@ def test_past_and_incremental_scans(api, serac):
     assert plan({"end-snapshot-id": second}) == [1, 2]
     backwards = {"start-snapshot-id": last, "end-snapshot-id": first}
     assert api.send("POST", f"{TABLE}/plan", backwards).status == 400
+
+
+def test_a_partition_that_json_cannot_hold_is_refused(api, serac):
+    serac.sql("CREATE TABLE db.t PARTITIONED BY (x) AS SELECT 'NaN'::DOUBLE AS x")
+    answer = api.send("POST", f"{TABLE}/plan", {})
+    assert answer.status == 406
+    assert "scan-planning-mode to client" in answer.text
 
 
 def test_a_large_plan_comes_in_pages_of_one_snapshot(api, serac):
