@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "base/cancellation.h"
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
@@ -102,7 +103,8 @@ thrift::Value Client::change(std::string_view method, Arguments arguments, Excep
   return call(method, arguments, exceptions, true);
 }
 
-TableLock::TableLock(Client& client, const Runtime& runtime, const TableId& id, int64_t timeout_ms)
+TableLock::TableLock(Client& client, const Runtime& runtime, const TableId& id, int64_t timeout_ms,
+                     const std::stop_token& stop)
     : client_(client) {
   constexpr int kExclusive = 3, kTableLevel = 2, kAcquired = 1, kWaiting = 2, kOperationUnset = 5;
   thrift::Value component = thrift::record();
@@ -138,6 +140,7 @@ TableLock::TableLock(Client& client, const Runtime& runtime, const TableId& id, 
          reply[2].number == kWaiting && runtime.now_ms() - started_ms < timeout_ms;
          wait_ms += wait_ms / 2) {
       runtime.sleep(wait_ms = std::min<int64_t>(wait_ms, 1000));
+      throw_if_stopped(stop);
       reply = client.ask("check_lock", {with_lock_id(id_)});
     }
     if (reply[2].number != kAcquired) {

@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <optional>
+#include <stop_token>
 
 #include "base/runtime.h"
 #include "catalog/metastore/thrift.h"
@@ -64,7 +65,8 @@ class Client {
 class TableLock {
  public:
   /// Throws ErrorKind::Conflict if it has to wait longer.
-  TableLock(Client& client, const Runtime& runtime, const TableId& id, int64_t timeout_ms);
+  TableLock(Client& client, const Runtime& runtime, const TableId& id, int64_t timeout_ms,
+            const std::stop_token& stop);
   TableLock(const TableLock&) = delete;
   ~TableLock() { release(); }
 

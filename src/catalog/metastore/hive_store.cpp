@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <mutex>
 #include <ranges>
 
 #include "base/error.h"
@@ -106,7 +107,7 @@ class HiveStore final : public PointerStore, public Metastore {
     require_free_name(new_id);
     // The whole record is written back, which would undo a commit made meanwhile.
     std::optional<TableLock> lock;
-    if (locks(find_record(id))) lock.emplace(client_, *runtime_, id, lock_timeout_ms_);
+    if (locks(find_record(id))) lock.emplace(client_, *runtime_, id, lock_timeout_ms_, stop_of(id));
     const std::optional<thrift::Value> record = find_record(id);
     const std::optional<CatalogEntry> entry = entry_of(record);
     require_kind(id, entry, kind);
@@ -129,7 +130,7 @@ class HiveStore final : public PointerStore, public Metastore {
     const bool will_lock = locks(move.table ? move.table->properties : move.view->properties);
     std::optional<TableLock> lock;
     if (will_lock || locks(find_record(move.id)))
-      lock.emplace(client_, *runtime_, move.id, lock_timeout_ms_);
+      lock.emplace(client_, *runtime_, move.id, lock_timeout_ms_, stop_of(move.id));
     std::optional<thrift::Value> record = find_record(move.id);
     require_unmoved(move, entry_of(record));
     const bool all_lock = will_lock && locks(record);
@@ -142,6 +143,15 @@ class HiveStore final : public PointerStore, public Metastore {
           "the metastore's lock on {} lapsed during the commit, which another may have overwritten",
           move.id.to_string());
     }
+  }
+
+  /// A commit follows its turn, so what would cancel the turn also cancels the wait for the lock.
+  std::shared_ptr<void> take_turn(const TableId& id, const std::stop_token& stop) override {
+    auto turn = std::make_shared<Turn>(PointerStore::take_turn(id, stop), stop);
+    const std::lock_guard lock(mutex_);
+    std::erase_if(held_turns_, [](const auto& one) { return one.second.expired(); });
+    held_turns_[id] = turn;
+    return turn;
   }
 
   Metastore* metastore() override { return this; }
@@ -196,6 +206,17 @@ class HiveStore final : public PointerStore, public Metastore {
   }
 
  private:
+  struct Turn {
+    std::shared_ptr<void> place;
+    std::stop_token stop;
+  };
+
+  std::stop_token stop_of(const TableId& id) {
+    const std::lock_guard lock(mutex_);
+    const std::shared_ptr<Turn> turn = held_turns_[id].lock();
+    return turn ? turn->stop : std::stop_token();
+  }
+
   static thrift::Value renamed(thrift::Value record, const TableId& id) {
     return record.set(table::kDatabase, thrift::text(id.space[0]))
         .set(table::kName, thrift::text(id.name));
@@ -275,6 +296,8 @@ class HiveStore final : public PointerStore, public Metastore {
   const std::string warehouse_;
   const int64_t lock_timeout_ms_;
   const bool locks_;
+  std::mutex mutex_;
+  std::map<TableId, std::weak_ptr<Turn>> held_turns_;
 };
 
 }  // namespace

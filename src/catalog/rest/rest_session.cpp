@@ -226,7 +226,11 @@ net::Response Session::send_once(net::Request request, const std::string& token)
         request, aws_keys_->get(), region.empty() ? net::aws_region(settings_, "rest.") : region,
         find_property(settings_, "rest.signing-name").value_or("execute-api"), runtime_.now_ms());
   }
-  return http_.send(request);
+  net::Response response = http_.send(request);
+  // An error may quote it, and only the tokens among the settings are hidden later.
+  if (!response.succeeded() && token.size() > 4)
+    response.body = replace_all(response.body, token, "***");
+  return response;
 }
 
 net::Response Session::send_authorised(const net::Request& request,
