@@ -15,6 +15,7 @@ from tests.services.harness.compatibility_kit import run_compatibility_kit
 from tests.services.harness.flink import start_flink
 from tests.services.harness.gcs import start_gcs
 from tests.services.harness.hdfs import start_hdfs
+from tests.services.harness.java import QUICK_START
 from tests.services.harness.java_rest import start_java_rest
 from tests.services.harness.metastore import start_metastore
 from tests.services.harness.minio import start_minio
@@ -83,7 +84,7 @@ def metastore4():
 @pytest.fixture(scope="session")
 def java_rest():
     """On SQLite, with its tables in a folder."""
-    with start_java_rest() as service:
+    with start_java_rest(java_options=QUICK_START) as service:
         yield service
 
 
@@ -97,7 +98,8 @@ def java_rest_on_postgres(postgres):
 @pytest.fixture(scope="session")
 def java_rest_on_minio(minio):
     """On SQLite. Clients bring their own credentials for MinIO."""
-    with start_java_rest(f"s3://{minio.new_bucket()}", properties=minio.properties()) as service:
+    warehouse, keys = f"s3://{minio.new_bucket()}", minio.properties()
+    with start_java_rest(warehouse, properties=keys, java_options=QUICK_START) as service:
         yield service
 
 

@@ -10,7 +10,8 @@ from tests.services.harness.serac_server import start_serac_server
 @pytest.fixture(scope="session")
 def serac_rest(tmp_path_factory):
     """Tables may lie in any test's folder."""
-    with start_serac_server(tmp_path_factory.getbasetemp(), token="for-all-tests") as server:
+    allowed = ["--allow-location", tmp_path_factory.getbasetemp()]
+    with start_serac_server(arguments=allowed, token="for-all-tests") as server:
         yield server
 
 
@@ -39,8 +40,17 @@ def program(client, kind):
     return client(kind.serac)
 
 
+@pytest.fixture(scope="session")
+def spare_namespaces():
+    return {}
+
+
 @pytest.fixture
-def db(program):
-    name = fresh_name("db")
-    program.sql(f"CREATE NAMESPACE {name}")
-    return name
+def db(program, spare_namespaces):
+    """They are made in batches, since starting the program is most of a test's time."""
+    spare = spare_namespaces.setdefault((program.warehouse / ".pyiceberg.yaml").read_text(), [])
+    if not spare:
+        names = [fresh_name("db") for _ in range(10)]
+        program.sql(";".join(f"CREATE NAMESPACE {name}" for name in names))
+        spare += names
+    return spare.pop()

@@ -62,17 +62,29 @@ def record_of(hive, db):
         return thrift.get_table_req(GetTableRequest(db, "t")).table
 
 
+def waiting_writer(hive, program, db):
+    command = program.command("sql", f"INSERT INTO {db}.t VALUES (1)")
+    writer = subprocess.Popen(command, env=program.variables, stdin=subprocess.DEVNULL)
+    while len(locks_in(hive, db)) < 2:
+        assert writer.poll() is None
+        time.sleep(0.02)
+    return writer
+
+
 def test_a_commit_waits_for_a_lock(hive, program, db, t):
     with locked(hive, db):
-        command = program.command("sql", f"INSERT INTO {t} VALUES (1)")
-        writer = subprocess.Popen(command, env=program.variables, stdin=subprocess.DEVNULL)
-        while len(locks_in(hive, db)) < 2:
-            assert writer.poll() is None
-            time.sleep(0.02)
+        writer = waiting_writer(hive, program, db)
         assert program.tuples(f"FROM {t}") == []
         assert writer.poll() is None
     assert writer.wait() == 0
     assert (program.tuples(f"FROM {t}"), locks_in(hive, db)) == ([(1,)], [])
+
+
+def test_the_wait_can_be_cancelled(hive, program, db, t):
+    with locked(hive, db):
+        writer = waiting_writer(hive, program, db)
+        writer.terminate()
+        assert (writer.wait(30), len(locks_in(hive, db))) == (130, 1)
 
 
 def test_the_wait_has_a_limit(client, hive, program, db, t):

@@ -83,6 +83,11 @@ def test_client_credentials_get_one_token(logged_in, gate, db):
     assert gate.grants == [asked | {"grant_type": "client_credentials"}]
 
 
+def test_an_issued_token_is_not_repeated(logged_in, proxy, gate):
+    proxy.rule = lambda request: gate(request) or refusal(403, f"Not for {token_of(request)}")
+    assert "Not for *** (HTTP 403)" in logged_in.error("SHOW NAMESPACES")
+
+
 def test_a_wrong_secret_is_not_repeated(client, proxy):
     wrong = client({"uri": proxy.endpoint, "credential": "me:mistaken"})
     complaint = wrong.error("SHOW NAMESPACES")

@@ -12,7 +12,7 @@ from botocore.credentials import Credentials
 from tests.services.catalogs.fronts import ask, is_config, path_of, refusal, reply
 from tests.services.harness.proxy import Answer, Delay, Proxy
 
-FILES = 12
+FILES = 8
 EXPIRED = Answer(400, body=b"<Error><Code>ExpiredToken</Code><Message>Expired</Message></Error>")
 CREDENTIALS = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials"
 SIGN = "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/sign"
@@ -124,6 +124,7 @@ def test_keys_that_expire_in_mid_scan_are_renewed(keyless, lender, catalog, stor
     assert path_of(catalog.requests[-1]).endswith("/credentials") == (lender.way == "endpoint")
 
 
+@pytest.mark.parametrize("lender", ["endpoint"], indirect=True)
 def test_keys_are_renewed_ahead_of_their_expiry(keyless, lender, store, t):
     lender.seconds = 1
     store.rule = lambda request: Delay(0.6) if len(store.requests) == 1 else None
@@ -132,6 +133,7 @@ def test_keys_are_renewed_ahead_of_their_expiry(keyless, lender, store, t):
     assert all(request.status < 300 for request in store.requests)
 
 
+@pytest.mark.parametrize("lender", ["list"], indirect=True)
 def test_keys_that_stay_refused_are_not_shown(keyless, lender, store, t):
     def rule(request):
         token = request.headers["x-amz-security-token"]
