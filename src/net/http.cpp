@@ -114,6 +114,7 @@ Handle new_handle(const HttpOptions& options) {
   set_text(handle, CURLOPT_SSLCERT, options.client_certificate);
   set_text(handle, CURLOPT_SSLKEY, options.client_key);
   set_text(handle, CURLOPT_PROXY, options.proxy);
+  if (options.is_direct) curl_easy_setopt(handle, CURLOPT_PROXY, "");
   if (options.negotiates) {
     curl_easy_setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_NEGOTIATE | CURLAUTH_ONLY);
     curl_easy_setopt(handle, CURLOPT_USERPWD, ":");
@@ -216,20 +217,18 @@ Response HttpClient::send(const Request& request) const {
 }
 
 Response with_retries(const Runtime& runtime, int64_t retries,
-                      const std::function<Response()>& attempt) {
-  constexpr int64_t kFirstWaitMs = 100;
-  constexpr int64_t kLongestWaitMs = 20'000;
+                      const std::function<Response()>& attempt, const RetryWaits& waits) {
   int deliveries = 0;
   for (int64_t failures = 0;; ++failures) {
     Response response = attempt();
     response.deliveries = deliveries += response.deliveries;
     if (!response.is_transient() || failures >= retries) return response;
-    const int64_t wait = kFirstWaitMs << std::min<int64_t>(failures, 10);
-    const int64_t asked =
-        std::min(parse_integer(response.header("retry-after")).value_or(0), kLongestWaitMs);
-    runtime.sleep(
-        std::min(kLongestWaitMs,
-                 std::max(asked * 1000, wait / 2 + static_cast<int64_t>(runtime.random() % wait))));
+    const int64_t first = response.is_throttled ? waits.first_throttled_ms : waits.first_ms;
+    const int64_t wait = first << std::min<int64_t>(failures, 20);
+    const int64_t varied = wait / 2 + static_cast<int64_t>(runtime.random() % wait);
+    const int64_t asked = std::clamp<int64_t>(
+        parse_integer(response.header("retry-after")).value_or(0), 0, waits.longest_ms);
+    runtime.sleep(std::min(waits.longest_ms, std::max({waits.shortest_ms, asked * 1000, varied})));
   }
 }
 

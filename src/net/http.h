@@ -40,6 +40,8 @@ struct Response {
   bool is_hopeless = false;
   /// How often the request may have reached the server. A broken connection can make that twice.
   int deliveries = 0;
+  /// Set by a client whose server has asked it to slow down.
+  bool is_throttled = false;
 
   bool succeeded() const { return status >= 200 && status < 300; }
   /// Empty if there is none.
@@ -62,6 +64,8 @@ struct HttpOptions {
   std::string proxy{};
   /// Whether to answer a server that asks for Kerberos, with the user's ticket.
   bool negotiates = false;
+  /// Whether to use no proxy, whatever the environment says.
+  bool is_direct = false;
 };
 
 /// Keeps its connections open between requests, and follows no redirects. Thread-safe.
@@ -81,9 +85,17 @@ class HttpClient {
   std::unique_ptr<Connections> connections_;
 };
 
+/// Pauses double from the first, and vary by half.
+struct RetryWaits {
+  int64_t first_ms = 100;
+  int64_t first_throttled_ms = 2'000;
+  int64_t shortest_ms = 0;
+  int64_t longest_ms = 20'000;
+};
+
 /// Calls `attempt` up to `retries` more times while its reply is transient, with growing pauses.
 /// The result counts the deliveries of them all.
 Response with_retries(const Runtime& runtime, int64_t retries,
-                      const std::function<Response()>& attempt);
+                      const std::function<Response()>& attempt, const RetryWaits& waits = {});
 
 }  // namespace serac::net
