@@ -125,12 +125,8 @@ TableLock::TableLock(Client& client, const Runtime& runtime, const TableId& id, 
   } catch (const Error& error) {
     const std::optional<int64_t> made = lock_of_agent(client, id, agent);
     if (!made) {
-      const std::optional<int64_t> made = lock_of_agent(client, id, agent);
-      if (!made) {
-        fail(ErrorKind::Io, "cannot lock {}, and so nothing was committed: {}", id.to_string(),
-             std::string_view(error.what()));
-      }
-      reply = with_lock_id(*made).set(2, thrift::integer(kWaiting));
+      fail(ErrorKind::Io, "cannot lock {}, and so nothing was committed: {}", id.to_string(),
+           std::string_view(error.what()));
     }
     reply = with_lock_id(*made).set(2, thrift::integer(kWaiting));
   }

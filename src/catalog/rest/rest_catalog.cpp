@@ -254,11 +254,32 @@ class RestCatalog final : public CatalogBackend {
     return table.state;
   }
 
+  /// A server forgets the key of a request that it answered with a 5xx, and may then refuse the
+  /// repeat for the first one's success.
+  bool is_seen_absent(std::span<const TableCommit> commits) {
+    try {
+      for (const TableCommit& commit : commits) {
+        for (const TableUpdate& update : commit.updates) {
+          const auto* added = std::get_if<update::AddSnapshot>(&update);
+          if (added != nullptr)
+            return !load_table(commit.id).metadata->find_snapshot(added->snapshot.id);
+        }
+      }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it has not been seen
+    }
+    return false;
+  }
+
   /// Java's server calls it a bad request where another branch took a snapshot's sequence number.
   net::Response send_commit(Call call, std::span<const TableCommit> commits) {
     call.lands_once = std::ranges::any_of(commits, lands_once);
     net::Response response = session_->send(call);
     if (response.succeeded()) return response;
+    if (response.deliveries > 1 && !is_seen_absent(commits)) {
+      fail(ErrorKind::CommitUnknown,
+           "the REST catalog refused the repeat of a commit, and may or may not have made it "
+           "before");
+    }
     for (const TableCommit& commit : response.status == 400 ? commits : commits.first(0)) {
       const std::optional<TableState> now = commit.base ? find_table(commit.id) : std::nullopt;
       if (now && now->metadata_location != commit.base_location)

@@ -244,19 +244,25 @@ net::Response Session::send_authorised(const net::Request& request,
     response.deliveries = unanswered += response.deliveries;
     return is_unauthorised(response);
   };
-  if (!table_token.empty() && !is_refused(table_token)) return response;
-  const std::string token = token_ ? token_->get() : "";
-  if (is_refused(token) && token_ && token_->replace(token)) is_refused(token_->get());
+  try {
+    if (!table_token.empty() && !is_refused(table_token)) return response;
+    const std::string token = token_ ? token_->get() : "";
+    if (is_refused(token) && token_ && token_->replace(token)) is_refused(token_->get());
+  } catch (const Error& error) {
+    if (unanswered == 0) throw;
+    return {.failure = error.what(), .is_hopeless = true, .deliveries = unanswered};
+  }
   return response;
 }
 
 net::Response Session::send(const Call& call) const {
-  net::Request request{.method = std::string(call.endpoint.substr(0, call.endpoint.find(' '))),
-                       .url = call.url.empty() ? url_of(call) : call.url,
-                       .headers = {{"accept", "application/json"},
-                                   {"x-client-version", std::format("Serac {}", version())},
-                                   {"x-iceberg-access-delegation", "vended-credentials"}},
-                       .body = call.body};
+  net::Request request{
+      .method = std::string(call.endpoint.substr(0, call.endpoint.find(' '))),
+      .url = call.url.empty() ? url_of(call) : call.url,
+      .headers = {{"accept", "application/json"},
+                  {"x-client-version", std::format("Serac {}", version())},
+                  {"x-iceberg-access-delegation", "vended-credentials,remote-signing"}},
+      .body = call.body};
   for (const auto& [name, value] : overlaid(properties_under(settings_, "header."), call.headers)) {
     request.headers[to_lower(name)] = value;
   }
@@ -264,6 +270,7 @@ net::Response Session::send(const Call& call) const {
   const bool changes = request.method != "GET" && !call.is_repeatable;
   const bool has_key = changes && takes_idempotency_keys_;
   if (has_key) request.headers["idempotency-key"] = new_idempotency_key(runtime_);
+  request.is_sent_once = changes && !has_key && !call.lands_once;
 
   const int64_t retries = integer_property(settings_, "rest.client.max-retries", 5);
   const net::Response response = net::with_retries(runtime_, retries, [&] {
@@ -276,8 +283,7 @@ net::Response Session::send(const Call& call) const {
       return net::Response{.failure = error.what(), .is_hopeless = true, .deliveries = 0};
     }
     const bool is_invited = reply.status == 503 && !reply.header("retry-after").empty();
-    if (changes && !has_key && !call.lands_once && reply.deliveries > 0 && !is_invited)
-      reply.is_hopeless = true;
+    if (request.is_sent_once && reply.deliveries > 0 && !is_invited) reply.is_hopeless = true;
     return reply;
   });
   if (!changes || response.succeeded() || response.deliveries == 0) return response;

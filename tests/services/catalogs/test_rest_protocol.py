@@ -238,8 +238,38 @@ def test_a_refused_commit_leaves_no_files(java_rest, proxy, proxied, db, t):
     assert before and set(folder.rglob("*")) == before
 
 
-def test_a_change_that_cannot_be_checked_is_not_sent_again(proxy, proxied, program, db, t):
-    proxy.rule = first(lambda request: request.method == "DELETE", Answer(503, forward=True))
+def test_a_refused_repeat_deletes_nothing_while_the_table_cannot_be_seen(
+    client, java_rest, proxy, program, t
+):
+    def rule(request):
+        if is_commit(request):
+            return None if sum(map(is_commit, proxy.requests)) > 1 else Answer(500, forward=True)
+        return Answer(503) if any(map(is_commit, proxy.requests)) else None
+
+    proxy.rule = with_config(java_rest, rule, **{"idempotency-key-lifetime": "PT30M"})
+    hasty = client({"uri": proxy.endpoint, "rest.client.max-retries": "1"})
+    assert "may or may not" in hasty.error(f"INSERT INTO {t} VALUES (2)")
+    assert_holds(program, t, [1, 2])
+
+
+def test_a_failed_login_after_a_lost_reply_deletes_nothing(client, proxy, program, t):
+    def rule(request):
+        if sum(map(is_commit, proxy.requests)) == 1 and is_commit(request):
+            return Drop(forward=True)
+        if any(map(is_commit, proxy.requests)):
+            return refusal(401, "Expired")
+        is_login = path_of(request).endswith("/tokens")
+        return reply({"access_token": "short-lived", "token_type": "bearer"}) if is_login else None
+
+    proxy.rule = rule
+    user = client({"uri": proxy.endpoint, "credential": "id:secret"})
+    assert "may or may not" in user.error(f"INSERT INTO {t} VALUES (2)")
+    assert_holds(program, t, [1, 2])
+
+
+@pytest.mark.parametrize("fault", [Answer(503, forward=True), Drop(forward=True)], ids=short_name)
+def test_a_change_that_cannot_be_checked_is_not_sent_again(proxy, proxied, t, fault):
+    proxy.rule = first(lambda request: request.method == "DELETE", fault)
     assert "may or may not have made the change" in proxied.error(f"DROP TABLE {t} PURGE")
     assert sum(request.method == "DELETE" for request in proxy.requests) == 1
 

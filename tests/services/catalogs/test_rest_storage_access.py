@@ -101,7 +101,10 @@ def test_each_table_is_reached_with_its_own_keys(
                               DELETE FROM {t} WHERE id = 1;
                               SELECT id FROM {t} JOIN {db}.u USING (id) ORDER BY id""")
     assert rows[-2:] == [(0,), (2,)]
-    assert catalog.requests[-1].headers["x-iceberg-access-delegation"] == "vended-credentials"
+    assert (
+        catalog.requests[-1].headers["x-iceberg-access-delegation"]
+        == "vended-credentials,remote-signing"
+    )
     keyless.sql(f"DROP TABLE {t} PURGE; DROP TABLE {db}.u PURGE")
     assert files_under(minio, java_rest_on_minio, db) == 0
 

@@ -116,7 +116,7 @@ def test_a_purge_takes_no_table_that_got_the_name_meanwhile(minio, client):
         with start_serac_server(f"s3://{minio.new_bucket()}", settings) as server:
             api, program = Api(server.uri), client(server.properties() | minio.properties())
             program.sql(
-                "CREATE NAMESPACE db; CREATE TABLE db.t AS SELECT 1; CREATE TABLE db.new AS SELECT 2"
+                "CREATE NAMESPACE db; CREATE TABLE db.t AS SELECT 1;CREATE TABLE db.new AS SELECT 2"
             )
             renames = [renaming("t", "old"), renaming("new", "t")]
 
