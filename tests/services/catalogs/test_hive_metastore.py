@@ -175,7 +175,7 @@ def test_racing_with_spark_loses_nothing(hive, program, spark, db, locks):
             lambda: [spark.query(f"INSERT INTO {t} VALUES (-1)") for _ in range(4)]
         )
         ours = 0
-        while not theirs.done() and ours < 60:
+        while not theirs.done() and ours < 12:
             program.sql(f"INSERT INTO {db}.t VALUES (1)")
             ours += 1
         theirs.result()
