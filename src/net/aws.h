@@ -30,13 +30,17 @@ std::string aws_endpoint(const Properties& settings, std::string_view prefix,
 /// "https://glue.eu-west-1.amazonaws.com"
 std::string amazon_endpoint(std::string_view service, std::string_view region);
 
+/// The http-client.* settings, for AWS's services other than S3.
+HttpOptions aws_http_options(const Properties& settings, std::string_view prefix);
+
 /// Keys from the settings, or else from where AWS's tools find them, and then for the role that the
 /// settings name, if any.
 std::unique_ptr<Renewed<AwsKeys>> find_aws_keys(const Runtime& runtime, const Properties& settings,
                                                 std::string_view prefix);
 
-/// These two are all that needs AWS's library, which takes a while to start.
+/// These two are all that needs AWS's library, which takes a while to start. An empty profile
+/// is the one that the environment picks.
 Lease<AwsKeys> aws_default_keys(const std::string& profile);
-std::string aws_profile_region(const std::string& profile);
+std::string aws_profile_value(const std::string& profile, const std::string& key);
 
 }  // namespace serac::net

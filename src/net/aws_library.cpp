@@ -45,13 +45,20 @@ Lease<AwsKeys> aws_default_keys(const std::string& profile) {
           found.GetExpiration().Millis()};
 }
 
-std::string aws_profile_region(const std::string& profile) {
-  std::string file = environment_variable("AWS_CONFIG_FILE");
-  if (file.empty()) file = environment_variable("HOME") + "/.aws/config";
-  if (::access(file.c_str(), R_OK) != 0) return {};
+std::string aws_profile_value(const std::string& profile, const std::string& key) {
+  const auto exists = [](const char* variable, const char* usual) {
+    std::string file = environment_variable(variable);
+    if (file.empty()) file = environment_variable("HOME") + usual;
+    return ::access(file.c_str(), R_OK) == 0;
+  };
+  if (!exists("AWS_CONFIG_FILE", "/.aws/config") &&
+      !exists("AWS_SHARED_CREDENTIALS_FILE", "/.aws/credentials")) {
+    return {};
+  }
   start_aws_library();
-  return Aws::Config::GetCachedConfigValue(
-      profile.empty() ? Aws::Auth::GetConfigProfileName() : profile, "region");
+  const std::string name = profile.empty() ? Aws::Auth::GetConfigProfileName() : profile;
+  const std::string value = Aws::Config::GetCachedConfigValue(name, key);
+  return value.empty() ? Aws::Config::GetCachedCredentialsProfile(name).GetValue(key) : value;
 }
 
 }  // namespace serac::net

@@ -31,6 +31,15 @@ ErrorKind kind_of(const net::Response& response) {
                                                                       : ErrorKind::Io;
 }
 
+/// Returns whether there are others. A failure to fetch them must not hide a delivery.
+bool replace_keys(net::Renewed<net::AwsKeys>& source, net::AwsKeys& keys) try {
+  if (!source.replace(keys)) return false;
+  keys = source.get();
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
 }  // namespace
 
 Client::Client(const Properties& settings, std::shared_ptr<Runtime> runtime)
@@ -39,7 +48,7 @@ Client::Client(const Properties& settings, std::shared_ptr<Runtime> runtime)
       region_(net::aws_region(settings, "glue.")),
       endpoint_(net::aws_endpoint(settings, "glue.", "GLUE")),
       keys_(net::find_aws_keys(*runtime_, settings, "glue.")),
-      http_({.ca_file = first_property(settings, {"http-client.ca-file"})}) {
+      http_(net::aws_http_options(settings, "glue.")) {
   if (endpoint_.empty()) endpoint_ = net::amazon_endpoint("glue", region_);
 }
 
@@ -48,14 +57,23 @@ net::Response Client::send(std::string_view action, const Members& members) cons
   members(out.begin_object());
   if (const auto id = find_property(settings_, "glue.id")) out.key("CatalogId").string(*id);
   const std::string body = out.end_object().take();
-  // Fetched once, so that no failure to can hide a delivery.
-  const net::AwsKeys keys = keys_->get();
-  return net::with_retries(*runtime_, integer_property(settings_, "glue.max-retries", 8), [&] {
+  // Fetched first, so that no failure to can hide a delivery.
+  net::AwsKeys keys = keys_->get();
+  const auto send_once = [&] {
     net::Request request{.method = "POST", .url = endpoint_ + '/', .body = body};
     request.headers = {{"content-type", "application/x-amz-json-1.1"},
                        {"x-amz-target", std::format("AWSGlue.{}", action)}};
     net::sign_for_aws(request, keys, region_, "glue", runtime_->now_ms());
-    net::Response response = http_.send(request);
+    return http_.send(request);
+  };
+  return net::with_retries(*runtime_, integer_property(settings_, "glue.max-retries", 8), [&] {
+    net::Response response = send_once();
+    if (response.status / 100 == 4 && complaint_of(response).type.contains("ExpiredToken") &&
+        replace_keys(*keys_, keys)) {
+      const int earlier = response.deliveries - 1;
+      response = send_once();
+      response.deliveries += earlier;
+    }
     if (response.status == 400 && complaint_of(response).type.contains("Throttling")) {
       response.status = 429;
       --response.deliveries;

@@ -91,6 +91,7 @@ class AzureStore final : public ObjectStore {
     const net::Response response =
         call({"POST", url_ + "?restype=container&comp=batch",
               Properties{{"content-type", kBatchContentType}}, batch_body(parts)});
+    refuse_if_busy(response);
     if (batch_has_deleted(response, keys.size())) return {};
     return {keys.begin(), keys.end()};
   }

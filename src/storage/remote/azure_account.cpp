@@ -16,9 +16,16 @@ namespace {
 
 constexpr const char* kStorageScope = "https://storage.azure.com/.default";
 
-/// Java's setting holds only a URL, and PyIceberg's a list of KEY=VALUE.
+std::string blob_host_for(std::string_view host) { return replace_all(host, ".dfs.", ".blob."); }
+
+/// Java's setting holds a URL, perhaps with a SAS token, and PyIceberg's a list of KEY=VALUE.
 Properties parse_connection_string(const std::string& text) {
-  if (text.starts_with("http")) return {{"BlobEndpoint", text}};
+  if (text.starts_with("http")) {
+    const net::Url url = net::split_url(trim(text));
+    return {
+        {"BlobEndpoint", std::format("{}://{}{}", url.scheme, blob_host_for(url.host), url.path)},
+        {"SharedAccessSignature", std::string(url.query)}};
+  }
   Properties parts;
   for (const std::string& part : split(text, ';')) {
     const size_t equals = part.find('=');
@@ -62,9 +69,9 @@ std::string blob_service_url(const std::string& account, const std::string& host
                                        : std::format("{}://{}/{}", scheme, *authority, account);
   }
   const std::string chosen = first_property(settings, {"adls.account-host"});
-  if (!chosen.empty()) return std::format("{}://{}", scheme, chosen);
+  if (!chosen.empty()) return std::format("{}://{}", scheme, blob_host_for(chosen));
   // A table's metadata can name any host, and must not be able to send the user's token there.
-  const std::string blob_host = replace_all(host, ".dfs.", ".blob.");
+  const std::string blob_host = blob_host_for(host);
   for (const char* suffix : {".blob.core.windows.net", ".blob.core.chinacloudapi.cn",
                              ".blob.core.usgovcloudapi.net", ".blob.fabric.microsoft.com"}) {
     if (blob_host.ends_with(suffix)) return "https://" + blob_host;

@@ -100,6 +100,7 @@ class GcsStore final : public ObjectStore {
     const net::Response response =
         call({"POST", endpoint_ + "/batch/storage/v1",
               Properties{{"content-type", kBatchContentType}}, batch_body(parts)});
+    refuse_if_busy(response);
     if (batch_has_deleted(response, keys.size())) return {};
     return {keys.begin(), keys.end()};
   }

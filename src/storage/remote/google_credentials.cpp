@@ -75,7 +75,8 @@ net::Lease<std::string> google_default_token(const Runtime& runtime, const net::
                          host.empty() ? "metadata.google.internal" : host)};
   request.headers["metadata-flavor"] = "Google";
   try {
-    return net::request_token(runtime, http, request, {});
+    // A proxy would see the token, or answer with that of its own machine.
+    return net::request_token(runtime, net::HttpClient({.is_direct = true}), request, {});
   } catch (const Error& error) {
     fail(ErrorKind::Invalid,
          "there are no Google credentials: set gcs.oauth2.token or GOOGLE_APPLICATION_CREDENTIALS, "

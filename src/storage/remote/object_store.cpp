@@ -1,5 +1,6 @@
 #include "storage/remote/object_store.h"
 
+#include <algorithm>
 #include <chrono>
 #include <sstream>
 
@@ -16,6 +17,21 @@ bool refuses_credentials(const net::Response& response) {
          (response.status == 400 && response.body.contains("Token"));
 }
 
+net::RetryWaits retry_waits(const Properties& settings) {
+  const auto milliseconds = [&](std::string_view key, int64_t usual) {
+    constexpr int64_t kDayMs = 86'400'000;
+    return std::min(integer_property(settings, key, usual), kDayMs);
+  };
+  net::RetryWaits waits;
+  if (settings.contains("s3.retry.min-wait-ms")) {
+    waits.shortest_ms = milliseconds("s3.retry.min-wait-ms", 0);
+    waits.first_ms = waits.first_throttled_ms = std::max<int64_t>(waits.shortest_ms, 1);
+  }
+  waits.longest_ms =
+      milliseconds("s3.retry.max-wait-ms", std::max(waits.longest_ms, waits.shortest_ms));
+  return waits;
+}
+
 }  // namespace
 
 ObjectStore::ObjectStore(StoreSetup setup)
@@ -29,9 +45,17 @@ net::Response ObjectStore::exchange(net::Request request, const Properties& curr
   return response;
 }
 
-net::Response ObjectStore::call(const net::Request& request) {
+net::Response ObjectStore::retrying(const std::function<net::Response()>& attempt) const {
   const int64_t retries = integer_property(settings_, "s3.retry.num-retries", 5);
-  return net::with_retries(setup_.runtime, retries, [&] {
+  return net::with_retries(setup_.runtime, retries, attempt, retry_waits(settings_));
+}
+
+void ObjectStore::refuse_if_busy(const net::Response& response) const {
+  if (response.is_throttled || response.status == 429 || response.status == 503) refuse(response);
+}
+
+net::Response ObjectStore::call(const net::Request& request) {
+  return retrying([&] {
     const Properties current = setup_.settings->get();
     net::Response response = exchange(request, current);
     if (setup_.is_lent && refuses_credentials(response) && setup_.settings->replace(current)) {

@@ -63,7 +63,8 @@ class ObjectStore {
   virtual void remove(const std::string& key) = 0;
   /// The most that remove_batch() takes.
   virtual size_t batch_size() const { return 1; }
-  /// Tries with one request. Returns the keys that may still be there.
+  /// Returns the keys that may still be there, to be deleted one by one. Throws if the store is too
+  /// busy for that.
   virtual std::vector<std::string> remove_batch(std::span<const std::string> keys) {
     return {keys.begin(), keys.end()};
   }
@@ -79,6 +80,10 @@ class ObjectStore {
   [[noreturn]] void refuse(const net::Response& response) const;
 
  protected:
+  /// Repeats `attempt` as the settings say.
+  net::Response retrying(const std::function<net::Response()>& attempt) const;
+  void refuse_if_busy(const net::Response& response) const;
+
   virtual net::Request download(const std::string& key) = 0;
   virtual void authorize(net::Request& request, const Properties& current_settings) = 0;
   /// What the body of a failure says.

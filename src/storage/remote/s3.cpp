@@ -1,5 +1,10 @@
+#include <algorithm>
+#include <array>
+#include <atomic>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <semaphore>
 #include <set>
 
 #include "base/error.h"
@@ -18,6 +23,18 @@ namespace {
 bool fails_late(const net::Response& response) {
   return response.status == 200 &&
          net::parse_xml(response.body).value_or(net::Xml{"Error"}).name == "Error";
+}
+
+bool refuses_old_keys(const net::Response& response) {
+  return response.status / 100 == 4 &&
+         std::ranges::any_of(std::array{">ExpiredToken<", ">TokenRefreshRequired<", ">InvalidToken",
+                                        ">InvalidAccessKeyId<"},
+                             [&](const char* code) { return response.body.contains(code); });
+}
+
+/// As a bucket with Object Lock does.
+bool asks_for_md5(const net::Response& response) {
+  return response.status == 400 && to_lower(response.body).contains("content-md5");
 }
 
 /// For a key of the user's own, which every request for the object must bring.
@@ -124,22 +141,18 @@ class S3Store final : public ObjectStore {
   }
 
   std::vector<std::string> remove_batch(std::span<const std::string> keys) override {
-    std::string body = "<Delete><Quiet>true</Quiet>";
-    for (const std::string& key : keys) {
-      body += std::format("<Object><Key>{}</Key></Object>", net::xml_escape(key));
+    const int failed_before = failed_batches_;
+    batch_turns_.acquire();
+    const auto release = [](auto* turns) { turns->release(); };
+    const std::unique_ptr<std::counting_semaphore<>, decltype(release)> turn(&batch_turns_);
+    // Or each that waited would use up its retries in turn.
+    if (failed_batches_ != failed_before) fail(ErrorKind::Io, "the store is refusing deletions");
+    try {
+      return remove_together({keys.begin(), keys.end()});
+    } catch (const Error&) {
+      ++failed_batches_;
+      throw;
     }
-    body += "</Delete>";
-    // Every store takes this checksum, and older ones refuse the newer kinds.
-    const Properties headers{{"content-md5", to_base64(net::md5(body))},
-                             {"content-type", "application/xml"}};
-    const net::Response response = call({"POST", "/?delete=", headers, body});
-    if (!response.succeeded()) return {keys.begin(), keys.end()};
-    std::vector<std::string> left;
-    for (const net::Xml reply = net::parse_xml(response.body).value();
-         const net::Xml& item : reply.children) {
-      if (item.name == "Error") left.push_back(item["Key"].text);
-    }
-    return left;
   }
 
   void list(const std::string& prefix, bool is_deep,
@@ -170,6 +183,41 @@ class S3Store final : public ObjectStore {
 
  private:
   static std::string path_of(const std::string& key) { return '/' + net::url_escape_path(key); }
+
+  net::Response send_batch(std::span<const std::string> keys) {
+    std::string body = "<Delete><Quiet>true</Quiet>";
+    for (const std::string& key : keys) {
+      body += std::format("<Object><Key>{}</Key></Object>", net::xml_escape(key));
+    }
+    body += "</Delete>";
+    // Every store takes this checksum, and older ones refuse the newer kinds.
+    const Properties headers{{"content-md5", to_base64(net::md5(body))},
+                             {"content-type", "application/xml"}};
+    return call({"POST", "/?delete=", headers, body});
+  }
+
+  /// S3 also throttles single keys of a batch that succeeds. Those make up the next.
+  std::vector<std::string> remove_together(std::vector<std::string> keys) {
+    std::vector<std::string> left;
+    const net::Response last = retrying([&]() -> net::Response {
+      const net::Response response = send_batch(keys);
+      refuse_if_busy(response);
+      if (!response.succeeded()) {
+        left.insert(left.end(), keys.begin(), keys.end());
+        return {.status = 200};
+      }
+      keys.clear();
+      for (const net::Xml reply = net::parse_xml(response.body).value();
+           const net::Xml& item : reply.children) {
+        if (item.name != "Error") continue;
+        (item["Code"].text.starts_with("SlowDown") ? keys : left).push_back(item["Key"].text);
+      }
+      return {.status = keys.empty() ? 200 : 503, .is_throttled = !keys.empty()};
+    });
+    if (last.is_throttled)
+      fail(ErrorKind::Io, "SlowDown: {} files of a batch are left", keys.size());
+    return left;
+  }
 
   net::Xml reply_to(const net::Request& request) {
     std::optional<net::Xml> reply = net::parse_xml(must(request).body);
@@ -204,22 +252,49 @@ class S3Store final : public ObjectStore {
     net::AwsKeys keys{first_property(current_settings, {"s3.access-key-id"}),
                       first_property(current_settings, {"s3.secret-access-key"}),
                       first_property(current_settings, {"s3.session-token"})};
-    if (!setup_.is_lent || keys.id.empty()) keys = own_keys_->get();
+    if (uses_own_keys(current_settings)) keys = own_keys_->get();
     net::sign_for_aws(request, keys, in_region, "s3", setup_.runtime.now_ms());
   }
 
-  net::Response exchange(net::Request request, const Properties& current_settings) override {
-    const std::string asked_in = region();
+  bool uses_own_keys(const Properties& current_settings) const {
+    return !setup_.sign &&
+           (!setup_.is_lent || first_property(current_settings, {"s3.access-key-id"}).empty());
+  }
+
+  net::Response exchange_with_valid_keys(const net::Request& request,
+                                         const Properties& current_settings) {
+    if (!uses_own_keys(current_settings)) return ObjectStore::exchange(request, current_settings);
+    const net::AwsKeys keys = own_keys_->get();
     net::Response response = ObjectStore::exchange(request, current_settings);
+    if (!refuses_old_keys(response) || !own_keys_->replace(keys)) return response;
+    return ObjectStore::exchange(request, current_settings);
+  }
+
+  net::Response exchange(net::Request request, const Properties& current_settings) override {
+    const auto send = [&] {
+      if (request.method == "PUT" && needs_md5_) {
+        request.headers["content-md5"] = to_base64(net::md5(request.body));
+      }
+      return exchange_with_valid_keys(request, current_settings);
+    };
+    const std::string asked_in = region();
+    net::Response response = send();
     if (const std::string actual = region_in(response); !actual.empty() && actual != asked_in) {
       {
         const std::lock_guard lock(mutex_);
         region_ = actual;
       }
-      response = ObjectStore::exchange(request, current_settings);
+      response = send();
+    }
+    if (request.method == "PUT" && !request.headers.contains("content-md5") &&
+        asks_for_md5(response)) {
+      needs_md5_ = true;
+      response = send();
     }
     if (request.method == "POST" && fails_late(response)) response.status = 500;
     if (response.status == 400 && response.body.contains(">RequestTimeout<")) response.status = 408;
+    response.is_throttled =
+        response.status == 429 || (response.status >= 500 && response.body.contains(">SlowDown"));
     return response;
   }
 
@@ -240,6 +315,10 @@ class S3Store final : public ObjectStore {
   const std::unique_ptr<net::Renewed<net::AwsKeys>> own_keys_;
   std::mutex mutex_;
   std::string region_;
+  std::atomic<bool> needs_md5_ = false;
+  /// Each key counts against S3's 3,500 writes a second for a prefix.
+  std::counting_semaphore<> batch_turns_{3};
+  std::atomic<int> failed_batches_ = 0;
 };
 
 }  // namespace

@@ -136,6 +136,64 @@ def test_an_aws_role_is_assumed_once(lake, minio):
     assert [form_of(request)["RoleArn"] for request in sts.requests] == [role]
 
 
+def test_expired_aws_keys_are_fetched_again(lake, minio, proxy, tmp_path):
+    old, new = minio.assume_role(), minio.assume_role()
+    file = tmp_path / "credentials"
+    expired = Answer(400, body=b"<Error><Code>ExpiredToken</Code></Error>")
+
+    def rotate(request):
+        if old.access_key not in request.headers["authorization"]:
+            return None
+        file.write_text(profile("default", new))
+        return expired
+
+    file.write_text(profile("default", old))
+    proxy.rule = rotate
+    serac = lake.client({}, {"AWS_SHARED_CREDENTIALS_FILE": str(file)}, storage=without_keys(lake))
+    assert key_ids(lake, serac) == {old.access_key, new.access_key}
+
+    proxy.requests.clear()
+    proxy.rule = always(expired)
+    assert "ExpiredToken" in serac.error("CREATE TABLE db.t (id long)")
+    assert [request.method for request in proxy.requests].count("PUT") == 1
+
+
+def test_a_profile_that_names_a_role(lake, minio, tmp_path):
+    role, keys = "arn:minio:iam:::role/serac", minio.credentials
+    (tmp_path / "credentials").write_text(
+        f"[base]\naws_access_key_id={keys.access_key}\naws_secret_access_key={keys.secret_key}\n"
+    )
+    (tmp_path / "config").write_text(
+        f"[profile job]\nrole_arn={role}\nsource_profile=base\nrole_session_name=nightly\n"
+        f"[profile lone]\nrole_arn={role}\n"
+        f"[profile a]\nrole_arn={role}\nsource_profile=b\n"
+        f"[profile b]\nrole_arn={role}\nsource_profile=a\n"
+    )
+    files = {
+        "AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "credentials"),
+        "AWS_CONFIG_FILE": str(tmp_path / "config"),
+    }
+    with Proxy(minio.endpoint) as sts:
+        storage = without_keys(lake) | {"sts.endpoint": sts.endpoint}
+        for changes, chosen in [({"s3.profile-name": "job"}, {}), ({}, {"AWS_PROFILE": "job"})]:
+            (used,) = key_ids(lake, lake.client(changes, files | chosen, storage=storage))
+            assert used != keys.access_key
+        for name, words in [("lone", "only with source_profile"), ("a", "in a circle")]:
+            serac = lake.client({"s3.profile-name": name}, files, storage=storage)
+            assert words in serac.error(USE)
+    assert [form_of(request)["RoleSessionName"] for request in sts.requests] == ["nightly"] * 2
+
+
+def test_sts_is_reached_as_the_http_settings_say(lake, minio, tokens, tls, tmp_path):
+    role = {"client.assume-role.arn": "arn:minio:iam:::role/serac"}
+    with Proxy(minio.endpoint, tls=tls) as sts:
+        trust = {"sts.endpoint": sts.endpoint, "http-client.ca-file": str(tmp_path / "ca.pem")}
+        lake.client(role | trust).sql(USE)
+    through = {"sts.endpoint": minio.endpoint, "http-client.proxy-endpoint": tokens.endpoint}
+    assert "cannot assume the role" in lake.client(role | through).error(USE)
+    assert tokens.requests[0].target == f"{minio.endpoint}/"
+
+
 def test_a_public_bucket_needs_no_keys(lake, store):
     lake.serac.sql("CREATE TABLE db.t AS SELECT 1 AS id")
     keyless = lake.client(storage=without_keys(lake))
@@ -197,6 +255,32 @@ def test_azure_connection_strings_and_pyicebergs_names(lake, store, azurite):
     ]:
         found = authorizations(lake, lake.client({}, environment, storage=storage))
         assert {one.partition(":")[0] for one in found} == {f"SharedKey {azurite.account}"}
+
+
+@on_azure
+def test_an_azure_endpoint_may_hold_a_sas_token(lake, store, azurite, proxy):
+    url = f"{proxy.endpoint}/{azurite.account}"
+    key = f"adls.connection-string.{azurite.account}.dfs.core.windows.net"
+    serac = lake.client(storage={key: f"{url}?{azurite.sas_token(store.bucket)}"})
+    assert authorizations(lake, serac) == {""}
+
+    proxy.rule = lambda request: Answer(403, body=ECHOES["azure"].format(request.target).encode())
+    message = lake.client(storage={key: f"{url}?sv=1&sig=hush%2Bhush"}).error(USE)
+    assert "Echo" in message and "hush" not in message
+
+
+@on_azure
+def test_a_dfs_endpoint_stands_for_the_blob_service(lake, tokens):
+    """The mock is the HTTP proxy, so no name is looked up."""
+    tokens.rule = always(Answer(403))
+    usual = {"http-client.proxy-endpoint": tokens.endpoint, "adls.sas-token": "sig=token"}
+    for storage in [
+        {"adls.connection-string": "http://a.dfs.store.invalid/"},
+        {"adls.account-host": "a.dfs.store.invalid", "adls.blob-storage-scheme": "http"},
+    ]:
+        tokens.requests.clear()
+        lake.client(storage=usual | storage).error(USE)
+        assert tokens.requests[0].target.startswith("http://a.blob.store.invalid/")
 
 
 @on_azure
@@ -269,6 +353,20 @@ def test_a_google_machines_account(lake, tokens):
     serac = google_client(lake, {"GCE_METADATA_HOST": tokens.endpoint.removeprefix("http://")})
     assert authorizations(lake, serac) == {"Bearer issued-token"}
     assert [request.headers["metadata-flavor"] for request in tokens.requests] == ["Google"]
+
+
+@on_gcs
+def test_googles_metadata_service_is_not_asked_through_a_proxy(lake, store, tokens):
+    with Proxy(store.origin, always(Answer(403))) as gateway:
+        machine = {"GCE_METADATA_HOST": tokens.endpoint.removeprefix("http://")}
+        for changes, environment in [
+            ({"http-client.proxy-endpoint": gateway.endpoint}, {}),
+            ({}, {"http_proxy": gateway.endpoint}),
+        ]:
+            storage = {"gcs.service.host": lake.proxy.endpoint}
+            lake.client(changes, machine | environment, storage=storage).error(USE)
+    assert {one.headers.get("authorization") for one in gateway.requests} == {"Bearer issued-token"}
+    assert len(tokens.requests) == 2
 
 
 SECRET = "hush+hush/hush42"

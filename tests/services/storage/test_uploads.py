@@ -138,3 +138,28 @@ def test_new_objects_get_the_class_and_tags_that_are_set(lake, store):
     name = {"Bucket": store.bucket, "Key": lake.data_keys()[0]}
     assert store.boto.head_object(**name)["StorageClass"] == "REDUCED_REDUNDANCY"
     assert store.boto.get_object_tagging(**name)["TagSet"] == [{"Key": "team", "Value": "a b"}]
+
+
+def test_a_bucket_with_object_lock(lake, store, proxy):
+    bucket = f"{store.bucket}-locked"
+    store.boto.create_bucket(Bucket=bucket, ObjectLockEnabledForBucket=True)
+    rule = {"DefaultRetention": {"Mode": "GOVERNANCE", "Days": 1}}
+    store.boto.put_object_lock_configuration(
+        Bucket=bucket, ObjectLockConfiguration={"ObjectLockEnabled": "Enabled", "Rule": rule}
+    )
+    # MinIO need not insist, as Amazon does.
+    refusal = b"""<Error><Code>InvalidRequest</Code><Message>Content-MD5 OR x-amz-checksum- HTTP
+        header is required for Put Object requests with Object Lock parameters</Message></Error>"""
+    proxy.rule = always(
+        Answer(400, body=refusal),
+        lambda request: request.method == "PUT" and "content-md5" not in request.headers,
+    )
+    serac = lake.client(SMALL_PARTS)
+    create = f"""CREATE TABLE db.t (id long, s string) LOCATION 's3://{bucket}/t'
+                 TBLPROPERTIES ({UNCOMPRESSED})"""
+    requests = lake.requests(f"{create}; {INSERT}", serac)
+    assert sum(request.status == 400 for request in requests) == 1
+    assert any(
+        is_part(request) and request.status == 400 for request in lake.requests(INSERT, serac)
+    )
+    assert serac.tuples("SELECT count(*) FROM db.t") == [(2 * 12 * 1024,)]
