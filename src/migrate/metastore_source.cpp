@@ -34,6 +34,12 @@ void refuse_if_not_plain(const MetastoreTable& table) {
     fail(ErrorKind::Unsupported,
          "the metastore does not list its partitions; name its folder instead");
   }
+  if (!table.partition_columns.empty() &&
+      equals_ignoring_case(first_property(table.parameters, {"projection.enabled"}), "true")) {
+    fail(ErrorKind::Unsupported,
+         "Athena projects its partitions, so the metastore does not list them; name its folder "
+         "instead");
+  }
 }
 
 /// Whether it is delimited text, as opposed to a format that describes itself.
@@ -136,6 +142,11 @@ HiveTable describe(MetastoreTable stored, const Context& context, bool takes_tex
     table.partition_columns.push_back(column.name);
   if (stored.partition_columns.empty())
     stored.partitions.emplace_back(std::vector<std::string>(), stored.storage);
+  if (stored.partitions.empty() && !files_under(*context.io, table.folder).empty()) {
+    fail(ErrorKind::Unsupported,
+         "the metastore lists no partitions, but '{}' has files; name its folder instead",
+         table.folder);
+  }
   std::ranges::sort(stored.partitions, {}, &MetastoreTable::Partition::values);
 
   std::optional<Properties> text;

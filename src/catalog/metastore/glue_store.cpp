@@ -20,6 +20,21 @@ void copy_members(JsonWriter& out, const Json& record,
   }
 }
 
+/// Glue refuses control characters, other than the `allowed`.
+std::string glue_text(std::string_view text, size_t most_characters, std::string_view allowed) {
+  text = first_code_points(text, most_characters);
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<uint8_t>(text[i]);
+    const bool is_c1 =
+        byte == 0xC2 && i + 1 < text.size() && static_cast<uint8_t>(text[i + 1]) < 0xA0;
+    const bool is_control = is_c1 || byte < 0x20 || byte == 0x7F;
+    plain += is_control && !allowed.contains(text[i]) ? ' ' : text[i];
+    if (is_c1) ++i;
+  }
+  return plain;
+}
+
 void write_database(JsonWriter& out, const Namespace& space, Properties properties,
                     const Json* old) {
   out.key("DatabaseInput").begin_object().key("Name").string(space[0]);
@@ -41,9 +56,32 @@ Properties properties_of_database(const Json& record) {
   return properties;
 }
 
+/// By the column's name.
+Properties comments_in(const Json* record) {
+  Properties comments;
+  const auto storage = record != nullptr ? record->find("StorageDescriptor") : std::nullopt;
+  if (!storage) return comments;
+  for (const Json& column : storage->items_at("Columns")) {
+    comments.emplace(column.string_at("Name"), column.string_at("Comment"));
+  }
+  return comments;
+}
+
+void write_additional_locations(JsonWriter& out, const TableMetadata& table) {
+  std::set<std::string_view> locations;
+  for (const char* key : {"write.data.path", "write.metadata.path", "write.object-storage.path",
+                          "write.folder-storage.path"}) {
+    if (const auto location = find_property(table.properties, key)) locations.insert(*location);
+  }
+  out.key("AdditionalLocations").begin_array();
+  for (const std::string_view location : locations) out.string(location);
+  out.end_array();
+}
+
 /// As Java does, it lists the columns of older schemas too, which Lake Formation's grants may name.
-void write_storage(JsonWriter& out, const TableMetadata& table) {
+void write_storage(JsonWriter& out, const TableMetadata& table, const Json* old) {
   constexpr size_t kMaxCommentCharacters = 255;
+  const Properties old_comments = comments_in(old);
   out.key("StorageDescriptor")
       .begin_object()
       .key("Location")
@@ -61,9 +99,10 @@ void write_storage(JsonWriter& out, const TableMetadata& table) {
           .string(field.name)
           .key("Type")
           .string(hive_type_of(field.type));
-      if (!field.doc.empty())
-        out.key("Comment").string(
-            replace_all(first_code_points(field.doc, kMaxCommentCharacters), "\n", " "));
+      const std::string comment =
+          field.doc.empty() ? first_property(old_comments, {field.name}) : field.doc;
+      if (!comment.empty())
+        out.key("Comment").string(glue_text(comment, kMaxCommentCharacters, "\t"));
       out.key("Parameters")
           .properties({{"iceberg.field.id", std::to_string(field.id)},
                        {"iceberg.field.optional", field.required ? "false" : "true"},
@@ -71,7 +110,8 @@ void write_storage(JsonWriter& out, const TableMetadata& table) {
       out.end_object();
     }
   }
-  out.end_array().end_object();
+  write_additional_locations(out.end_array(), table);
+  out.end_object();
 }
 
 void write_table(JsonWriter& out, const PointerMove& move, const Json* old) {
@@ -84,10 +124,10 @@ void write_table(JsonWriter& out, const PointerMove& move, const Json* old) {
       .string("EXTERNAL_TABLE")
       .key("Parameters")
       .properties(parameters);
-  write_storage(out, *move.table);
+  write_storage(out, *move.table, old);
   if (old != nullptr) copy_members(out, *old, {"Owner", "Retention"});
   if (const auto comment = find_property(move.table->properties, "comment")) {
-    out.key("Description").string(first_code_points(*comment, 2048));
+    out.key("Description").string(glue_text(*comment, 2048, "\t\r\n"));
   } else if (old != nullptr) {
     copy_members(out, *old, {"Description"});
   }

@@ -84,3 +84,63 @@ def test_the_record_describes_the_table(moto, program, db):
         for column in table["StorageDescriptor"]["Columns"]
     ]
     assert columns == [("id", "bigint", "true"), ("old", "int", "false")]
+
+
+def test_a_commit_keeps_comments_and_lists_other_locations(moto, program, db, tmp_path):
+    program.sql(f"""CREATE TABLE {db}.t (id long, s string COMMENT 'a\tb\rc\x01d\x85é')
+                    TBLPROPERTIES ('write.data.path' = '{tmp_path}/far')""")
+    glue = moto.client()
+    table = glue.get_table(DatabaseName=db, Name="t")["Table"]
+    table["StorageDescriptor"]["Columns"][0]["Comment"] = "Set in Glue"
+    kept = {key: table[key] for key in ("Name", "TableType", "Parameters", "StorageDescriptor")}
+    glue.update_table(DatabaseName=db, TableInput=kept)
+    program.sql(f"INSERT INTO {db}.t VALUES (1, 'a')")
+    storage = glue.get_table(DatabaseName=db, Name="t")["Table"]["StorageDescriptor"]
+    assert [column["Comment"] for column in storage["Columns"]] == ["Set in Glue", "a\tb c d é"]
+    assert storage["AdditionalLocations"] == [f"{tmp_path}/far"]
+
+
+def test_expired_keys_are_fetched_again(client, proxy, db, tmp_path):
+    file = tmp_path / "credentials"
+    keys = "[default]\naws_access_key_id={}\naws_secret_access_key=secret\n"
+    file.write_text(keys.format("OLD"))
+
+    def rotate(request):
+        if not calls("CreateTable")(request) or "=OLD/" not in request.headers["authorization"]:
+            return None
+        file.write_text(keys.format("NEW"))
+        return reply({"__type": "ExpiredTokenException"}, 400)
+
+    proxy.rule = rotate
+    settings = {"type": "glue", "glue.endpoint": proxy.endpoint, "glue.region": "us-east-1"}
+    serac = client(settings, {"AWS_SHARED_CREDENTIALS_FILE": str(file)})
+    serac.sql(f"CREATE TABLE {db}.t (id int) LOCATION '{tmp_path}/t'")
+    assert [one.status for one in filter(calls("CreateTable"), proxy.requests)] == [400, 200]
+
+
+def test_the_http_proxy_is_used(client, kind, moto, proxy):
+    proxy.rule = lambda _: reply({"DatabaseList": [{"Name": "a"}]})
+    serac = client(kind.serac | {"http-client.proxy-endpoint": proxy.endpoint})
+    assert serac.tuples("SHOW NAMESPACES") == [("a",)]
+    assert proxy.requests[0].target == f"{moto.endpoint}/"
+
+
+def test_a_table_whose_partitions_are_not_listed_is_not_migrated(moto, program, db, tmp_path):
+    serde = {"SerializationLibrary": "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe"}
+    for name, parameters in [
+        ("projected", {"projection.enabled": "TRUE"}),
+        ("bare", {}),
+        ("empty", {}),
+    ]:
+        storage = {"Columns": [{"Name": "id", "Type": "int"}], "SerdeInfo": serde}
+        table = {"Name": name, "Parameters": parameters}
+        table["StorageDescriptor"] = storage | {"Location": f"file:{tmp_path}/{name}"}
+        table["PartitionKeys"] = [{"Name": "p", "Type": "string"}]
+        moto.client().create_table(DatabaseName=db, TableInput=table)
+    (tmp_path / "bare/p=a").mkdir(parents=True)
+    program.sql(f"COPY (SELECT 1 AS id) TO '{tmp_path}/bare/p=a/0' (FORMAT parquet)")
+    migrate = f"CALL system.migrate('{db}.{{}}', into => '{db}.u')"
+    for name in ("projected", "bare"):
+        assert "name its folder instead" in program.error(migrate.format(name))
+    program.sql(migrate.format("empty"))
+    assert program.tuples(f"FROM {db}.u") == []
