@@ -26,6 +26,33 @@ class FailingOnce final : public test::ForwardingIO {
   bool has_failed_ = false;
 };
 
+/// Can never make a file durable whose name holds `part`, as after an upload that failed.
+class LosingFiles final : public test::ForwardingIO {
+ public:
+  explicit LosingFiles(std::string part) : part_(std::move(part)) {}
+
+  void sync(std::span<const std::string> files, std::string_view durable_folder) override {
+    for (const std::string& file : files) {
+      if (file.contains(part_)) throw Error(ErrorKind::Io, "the upload failed");
+    }
+    ForwardingIO::sync(files, durable_folder);
+  }
+
+ private:
+  const std::string part_;
+};
+
+TEST(FailedWrite, AFileThatWasNotStoredFailsEveryCommit) {
+  test::Warehouse warehouse;
+  TableState table = warehouse.create("t", "id long");
+  table.context.io = std::make_shared<LosingFiles>("-m0.avro");
+  TableTransaction transaction(warehouse.catalog, table);
+  transaction.append({test::placeholder_file(table, "a", 10, {})});
+  EXPECT_FAILS(transaction.commit(), Io, "the upload failed");
+  EXPECT_FAILS(transaction.commit(), Io, "the upload failed");
+  EXPECT_EQ(warehouse.catalog->find_table(table.id)->metadata_location, table.metadata_location);
+}
+
 TEST(FailedWrite, DoesNotSpoilTheCommit) {
   for (const char* part : {"-m0.avro", "/snap-"}) {
     test::Warehouse warehouse;
