@@ -33,7 +33,7 @@ void run_serve(const Catalog& catalog, const ServeArguments& arguments) {
     options.token = token;
   }
   options.on_ready = [](const std::string& url) {
-    console().results() << "Serving at " << url << std::endl;
+    console().results() << "Serving at " << url << '\n' << std::flush;
   };
   options.log = Console::log;
   const StopOnInterrupt stop;

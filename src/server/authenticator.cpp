@@ -112,9 +112,10 @@ UserPtr Authenticator::authenticate(const Request& request, bool takes_password)
                          ? with_secret(name_and_password(request).second)
                          : with_token(token))
     return user;
-  throw Refusal(
-      401, "NotAuthorizedException",
-      token.empty() ? "this catalog needs a token" : "the token is unknown, or has expired");
+  throw Refusal(401, "NotAuthorizedException",
+                token.empty()
+                    ? "this catalog needs a token: give the client the setting token or credential"
+                    : "the token is unknown, or has expired");
 }
 
 Reply Authenticator::issue_token(const Request& request, UserPtr& user) const {

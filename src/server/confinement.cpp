@@ -28,6 +28,32 @@ std::string destination_of(std::string_view location) {
   return error ? std::string() : "file://" + std::string(without_trailing_slashes(real.native()));
 }
 
+/// A missing bucket or key is the server's fault, and must not pass for a missing table.
+template <typename Action>
+auto as_server(Action action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw Refusal(500, "InternalServerError",
+                  std::format("the server's own storage: {}", error.what()));
+  }
+}
+
+class ServerOutput final : public OutputFile {
+ public:
+  explicit ServerOutput(std::unique_ptr<OutputFile> file) : file_(std::move(file)) {}
+
+  void write(std::string_view bytes) override {
+    as_server([&] { file_->write(bytes); });
+  }
+  void close() override {
+    as_server([&] { file_->close(); });
+  }
+
+ private:
+  const std::unique_ptr<OutputFile> file_;
+};
+
 class ConfinedIO final : public FileIO {
  public:
   ConfinedIO(std::shared_ptr<FileIO> io, std::shared_ptr<const Folders> allowed, MetadataPtr table)
@@ -43,16 +69,18 @@ class ConfinedIO final : public FileIO {
     return io_->read_file(checked(location));
   }
   std::unique_ptr<OutputFile> create(std::string_view location) override {
-    return io_->create(checked(location));
+    allowed_->require(location);
+    return std::make_unique<ServerOutput>(as_server([&] { return io_->create(location); }));
   }
   std::vector<std::string> list(std::string_view folder) override {
-    return io_->list(checked(folder));
+    allowed_->require(folder);
+    return as_server([&] { return io_->list(folder); });
   }
   std::vector<FileStatus> list_tree(std::string_view folder) override {
     return io_->list_tree(checked(folder));
   }
   void sync(std::span<const std::string> locations, std::string_view durable_folder) override {
-    io_->sync(locations, durable_folder);
+    as_server([&] { io_->sync(locations, durable_folder); });
   }
 
   void remove(std::string_view location) override {

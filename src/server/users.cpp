@@ -52,7 +52,8 @@ User user_from(const std::string& name, const YAML::Node& entry) {
     } else if (key == "read" || key == "write") {
       add_namespaces(member.second, key == "read" ? user.reads : user.writes);
     } else {
-      fail(ErrorKind::Invalid, "it has a key that is none of sha256, read and write");
+      fail(ErrorKind::Invalid, "the key at line {} is none of sha256, read and write",
+           member.first.Mark().line + 1);
     }
   }
   if (user.token_hash.size() != 32)
@@ -100,6 +101,9 @@ std::vector<User> read_tokens_file(const std::string& path) {
   const std::string text = local_file_io()->read_file(path);
   try {
     return users_in(YAML::Load(text));
+  } catch (const YAML::ParserException& error) {
+    fail(ErrorKind::Invalid, "the tokens file '{}' is not valid YAML, at line {}; a * needs quotes",
+         path, error.mark.line + 1);
   } catch (...) {
     rethrow_in("tokens file", path, ErrorKind::Invalid);
   }

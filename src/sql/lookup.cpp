@@ -66,7 +66,8 @@ std::optional<Namespace> Lookup::current() const {
 TableId Lookup::table_id(const Name& name) const {
   const Name space(name.begin(), name.end() - 1);
   const bool is_unqualified =
-      space.empty() || (space == Name{kDatabaseName} && !catalog_.find_namespace(space));
+      space.empty() ||
+      (space == Name{kDatabaseName} && !std::ranges::contains(catalog_.list_namespaces({}), space));
   return {is_unqualified ? current().value_or(Namespace()) : namespace_path(space), name.back()};
 }
 

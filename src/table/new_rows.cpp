@@ -12,9 +12,9 @@
 #include "commit/conflicts.h"
 #include "datafile/arrow_stream.h"
 #include "serac/error.h"
+#include "storage/clean_up.h"
 #include "table/internals.h"
 #include "write/table_writer.h"
-#include "storage/clean_up.h"
 
 namespace serac {
 namespace {

@@ -46,6 +46,7 @@ void read_settings_file(CatalogSettings& all) try {
   size_t left = kMaxSettings;
   for (const auto& section : root) {
     const std::string title = to_lower(section.first.Scalar());
+    if (title == "catalogs") fail(ErrorKind::Invalid, "catalogs: must be spelt catalog:");
     if (title == "default-catalog") all.default_name = to_lower(section.second.Scalar());
     if (title != "catalog" || section.second.IsNull()) continue;
     if (!section.second.IsMap())

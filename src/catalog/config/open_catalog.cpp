@@ -64,6 +64,11 @@ std::shared_ptr<CatalogBackend> open_catalog(const std::string& name, const Prop
   if (type == "embedded") {
     if (!settings.contains("warehouse"))
       fail(ErrorKind::Invalid, "the catalog '{}' needs a uri, a type or a warehouse", name);
+    // With a misspelt uri, tables would quietly be made in the wrong place.
+    for (const char* key : {"url", "token", "credential"}) {
+      if (settings.contains(key))
+        fail(ErrorKind::Invalid, "the catalog '{}' has a {}, but no uri", name, key);
+    }
     return open_embedded_catalog(warehouse, std::move(context));
   }
   std::shared_ptr<PointerStore> store;

@@ -115,7 +115,8 @@ class ReplyReader {
 
   std::string_view bytes(size_t count) {
     constexpr size_t kPiece = 65'536;
-    if ((total_ += count) > Client::kMaxReplyBytes) fail(ErrorKind::Io, "its reply is over 1 GiB");
+    total_ += count;
+    if (total_ > Client::kMaxReplyBytes) fail(ErrorKind::Io, "its reply is over 1 GiB");
     while (buffer_.size() - at_ < count) {
       buffer_.erase(0, std::exchange(at_, 0));
       const size_t held = buffer_.size();

@@ -81,7 +81,7 @@ class RestCatalog final : public CatalogBackend {
     JsonWriter out;
     out.begin_object().key("updates").properties(set).key("removals").strings(unset);
     session_->require(
-        {.endpoint = kUpdateNamespace, .id = {space, ""}, .body = out.end_object().take()});
+        {.endpoint = kUpdateNamespace, .id = TableId{space, ""}, .body = out.end_object().take()});
   }
 
   std::vector<Namespace> list_namespaces(const Namespace& parent) override {

@@ -203,3 +203,11 @@ def test_a_catalog_is_opened_only_when_named(client, tmp_path):
     program = client({"warehouse": str(tmp_path / "w")}, down=down)
     assert program.tuples("CREATE NAMESPACE a; SHOW NAMESPACES") == [("a",)]
     assert "catalog 'down': cannot open" in program.error("FROM down.a.t")
+
+
+def test_a_misspelling_does_not_lead_to_the_embedded_catalog(client, tmp_path):
+    program = client({"url": "http://127.0.0.1:1", "warehouse": "warehouse"})
+    assert "has a url, but no uri" in program.error("CREATE NAMESPACE db")
+    (program.warehouse / ".pyiceberg.yaml").write_text("catalogs:\n  default:\n    type: glue\n")
+    assert "spelt catalog:" in program.error("CREATE NAMESPACE db")
+    assert not (tmp_path / "warehouse").exists()

@@ -207,6 +207,11 @@ def test_client_credentials(root, server, client):
     assert trade(root, grant_type="password").json["error"] == "unsupported_grant_type"
 
 
+def test_a_listing_shows_what_a_token_may_read(root, server, client):
+    shopper = client(server.properties() | {"token": "etl-secret"})
+    assert len(shopper.sql("SHOW TABLES")) == 2
+
+
 def test_an_issued_token_is_renewed_but_cannot_be_altered(root):
     token = issued(root, "etl", "etl-secret")
     renewed = trade(root, grant_type=EXCHANGE, subject_token=token).json["access_token"]

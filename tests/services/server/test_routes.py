@@ -32,6 +32,17 @@ def test_config_names_the_store_but_no_secret(minio):
     assert "access-key" not in answer.text
 
 
+def test_a_missing_bucket_is_the_servers_fault(minio):
+    with start_serac_server("s3://missing", minio.properties()) as server:
+        Api(server.uri).create_namespace("db")
+        answer = Api(server.uri).send(
+            "POST", "namespaces/db/tables", {"name": "t", "schema": SCHEMA}
+        )
+    assert answer.error == (500, "InternalServerError")
+    assert "the server's own storage" in answer.text
+    assert "NoSuchBucket" in answer.text
+
+
 def test_a_new_table_is_numbered_afresh(api):
     point = {"type": "struct", "fields": [{"id": 3, "name": "x", "type": "int", "required": True}]}
     fields = [
