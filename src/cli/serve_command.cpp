@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <cstdlib>
 #include <memory>
 
@@ -36,6 +38,8 @@ void run_serve(const Catalog& catalog, const ServeArguments& arguments) {
     console().results() << "Serving at " << url << '\n' << std::flush;
   };
   options.log = Console::log;
+  // Each commit replaces a large text. In the heap, those leave holes that double its size.
+  mallopt(M_MMAP_THRESHOLD, 96 << 10);
   const StopOnInterrupt stop;
   options.stop = stop.token();
   serve(catalog, options);

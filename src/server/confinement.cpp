@@ -24,7 +24,12 @@ std::string destination_of(std::string_view location) {
   const std::filesystem::path path = local_path(location);
   if (!path.is_absolute()) return {};
   std::error_code error;
-  const std::filesystem::path real = std::filesystem::weakly_canonical(path, error);
+  // The usual case, a new file in a folder that exists, takes far fewer system calls this way.
+  const bool is_new =
+      std::filesystem::symlink_status(path, error).type() == std::filesystem::file_type::not_found;
+  std::filesystem::path real =
+      is_new ? std::filesystem::canonical(path.parent_path(), error) / path.filename() : "";
+  if (!is_new || error) real = std::filesystem::weakly_canonical(path, error);
   return error ? std::string() : "file://" + std::string(without_trailing_slashes(real.native()));
 }
 
@@ -129,6 +134,7 @@ Folders::Folders(std::span<const std::string> folders, std::span<const std::stri
 }
 
 bool Folders::hold(std::string_view location) const {
+  if (folders_.empty()) return false;
   const std::string real = destination_of(location);
   const auto starts_it = [&](const std::string& start) { return real.starts_with(start); };
   return std::ranges::any_of(folders_, starts_it) && std::ranges::none_of(except_, starts_it);

@@ -23,7 +23,9 @@ std::string render_table(const std::string& metadata_location, const TableMetada
   JsonWriter out;
   out.begin_object();
   if (!metadata_location.empty()) out.key("metadata-location").string(metadata_location);
-  return out.key("metadata").raw(metadata_to_json(metadata)).end_object().take();
+  std::string text = metadata_to_json(metadata);
+  text.insert(0, out.key("metadata").take()).push_back('}');
+  return text;
 }
 
 TableMetadata with_only_ref_snapshots(TableMetadata metadata) {
