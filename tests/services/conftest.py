@@ -12,7 +12,6 @@ from tests.services.clients import new_client
 from tests.services.harness.azurite import start_azurite
 from tests.services.harness.browser import start_browser
 from tests.services.harness.compatibility_kit import run_compatibility_kit
-from tests.services.harness.flink import start_flink
 from tests.services.harness.gcs import start_gcs
 from tests.services.harness.hdfs import start_hdfs
 from tests.services.harness.java import QUICK_START
@@ -89,13 +88,6 @@ def java_rest():
 
 
 @pytest.fixture(scope="session")
-def java_rest_on_postgres(postgres):
-    """With its tables in a folder."""
-    with start_java_rest(jdbc_uri=postgres.new_database().jdbc_uri) as service:
-        yield service
-
-
-@pytest.fixture(scope="session")
 def java_rest_on_minio(minio):
     """On SQLite. Clients bring their own credentials for MinIO."""
     warehouse, keys = f"s3://{minio.new_bucket()}", minio.properties()
@@ -119,12 +111,6 @@ def spark(metastore):
 @pytest.fixture(scope="session")
 def trino():
     with start_trino() as service:
-        yield service
-
-
-@pytest.fixture(scope="session")
-def flink():
-    with start_flink() as service:
         yield service
 
 
