@@ -107,7 +107,8 @@ std::optional<std::string> from_base64(std::string_view text) {
     const size_t digit = kBase64Digits.find(c == '-' ? '+' : c == '_' ? '/' : c);
     if (digit == std::string_view::npos) return std::nullopt;
     bits = bits << 6 | digit;
-    if ((held += 6) >= 8) bytes += static_cast<char>(bits >> (held -= 8));
+    held += 6;
+    if (held >= 8) bytes += static_cast<char>(bits >> (held -= 8));
   }
   return bytes;
 }

@@ -60,7 +60,15 @@ Namespace Lookup::load_namespace(const Name& name) const {
 }
 
 std::optional<Namespace> Lookup::current() const {
-  return resolve_namespace(catalog_, current_namespace(engine_.context()).value_or(Namespace()));
+  const Namespace space = current_namespace(engine_.context()).value_or(Namespace());
+  // Nobody has chosen this one, and a catalog may refuse to be asked about it.
+  const auto is_default = [](const Namespace& one) {
+    return one.size() == 1 && equals_ignoring_case(one[0], kDatabaseName);
+  };
+  if (is_default(space) && std::ranges::none_of(catalog_.list_namespaces({}), is_default)) {
+    return std::nullopt;
+  }
+  return resolve_namespace(catalog_, space);
 }
 
 TableId Lookup::table_id(const Name& name) const {

@@ -243,7 +243,8 @@ def test_a_refused_repeat_deletes_nothing_while_the_table_cannot_be_seen(
 ):
     def rule(request):
         if is_commit(request):
-            return None if sum(map(is_commit, proxy.requests)) > 1 else Answer(500, forward=True)
+            is_repeat = sum(map(is_commit, proxy.requests)) > 1
+            return refusal(409, "Moved") if is_repeat else Answer(500, forward=True)
         return Answer(503) if any(map(is_commit, proxy.requests)) else None
 
     proxy.rule = with_config(java_rest, rule, **{"idempotency-key-lifetime": "PT30M"})

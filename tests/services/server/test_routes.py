@@ -286,7 +286,7 @@ def test_two_servers_on_one_database(database, tmp_path):
         one["snapshot-id"] for one in snapshots[:-1]
     ]
     assert list(metadata["properties"].values()).count("done") == 8
-    files = list((tmp_path / "warehouse/db/t/metadata").iterdir())
+    files = list(tmp_path.glob("warehouse/db/*/metadata/*"))
     assert len(files) == 1 + 80 + 8
     assert all(
         json.loads(file.read_text())["table-uuid"] == metadata["table-uuid"] for file in files
