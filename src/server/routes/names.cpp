@@ -77,10 +77,14 @@ Reply page_reply(Exchange& exchange, std::string_view member, std::span<const st
 
 Reply list_entries(Exchange& exchange, EntryKind kind) {
   const Namespace& space = exchange.id.space;
+  if (!exchange.user.may_see(space)) exchange.require_read(space);
   require_namespace(exchange, space);
   std::vector<std::string> names;
-  for (TableId& id : exchange.catalog.store()->list(space, kind))
-    names.push_back(std::move(id.name));
+  // One that only leads to a readable namespace looks empty, so that clients can walk through it.
+  if (exchange.user.may_read(space)) {
+    for (TableId& id : exchange.catalog.store()->list(space, kind))
+      names.push_back(std::move(id.name));
+  }
   return page_reply(exchange, "identifiers", names, [&](JsonWriter& out, const std::string& name) {
     rest::write_table_id(out, {space, name});
   });

@@ -90,7 +90,7 @@ std::span<const Route> table_routes() {
       Route{rest::kLoadTable, "loadTable", Need::Read, load_table},
       Route{rest::kTableExists, "tableExists", Need::Read,
             [](Exchange& exchange) { return entry_exists(exchange, EntryKind::Table); }},
-      Route{rest::kListTables, "listTables", Need::Read,
+      Route{rest::kListTables, "listTables", Need::Own,
             [](Exchange& exchange) { return list_entries(exchange, EntryKind::Table); }},
       Route{rest::kRenameTable, "renameTable", Need::Own,
             [](Exchange& exchange) { return rename_entry(exchange, EntryKind::Table); }},

@@ -166,7 +166,7 @@ std::span<const Route> view_routes() {
       Route{rest::kLoadView, "loadView", Need::Read, load_view},
       Route{rest::kViewExists, "viewExists", Need::Read,
             [](Exchange& exchange) { return entry_exists(exchange, EntryKind::View); }},
-      Route{rest::kListViews, "listViews", Need::Read,
+      Route{rest::kListViews, "listViews", Need::Own,
             [](Exchange& exchange) { return list_entries(exchange, EntryKind::View); }},
       Route{rest::kCreateView, "createView", Need::Write, create_view, load_new_view},
       Route{rest::kRegisterView, "registerView", Need::Write, register_view, load_new_view},

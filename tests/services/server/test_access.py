@@ -90,6 +90,7 @@ def test_rights_hold_for_a_namespace_and_those_inside(root):
     etl = root.using("etl-secret")
     assert etl.ok("GET", "namespaces")["namespaces"] == [["hr"], ["shop"]]
     assert etl.ok("GET", "namespaces/hr")["properties"] == {}
+    assert etl.ok("GET", "namespaces/hr/tables")["identifiers"] == []
     etl.metadata("hr%1Fopen", "t")
     etl.create_namespace("shop", "inner")
     etl.create_table("shop%1Finner", "t")
@@ -106,7 +107,7 @@ def test_rights_hold_for_a_namespace_and_those_inside(root):
         }
 
     for request in [
-        ("GET", "namespaces/hr/tables"),
+        ("GET", "namespaces/shopping/tables"),
         ("GET", "namespaces/hr/tables/t"),
         ("GET", "namespaces/hr/tables/missing"),
         ("GET", "namespaces/shopping"),
