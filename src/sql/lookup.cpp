@@ -60,22 +60,13 @@ Namespace Lookup::load_namespace(const Name& name) const {
 }
 
 std::optional<Namespace> Lookup::current() const {
-  const Namespace space = current_namespace(engine_.context()).value_or(Namespace());
-  // Nobody has chosen this one, and a catalog may refuse to be asked about it.
-  const auto is_default = [](const Namespace& one) {
-    return one.size() == 1 && equals_ignoring_case(one[0], kDatabaseName);
-  };
-  if (is_default(space) && std::ranges::none_of(catalog_.list_namespaces({}), is_default)) {
-    return std::nullopt;
-  }
-  return resolve_namespace(catalog_, space);
+  return resolve_namespace(catalog_, current_namespace(engine_.context()).value_or(Namespace()));
 }
 
 TableId Lookup::table_id(const Name& name) const {
   const Name space(name.begin(), name.end() - 1);
   const bool is_unqualified =
-      space.empty() ||
-      (space == Name{kDatabaseName} && !std::ranges::contains(catalog_.list_namespaces({}), space));
+      space.empty() || (space == Name{kDatabaseName} && !catalog_.find_namespace(space));
   return {is_unqualified ? current().value_or(Namespace()) : namespace_path(space), name.back()};
 }
 

@@ -24,7 +24,10 @@ std::optional<std::string> closest(const std::string& name,
 
 std::optional<Namespace> resolve_namespace(CatalogBackend& catalog, const Namespace& space) {
   if (space.empty()) return std::nullopt;
-  if (catalog.find_namespace(space)) return catalog.shortest_name(space);
+  // DuckDB asks for "main" unbidden, and a catalog may refuse a token any word on it.
+  if (space != Namespace{"main"} && catalog.find_namespace(space)) {
+    return catalog.shortest_name(space);
+  }
   Namespace parts = space;
   CatalogBackend& owner = catalog.owner_of(parts);
   Namespace resolved;
