@@ -26,15 +26,15 @@ endfunction()
 add_library(serac STATIC)
 serac_sources(serac
   src/base src/net src/spec src/expr src/storage src/avro src/manifest src/datafile
-  src/catalog src/scan src/write src/commit src/modify src/changelog src/maintain src/migrate
-  src/table src/server)
+  src/catalog src/scan src/write src/keys src/commit src/modify src/changelog src/maintain
+  src/migrate src/table src/server src/text src/kafka src/ingest src/follow)
 target_include_directories(serac PUBLIC include)
 target_link_libraries(serac PRIVATE serac_dependencies)
 set_source_files_properties(src/base/version.cpp
   PROPERTIES COMPILE_DEFINITIONS SERAC_VERSION="${PROJECT_VERSION}")
 
 add_library(serac_sql STATIC)
-serac_sources(serac_sql src/text src/sql)
+serac_sources(serac_sql src/sql)
 target_link_libraries(serac_sql PUBLIC serac PRIVATE serac_dependencies serac_duckdb)
 
 add_executable(serac_program)

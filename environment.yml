@@ -22,6 +22,7 @@ dependencies:
   - snappy=1.2
   - libsqlite=3.54
   - libpq=18
+  - librdkafka=2
   - libcurl=8
   - openssl=3
   - expat=2

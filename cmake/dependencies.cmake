@@ -17,6 +17,7 @@ find_library(AWS_RUNTIME_LIBRARY aws-crt-cpp REQUIRED)
 find_library(AZURE_LIBRARY azure-core REQUIRED)
 find_library(AZURE_IDENTITY_LIBRARY azure-identity REQUIRED)
 find_library(POSTGRES_LIBRARY pq REQUIRED)
+find_library(KAFKA_LIBRARY rdkafka REQUIRED)
 find_library(SQLITE_LIBRARY sqlite3 REQUIRED)
 find_library(ORC_LIBRARY orc REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
@@ -43,6 +44,7 @@ target_link_libraries(serac_dependencies INTERFACE
   ${AZURE_LIBRARY}
   ${AZURE_IDENTITY_LIBRARY}
   ${POSTGRES_LIBRARY}
+  ${KAFKA_LIBRARY}
   ${ORC_LIBRARY}
   ${SQLITE_LIBRARY})
 

@@ -81,7 +81,7 @@ create_tools_environment() {
 
 install_java_services() {
   local profile hive=$SERVICES_ENV/opt/hive
-  for profile in rest spark flink hdfs hive; do
+  for profile in rest spark flink kafka debezium hdfs hive; do
     maven --file tools/services/pom.xml --activate-profiles "$profile" \
       dependency:copy-dependencies -DoutputDirectory="$SERVICES_ENV/jars/$profile"
   done

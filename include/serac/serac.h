@@ -7,6 +7,7 @@
 #include "serac/catalog.h"
 #include "serac/error.h"
 #include "serac/health.h"
+#include "serac/ingest.h"
 #include "serac/maintenance.h"
 #include "serac/migration.h"
 #include "serac/server.h"

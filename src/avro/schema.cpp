@@ -120,6 +120,9 @@ class SchemaParser {
     }
     if (kind == Kind::Record) parse_fields(json, space, depth, node);
     parse_logical_type(json, node);
+    if (const auto name = json.is_object() ? json.find("connect.name") : std::nullopt) {
+      if (name->is_string()) node.connect_name = name->as_string();
+    }
     if (definition != nullptr) definition->is_complete = true;
     return node;
   }

@@ -47,6 +47,8 @@ struct Node {
   int32_t precision = 0;
   int32_t scale = 0;
   std::optional<bool> adjusts_to_utc{};
+  /// Kafka Connect's name for what it means, such as io.debezium.time.Date.
+  std::string connect_name{};
 
   /// The branch of an optional value, or else itself. Throws for any other union.
   const Node& without_null() const;

@@ -81,6 +81,8 @@ int dispatch(const std::vector<Subcommand>& subcommands, int count, char** argum
 
 Action declare_load(Command& command);
 Action declare_migrate(Command& command);
+Action declare_ingest(Command& command);
+Action declare_wait(Command& command);
 Action declare_sql(Command& command);
 Action declare_inspect(Command& command);
 Action declare_maintain(Command& command);

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "serac/load.h"
+#include "serac/text_options.h"
 #include "spec/value.h"
 #include "text/numbers.h"
 

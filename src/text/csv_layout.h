@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "serac/load.h"
+#include "serac/text_options.h"
 #include "text/csv_record.h"
 #include "text/text_input.h"
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "serac/load.h"
+#include "serac/text_options.h"
 
 namespace serac::text {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "serac/load.h"
+#include "serac/text_options.h"
 
 namespace serac::text {
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "serac/load.h"
+#include "serac/text_options.h"
 #include "text/csv_layout.h"
 #include "text/evidence.h"
 #include "text/source_file.h"
