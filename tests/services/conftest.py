@@ -16,6 +16,7 @@ from tests.services.harness.gcs import start_gcs
 from tests.services.harness.hdfs import start_hdfs
 from tests.services.harness.java import QUICK_START
 from tests.services.harness.java_rest import start_java_rest
+from tests.services.harness.kafka import start_kafka
 from tests.services.harness.metastore import start_metastore
 from tests.services.harness.minio import start_minio
 from tests.services.harness.moto import start_moto
@@ -57,6 +58,12 @@ def hdfs():
 @pytest.fixture(scope="session")
 def postgres():
     with start_postgres() as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def kafka():
+    with start_kafka() as service:
         yield service
 
 
