@@ -12,6 +12,7 @@
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/errors.h"
 #include "sql/lookup.h"
+#include "sql/materialized/statements.h"
 #include "sql/modify/destination.h"
 #include "sql/names.h"
 #include "sql/show.h"
@@ -117,6 +118,15 @@ class Changes {
   std::string operator()(const CreateView& view) const { return run_view_command(engine_, view); }
   std::string operator()(const DropView& view) const { return run_view_command(engine_, view); }
   std::string operator()(const AlterView& view) const { return run_view_command(engine_, view); }
+  std::string operator()(const CreateMaterializedView& view) const {
+    return create_materialized_view(engine_, view);
+  }
+  std::string operator()(const RefreshMaterializedView& view) const {
+    return refresh_materialized_view(engine_, view);
+  }
+  std::string operator()(const DropMaterializedView& view) const {
+    return drop_materialized_view(engine_, view);
+  }
 
  private:
   /// Replacing a table always changes main, which the session has asked to leave alone.

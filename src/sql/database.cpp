@@ -12,6 +12,7 @@
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/history/table_changes.h"
 #include "sql/insert/insert.h"
+#include "sql/materialized/average.h"
 #include "sql/modify/change_statement.h"
 #include "sql/scan/scan_function.h"
 #include "sql/single_use_inputs.h"
@@ -53,6 +54,7 @@ std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& 
   duckdb::ExtensionLoader(instance, kDatabaseName).RegisterFunction(scan_function());
   register_table_changes(instance);
   register_timestamps(instance);
+  register_average(instance);
   return database;
 }
 

@@ -299,6 +299,10 @@ Cursor Engine::query(const std::string& sql) {
   return run(parsed(), parsed);
 }
 
+Cursor Engine::select(std::unique_ptr<duckdb::SelectStatement> query) {
+  return run(std::move(query), {});
+}
+
 Columns Engine::describe(const std::string& select) {
   const auto statement = as_select(parse(select));
   Columns columns;
@@ -321,13 +325,26 @@ int64_t Engine::write(const std::string& select, TableTransaction& transaction,
                       const WriteTarget& target) {
   auto insert = std::make_unique<duckdb::InsertStatement>();
   insert->query = select;
-  insert->catalog = kDatabaseName;
-  insert->schema = kStagedSchema;
-  insert->table = transaction.table().id.to_string();
   insert->select_statement = as_select(parse(select));
   // DuckDB matches the columns of a bare VALUES only by position.
   if (!insert->GetValuesList()) insert->column_order = duckdb::InsertColumnOrder::INSERT_BY_NAME;
+  return stage(std::move(insert), transaction, target);
+}
+
+int64_t Engine::overwrite(std::unique_ptr<duckdb::SelectStatement> query,
+                          TableTransaction& transaction) {
+  auto insert = std::make_unique<duckdb::InsertStatement>();
+  insert->select_statement.reset(query.release());
+  warehouse_->statement.overwrite.emplace();
+  return stage(std::move(insert), transaction, {});
+}
+
+int64_t Engine::stage(std::unique_ptr<duckdb::InsertStatement> insert,
+                      TableTransaction& transaction, const WriteTarget& target) {
   const StatementScope scope(*warehouse_);
+  insert->catalog = kDatabaseName;
+  insert->schema = kStagedSchema;
+  insert->table = transaction.table().id.to_string();
   warehouse_->staged = &transaction;
   warehouse_->staged_target = target;
   execute(std::move(insert));

@@ -17,8 +17,10 @@ class ClientContext;
 class Connection;
 class DataChunk;
 class DuckDB;
+class InsertStatement;
 class PendingQueryResult;
 class QueryResult;
+class SelectStatement;
 class SQLStatement;
 }  // namespace duckdb
 
@@ -96,12 +98,15 @@ class Engine {
 
   /// Runs one statement. What it changes goes through transact().
   Cursor query(const std::string& sql);
+  Cursor select(std::unique_ptr<duckdb::SelectStatement> query);
   /// The columns of a SELECT, which does not run.
   Columns describe(const std::string& select);
   /// Appends the rows of a SELECT to the transaction's table, matching columns by name as INSERT
   /// does, and returns their number. The caller commits.
   int64_t write(const std::string& select, TableTransaction& transaction,
                 const WriteTarget& target);
+  /// Likewise, but in place of all the rows on main, and matching columns by position.
+  int64_t overwrite(std::unique_ptr<duckdb::SelectStatement> query, TableTransaction& transaction);
 
   /// Makes changes in the session's transaction, or none if `change` throws. Outside BEGIN it makes
   /// them in one of their own and commits, and may call `change` again after a conflict. Lookups
@@ -125,6 +130,8 @@ class Engine {
   Cursor run_change(StatementPtr statement, const Again& again);
   /// As transact(), for what may turn out not to touch the warehouse.
   void change(const std::function<void(MultiTableTransaction&)>& change);
+  int64_t stage(std::unique_ptr<duckdb::InsertStatement> insert, TableTransaction& transaction,
+                const WriteTarget& target);
   Cursor rows_of(StatementPtr statement);
   std::unique_ptr<duckdb::QueryResult> execute(StatementPtr statement);
   std::unique_ptr<duckdb::QueryResult> wait_for(duckdb::PendingQueryResult& pending);

@@ -14,7 +14,9 @@
 #include "spec/write_order.h"
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/lookup.h"
+#include "sql/materialized/statements.h"
 #include "sql/names.h"
+#include "sql/session_tables.h"
 #include "sql/views/view_query.h"
 
 namespace serac::sql {
@@ -230,6 +232,25 @@ Cursor show(Engine& engine, const ShowViews& statement) {
     }
   }
   return texts(engine, {"namespace", "viewName"}, rows);
+}
+
+Cursor show(Engine& engine, const ShowMaterializedViews& statement) {
+  Rows rows;
+  for (const Namespace& space : listed_namespaces(engine, statement.space)) {
+    for (const TableId& id : engine.tables().list(space)) {
+      const auto table =
+          matches(id.name, statement.pattern) ? engine.tables().find(id) : std::nullopt;
+      const auto status = table ? materialized_view_status(engine, *table) : std::nullopt;
+      if (!status) continue;
+      rows.push_back({dotted_name(space), id.name,
+                      status->is_stale.transform(duckdb::Value::BOOLEAN).value_or(duckdb::Value()),
+                      status->reason.empty() ? duckdb::Value() : duckdb::Value(status->reason)});
+    }
+  }
+  const Columns columns{
+      {"namespace", "viewName", "isStale", "reason"},
+      {LogicalType::VARCHAR, LogicalType::VARCHAR, LogicalType::BOOLEAN, LogicalType::VARCHAR}};
+  return {engine, columns, rows, Cursor::Kind::Rows};
 }
 
 Cursor show(Engine& engine, const ShowTables& statement) {

@@ -10,6 +10,7 @@ namespace serac::sql {
 Cursor show(Engine& engine, const ShowNamespaces& statement);
 Cursor show(Engine& engine, const ShowTables& statement);
 Cursor show(Engine& engine, const ShowViews& statement);
+Cursor show(Engine& engine, const ShowMaterializedViews& statement);
 Cursor show(Engine& engine, const ShowProperties& statement);
 Cursor show(Engine& engine, const ShowCreateTable& statement);
 Cursor show(Engine& engine, const DescribeTable& statement);

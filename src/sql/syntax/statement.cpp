@@ -37,6 +37,10 @@ class Parser {
     if (tokens_.accept("CREATE VIEW")) return create_view(false);
     if (tokens_.accept("DROP VIEW")) return drop_view();
     if (tokens_.accept("ALTER VIEW")) return alter_view();
+    if (tokens_.accept("CREATE OR REPLACE MATERIALIZED VIEW")) return create_materialized(true);
+    if (tokens_.accept("CREATE MATERIALIZED VIEW")) return create_materialized(false);
+    if (tokens_.accept("REFRESH")) return refresh_materialized();
+    if (tokens_.accept("DROP MATERIALIZED VIEW")) return drop_materialized();
     if (tokens_.accept("CREATE")) return accept_namespace() ? create_namespace() : Parsed();
     if (tokens_.accept("DROP TABLE")) return drop_table();
     if (tokens_.accept("DROP")) return accept_namespace() ? drop_namespace() : Parsed();
@@ -146,6 +150,16 @@ class Parser {
     return "TBLPROPERTIES";
   }
 
+  TableOptions table_clauses() {
+    TableOptions options;
+    std::set<std::string_view> clauses;
+    while (!tokens_.at_end() && !tokens_.peek().is("AS")) {
+      const std::string_view clause = table_clause(options);
+      if (!clauses.insert(clause).second) fail(ErrorKind::Invalid, "{} is given twice", clause);
+    }
+    return options;
+  }
+
   Parsed create_table(CreateTable::Mode mode) {
     if (tokens_.accept("IF NOT EXISTS")) {
       fail(ErrorKind::Invalid, "REPLACE and IF NOT EXISTS exclude each other");
@@ -153,11 +167,7 @@ class Parser {
     CreateTable create{.name = tokens_.dotted_name(), .mode = mode};
     if (belongs_to_duckdb_(create.name, NameUse::New)) return std::nullopt;
     if (tokens_.accept("(")) create.schema.fields = column_list();
-    std::set<std::string_view> clauses;
-    while (!tokens_.at_end() && !tokens_.peek().is("AS")) {
-      const std::string_view clause = table_clause(create.options);
-      if (!clauses.insert(clause).second) fail(ErrorKind::Invalid, "{} is given twice", clause);
-    }
+    create.options = table_clauses();
     if (tokens_.accept("AS")) create.query = remaining_query(tokens_, text_);
     if (create.schema.fields.empty() == create.query.empty()) {
       fail(ErrorKind::Invalid, "a new table needs either a list of columns or AS SELECT");
@@ -204,6 +214,28 @@ class Parser {
     return alter;
   }
 
+  Parsed create_materialized(bool or_replace) {
+    const bool if_not_exists = tokens_.accept("IF NOT EXISTS");
+    if (or_replace && if_not_exists) {
+      fail(ErrorKind::Invalid, "REPLACE and IF NOT EXISTS exclude each other");
+    }
+    CreateMaterializedView create{tokens_.dotted_name(), or_replace, if_not_exists};
+    create.options = table_clauses();
+    tokens_.expect("AS");
+    create.query = remaining_query(tokens_, text_);
+    return create;
+  }
+
+  Parsed refresh_materialized() {
+    tokens_.expect("MATERIALIZED VIEW");
+    return RefreshMaterializedView{tokens_.dotted_name(), tokens_.accept("FULL")};
+  }
+
+  Parsed drop_materialized() {
+    const bool if_exists = tokens_.accept("IF EXISTS");
+    return DropMaterializedView{tokens_.dotted_name(), if_exists, tokens_.accept("PURGE")};
+  }
+
   Parsed comment_on(bool of_column) {
     Name table = tokens_.dotted_name();
     Name column;
@@ -245,6 +277,7 @@ class Parser {
     }
     if (tokens_.accept("TABLES")) return show_listing<ShowTables>();
     if (tokens_.accept("VIEWS")) return show_listing<ShowViews>();
+    if (tokens_.accept("MATERIALIZED VIEWS")) return show_listing<ShowMaterializedViews>();
     if (tokens_.accept("CREATE TABLE") || tokens_.accept("CREATE VIEW"))
       return ShowCreateTable{tokens_.dotted_name()};
     if (!tokens_.accept("TBLPROPERTIES")) return std::nullopt;
@@ -281,8 +314,8 @@ class Parser {
 
 std::optional<Statement> parse_statement(const StatementText& statement,
                                          const BelongsToDuckDb& belongs_to_duckdb) {
-  static constexpr std::array kOpenings{"CREATE", "REPLACE",  "DROP", "ALTER",  "USE",
-                                        "SHOW",   "DESCRIBE", "DESC", "COMMENT"};
+  static constexpr std::array kOpenings{"CREATE", "REPLACE",  "DROP", "ALTER",   "USE",
+                                        "SHOW",   "DESCRIBE", "DESC", "COMMENT", "REFRESH"};
   const std::vector<Token>& tokens = statement.tokens;
   if (std::ranges::none_of(kOpenings, [&](const char* word) { return tokens[0].is(word); })) {
     return std::nullopt;

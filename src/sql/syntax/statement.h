@@ -53,6 +53,25 @@ struct DropTable {
   bool purge = false;
 };
 
+struct CreateMaterializedView {
+  Name name;
+  bool or_replace = false;
+  bool if_not_exists = false;
+  std::string query{};
+  TableOptions options{};
+};
+
+struct RefreshMaterializedView {
+  Name name;
+  bool is_full = false;
+};
+
+struct DropMaterializedView {
+  Name name;
+  bool if_exists = false;
+  bool purge = false;
+};
+
 struct ShowNamespaces {
   Name parent{};
   std::optional<std::string> pattern{};
@@ -64,6 +83,11 @@ struct ShowTables {
 };
 
 struct ShowViews {
+  Name space{};
+  std::optional<std::string> pattern{};
+};
+
+struct ShowMaterializedViews {
   Name space{};
   std::optional<std::string> pattern{};
 };
@@ -88,8 +112,10 @@ struct DescribeNamespace {
 
 using Statement =
     std::variant<CreateNamespace, AlterNamespace, DropNamespace, UseNamespace, CreateTable,
-                 DropTable, AlterTable, CreateView, DropView, AlterView, ShowNamespaces, ShowTables,
-                 ShowViews, ShowProperties, ShowCreateTable, DescribeTable, DescribeNamespace>;
+                 DropTable, AlterTable, CreateView, DropView, AlterView, CreateMaterializedView,
+                 RefreshMaterializedView, DropMaterializedView, ShowNamespaces, ShowTables,
+                 ShowViews, ShowMaterializedViews, ShowProperties, ShowCreateTable, DescribeTable,
+                 DescribeNamespace>;
 
 /// What a statement takes a name for.
 enum class NameUse : uint8_t { Namespace, New, Table, Relation };
