@@ -6,6 +6,7 @@
 #include "serac/alteration.h"
 #include "serac/catalog.h"
 #include "serac/error.h"
+#include "serac/follow.h"
 #include "serac/health.h"
 #include "serac/ingest.h"
 #include "serac/maintenance.h"

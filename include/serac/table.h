@@ -160,7 +160,8 @@ class Table {
   /// Replaces the partitions that get rows.
   WriteResult overwrite_partitions(Rows rows, const WriteOptions& options = {});
   /// Updates the rows whose key is among those given, and inserts the others. The default key is
-  /// the identifier fields. A key that is given twice is an error.
+  /// the identifier fields. A key that is given twice is an error, and one that the table has twice
+  /// ends with one row. From its second call on, a handle keeps an index of the keys.
   WriteResult upsert(Rows rows, const std::vector<std::string>& key = {},
                      const WriteOptions& options = {});
   /// Deletes the rows that equal one of these in its columns, without reading the table: it writes

@@ -72,6 +72,11 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// For an action whose --timeout has passed.
+struct TimedOut : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// "30s", "10m", "6h" or "1d". Throws a UsageError that names the flag.
 std::chrono::seconds parse_interval(std::string_view flag, std::string_view text);
 
@@ -83,6 +88,7 @@ Action declare_load(Command& command);
 Action declare_migrate(Command& command);
 Action declare_ingest(Command& command);
 Action declare_wait(Command& command);
+Action declare_follow(Command& command);
 Action declare_sql(Command& command);
 Action declare_inspect(Command& command);
 Action declare_maintain(Command& command);

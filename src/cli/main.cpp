@@ -12,6 +12,7 @@ namespace serac::cli {
 namespace {
 
 constexpr int kFailedStatus = 1;
+constexpr int kTimedOutStatus = 124;
 constexpr int kCancelledStatus = 130;
 constexpr int kClosedPipeStatus = 141;
 
@@ -31,6 +32,9 @@ int run(int count, char** arguments) {
         dispatch({{"sql", "Run SQL statements, or start a shell", declare_sql},
                   {"load", "Load Parquet, CSV or JSON lines into a table", declare_load},
                   {"migrate", "Bring a Hive table into an Iceberg table", declare_migrate},
+                  {"ingest", "Stream records from Kafka or a file into a table", declare_ingest},
+                  {"wait", "Wait until a table is complete up to a time", declare_wait},
+                  {"follow", "Stream a table's new rows or changes", declare_follow},
                   {"inspect", "Show a table's history, files and health", declare_inspect},
                   {"maintain", "Compact and clean up tables, as each needs", declare_maintain},
                   {"verify", "Check a table's files against its metadata", declare_verify},
@@ -42,6 +46,7 @@ int run(int count, char** arguments) {
   } catch (const std::exception& error) {
     console().error(error.what());
     if (dynamic_cast<const UsageError*>(&error) != nullptr) return kUsageStatus;
+    if (dynamic_cast<const TimedOut*>(&error) != nullptr) return kTimedOutStatus;
     const auto* known = dynamic_cast<const Error*>(&error);
     if (known != nullptr && known->kind() == ErrorKind::Cancelled) return kCancelledStatus;
     return console().pipe_closed() ? kClosedPipeStatus : kFailedStatus;

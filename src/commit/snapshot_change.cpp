@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "commit/commit_settings.h"
 #include "commit/conflicts.h"
+#include "commit/ingest_state.h"
 #include "commit/manifest_filter.h"
 #include "commit/manifest_merge.h"
 #include "commit/snapshot_summary.h"
@@ -111,6 +112,7 @@ class SnapshotChange final : public Change {
         remove_from_manifests(table, edit_, snapshot_id_, inherited, new_path);
     ManifestList manifests(own_manifests_.rbegin(), own_manifests_.rend());
     Properties totals = summary(removed, parent.get());
+    inherit_ingest_state(metadata, parent, totals);
     std::ranges::move(
         arrange_ ? arrange_(table, inherited, snapshot_id_, new_path, totals)
                  : merge_manifests(table, inherited, own_manifests_.size(), snapshot_id_, new_path),

@@ -7,6 +7,7 @@
 #include "commit/alterations.h"
 #include "commit/commit_loop.h"
 #include "commit/definition_changes.h"
+#include "commit/key_check.h"
 #include "commit/snapshot_change.h"
 #include "storage/clean_up.h"
 
@@ -74,7 +75,16 @@ void TableTransaction::edit(SnapshotEdit edit) {
   std::vector<std::string> paths;
   for (const DataFile& file : edit.added) paths.push_back(file.path);
   try {
+    std::unique_ptr<Change> check = key_check(table(), edit);
+    const size_t count = changes_->size();
     changes_->push(snapshot_change(table(), std::move(edit)));
+    if (!check) return;
+    try {
+      add(std::move(check));
+    } catch (...) {
+      changes_->cut_to(count);
+      throw;
+    }
   } catch (...) {
     clean_up(*changes_->base().context.io, paths);
     throw;

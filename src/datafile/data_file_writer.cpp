@@ -54,11 +54,11 @@ ValueSummary summarize(const StoredColumn& column, const ShreddedColumn& rows) {
         });
   };
   switch (column.storage) {
-    case Storage::Boolean: return numbers(rows.values_as<uint8_t>());
-    case Storage::Int32: return numbers(rows.values_as<int32_t>());
-    case Storage::Int64: return numbers(rows.values_as<int64_t>());
-    case Storage::Float: return numbers(rows.values_as<float>());
-    case Storage::Double: return numbers(rows.values_as<double>());
+    case StorageType::Boolean: return numbers(rows.values_as<uint8_t>());
+    case StorageType::Int32: return numbers(rows.values_as<int32_t>());
+    case StorageType::Int64: return numbers(rows.values_as<int64_t>());
+    case StorageType::Float: return numbers(rows.values_as<float>());
+    case StorageType::Double: return numbers(rows.values_as<double>());
     default:
       if (column.type.id == TypeId::Decimal) {
         return summarize_by(column, rows,

@@ -69,7 +69,8 @@ Client::Client(Role role, const Address& address, Settings settings, Log log)
                             problem.size()) == RD_KAFKA_CONF_OK) {
         continue;
       }
-      fail(ErrorKind::Invalid, "the Kafka setting {}: {}", key, quotable(problem.data(), given_));
+      fail(ErrorKind::Invalid, "the Kafka setting {}: {}", key,
+           net::quotable(problem.data(), given_));
     }
   }
   rd_kafka_conf_set_opaque(conf.get(), this);
@@ -82,7 +83,7 @@ Client::Client(Role role, const Address& address, Settings settings, Log log)
   handle_ = rd_kafka_new(role == Role::Producer ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER, conf.get(),
                          problem.data(), problem.size());
   if (handle_ == nullptr) {
-    fail(ErrorKind::Invalid, "the Kafka settings: {}", quotable(problem.data(), given_));
+    fail(ErrorKind::Invalid, "the Kafka settings: {}", net::quotable(problem.data(), given_));
   }
   std::ignore = conf.release();
 }
@@ -91,7 +92,7 @@ Client::~Client() { rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUM
 
 void Client::note(std::string_view line) {
   if (line.starts_with("[thrd:")) line.remove_prefix(std::min(line.find("]: ") + 3, line.size()));
-  const std::string text = quotable(line, given_);
+  const std::string text = net::quotable(line, given_);
   {
     const std::lock_guard lock(mutex_);
     if (was_refused_ && !text.contains("SASL")) return;

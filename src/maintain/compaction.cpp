@@ -93,6 +93,14 @@ RewriteResult compact_once(Job& job, const RewriteRequest& request,
 
 }  // namespace
 
+RewriteResult compact_groups(Job& job, const ScanSource& start, std::span<FileGroup> groups) {
+  const RewriteRequest request{.options = {{"partial-progress.enabled", "true"}}};
+  const RewriteSettings settings(request.options, *start.table.metadata, FileContent::Data);
+  const FileLayout layout = layout_for(*start.table.metadata, request, settings);
+  return commit_compaction(job, start, request.branch, settings,
+                           rewrite(start, layout, settings, groups));
+}
+
 RewriteResult compact(Job& job, const RewriteRequest& request) {
   const auto settings = [&] {
     return RewriteSettings(request.options, *job.table.metadata, FileContent::Data);

@@ -12,15 +12,7 @@ namespace serac {
 namespace {
 
 bool has_too_many_deletes(const ScanTask& task, const RewriteSettings& settings) {
-  int64_t files = std::ssize(task.position_deletes);
-  for (const auto& list : task.equality_deletes) {
-    files += list->end() - std::ranges::upper_bound(*list, task.sequence_number, {},
-                                                    &DeleteFile::sequence_number);
-  }
-  int64_t rows = 0;
-  for (const DeleteFilePtr& deletes : task.position_deletes) {
-    if (deletes->file.referenced_data_file) rows += deletes->file.record_count;
-  }
+  const auto [files, rows] = deletes_of(task);
   return files >= settings.delete_files ||
          static_cast<double>(rows) >=
              settings.delete_ratio * static_cast<double>(task.file.record_count);
@@ -45,6 +37,19 @@ void cut_to(std::vector<FileGroup>& groups, int64_t most_files) {
 }
 
 }  // namespace
+
+DeleteCounts deletes_of(const ScanTask& task) {
+  int64_t files = std::ssize(task.position_deletes);
+  for (const auto& list : task.equality_deletes) {
+    files += list->end() - std::ranges::upper_bound(*list, task.sequence_number, {},
+                                                    &DeleteFile::sequence_number);
+  }
+  int64_t rows = 0;
+  for (const DeleteFilePtr& deletes : task.position_deletes) {
+    if (deletes->file.referenced_data_file) rows += deletes->file.record_count;
+  }
+  return {files, rows};
+}
 
 std::vector<FileGroup> plan_compaction(const ScanSource& source, const Expr& filter,
                                        const RewriteSettings& settings) {

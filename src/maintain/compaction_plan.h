@@ -17,6 +17,13 @@ struct FileGroup {
   bool is_due = false;
 };
 
+struct DeleteCounts {
+  int64_t files = 0;
+  /// Only those of delete files that name no other data file.
+  int64_t rows = 0;
+};
+DeleteCounts deletes_of(const ScanTask& task);
+
 /// Chooses among the files that may hold a row that passes the filter.
 std::vector<FileGroup> plan_compaction(const ScanSource& source, const Expr& filter,
                                        const RewriteSettings& settings);

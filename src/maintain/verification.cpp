@@ -8,10 +8,13 @@
 
 #include "base/cancellation.h"
 #include "base/error.h"
+#include "base/properties.h"
+#include "keys/duplicates.h"
 #include "maintain/file_checks.h"
 #include "maintain/live_deletes.h"
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
+#include "write/row_properties.h"
 
 namespace serac {
 namespace {
@@ -48,6 +51,7 @@ class Verifier {
         noting_failure(file.path, [&] { table_.context.io->open(file.path); });
       }
     }
+    if (result_.problems.empty()) noting_failure(table_.metadata_location, [&] { check_keys(); });
     std::ranges::stable_sort(result_.problems, {}, &Verification::Problem::location);
     return std::move(result_);
   }
@@ -67,6 +71,21 @@ class Verifier {
       report(location, error.kind() == ErrorKind::NotFound ? "it is missing" : error.what());
     } catch (const std::exception& error) {
       report(location, error.what());
+    }
+  }
+
+  void check_keys() {
+    if (metadata_.schema().identifier_field_ids.empty() ||
+        !bool_property(metadata_.properties, kKeyIsEnforced, true)) {
+      return;
+    }
+    const Duplicates found = find_duplicate_keys(
+        {.table = table_, .version = current_version(metadata_), .stop = options_.stop});
+    for (const auto& [key, rows, file] : found.examples) {
+      report(file, std::format("the key {} is a duplicate: {} rows have it", key, rows));
+    }
+    if (const int64_t more = found.keys - std::ssize(found.examples); more > 0) {
+      report(table_.metadata_location, std::format("{} more keys are duplicates", more));
     }
   }
 

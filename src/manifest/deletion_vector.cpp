@@ -72,6 +72,10 @@ void PositionSet::add(const PositionSet& other) {
   roaring64_bitmap_or_inplace(bitmap_.get(), other.bitmap_.get());
 }
 
+bool PositionSet::contains(int64_t position) const {
+  return roaring64_bitmap_contains(bitmap_.get(), position);
+}
+
 void PositionSet::remove(const PositionSet& other) {
   roaring64_bitmap_andnot_inplace(bitmap_.get(), other.bitmap_.get());
 }

@@ -29,6 +29,7 @@ class PositionSet {
   void add(const PositionSet& other);
   void remove(const PositionSet& other);
 
+  bool contains(int64_t position) const;
   int64_t size() const;
   int64_t count_below(int64_t end) const;
   size_t memory_bytes() const;

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "base/error.h"
+#include "keys/key_columns.h"
 #include "manifest/manifest_list.h"
-#include "modify/key_columns.h"
 #include "write/table_writer.h"
 
 namespace serac {
@@ -79,6 +79,12 @@ int32_t choose_spec(TableTransaction& transaction, const WriteTarget& target,
 
 }  // namespace
 
+FileLayout key_delete_layout(TableTransaction& transaction, const WriteTarget& target,
+                             std::vector<Field> key) {
+  const int32_t spec_id = choose_spec(transaction, target, key);
+  return {.content = FileContent::EqualityDeletes, .fields = std::move(key), .spec_id = spec_id};
+}
+
 int64_t delete_keys(TableTransaction& transaction, const WriteTarget& target,
                     std::span<const std::shared_ptr<arrow::RecordBatch>> keys,
                     const std::stop_token& stop) {
@@ -90,9 +96,8 @@ int64_t delete_keys(TableTransaction& transaction, const WriteTarget& target,
          transaction.table().id.to_string());
   }
   if (keys.empty()) return 0;
-  FileLayout layout{.content = FileContent::EqualityDeletes};
-  layout.fields = given_fields(schema, schema.fields, keys[0]->schema()->fields());
-  layout.spec_id = choose_spec(transaction, target, layout.fields);
+  FileLayout layout = key_delete_layout(
+      transaction, target, given_fields(schema, schema.fields, keys[0]->schema()->fields()));
 
   TableWriter writer(transaction.table(), std::move(layout), stop);
   int64_t count = 0;

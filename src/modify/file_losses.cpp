@@ -13,7 +13,6 @@
 #include "modify/delete_files.h"
 #include "modify/found_rows.h"
 #include "modify/rewrite.h"
-#include "scan/file_selector.h"
 #include "scan/task_reader.h"
 
 namespace serac {
@@ -67,15 +66,6 @@ void check_partitions_are_writable(const TableState& table, const std::vector<Fi
 ScanSource source_to_change(TableState table, const WriteTarget& target, std::stop_token stop) {
   const TableVersion version = version_to_change(*table.metadata, target);
   return {.table = std::move(table), .version = version, .stop = std::move(stop)};
-}
-
-std::vector<ScanTask> plan_whole_files(ScanSource source, const Expr& filter) {
-  source.filter = filter;
-  FileSelector files(std::move(source), {});
-  files.keep_all_deletes();
-  std::vector<ScanTask> tasks;
-  while (std::optional<ScanTask> task = files.next()) tasks.push_back(std::move(*task));
-  return tasks;
 }
 
 std::vector<FileLoss> find_losses(const ScanSource& source, const Expr& filter) {

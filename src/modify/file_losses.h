@@ -7,7 +7,7 @@
 
 #include "commit/snapshot_edit.h"
 #include "manifest/deletion_vector.h"
-#include "scan/scan_plan.h"
+#include "scan/located_rows.h"
 
 namespace serac {
 
@@ -21,9 +21,6 @@ struct FileLoss {
 
 /// The snapshot that a write to `target` changes, without a filter.
 ScanSource source_to_change(TableState table, const WriteTarget& target, std::stop_token stop);
-
-/// The files that may hold a row that passes, each with all of its deletes.
-std::vector<ScanTask> plan_whole_files(ScanSource source, const Expr& filter);
 
 /// The live rows that pass. Opens only the files that metadata cannot decide.
 std::vector<FileLoss> find_losses(const ScanSource& source, const Expr& filter);

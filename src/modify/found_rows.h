@@ -1,7 +1,5 @@
 #pragma once
 
-#include <arrow/type_fwd.h>
-
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -15,18 +13,6 @@
 #include "modify/file_losses.h"
 
 namespace serac {
-
-/// Some rows of one file.
-struct LocatedRows {
-  std::string_view file;
-  std::span<const int64_t> positions;
-  /// Compact arrays of the columns that were asked for.
-  std::shared_ptr<arrow::RecordBatch> batch;
-};
-
-/// Visits the rows of the tasks from all of the pool's threads, in no order.
-void scan_in_parallel(ScanSource source, std::vector<ScanTask> tasks, std::vector<Field> columns,
-                      const std::function<void(const LocatedRows&)>& visit);
 
 /// Rows by their file and position.
 class FoundRows {

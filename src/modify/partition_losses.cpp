@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/error.h"
+#include "keys/key_columns.h"
 #include "modify/found_rows.h"
-#include "modify/key_columns.h"
 #include "scan/file_selector.h"
 #include "write/partitioner.h"
 #include "write/shred.h"

@@ -10,6 +10,8 @@
 
 namespace serac {
 
+class KeyIndex;
+
 /// The way between the public handles and what they hold.
 struct Internals {
   static Catalog catalog(std::shared_ptr<CatalogBackend> backend) {
@@ -23,6 +25,8 @@ struct Internals {
   static Table table(std::shared_ptr<CatalogBackend> catalog, TableState state);
   static Table table(std::shared_ptr<MultiTableTransaction> transaction, const TableId& id);
   static TableState state(const Table& table);
+  /// It follows the handle through its changes.
+  static std::shared_ptr<KeyIndex> key_index(const Table& table);
   /// Throws for a table that is read-only, or part of an open Transaction.
   static std::shared_ptr<CatalogBackend> catalog_to_maintain(const Table& table);
 

@@ -119,8 +119,9 @@ WriteResult Table::overwrite_partitions(Rows rows, const WriteOptions& options) 
 WriteResult Table::upsert(Rows rows, const std::vector<std::string>& key,
                           const WriteOptions& options) {
   const auto batches = hold(std::move(rows), options.stop);
+  const std::shared_ptr<KeyIndex> index = Internals::key_index(*this);
   return change_rows(*this, options, [&](TableTransaction& transaction, const WriteTarget& target) {
-    return serac::upsert(transaction, target, batches, key, options.stop);
+    return serac::upsert(transaction, target, batches, key, *index, options.stop);
   });
 }
 

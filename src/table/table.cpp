@@ -7,6 +7,7 @@
 #include "catalog/metadata_files.h"
 #include "commit/multi_table_transaction.h"
 #include "datafile/arrow_stream.h"
+#include "keys/key_index.h"
 #include "scan/metadata_tables.h"
 #include "spec/layout_text.h"
 #include "spec/write_order.h"
@@ -21,6 +22,7 @@ struct Table::State {
   /// With a transaction, only its id counts.
   TableState loaded;
   std::shared_ptr<MultiTableTransaction> transaction{};
+  std::shared_ptr<KeyIndex> keys = std::make_shared<KeyIndex>(KeyIndex::Kind::ExactOnceReused);
 
   const TableState& table() const {
     return transaction ? transaction->of(loaded.id).table() : loaded;
@@ -43,7 +45,7 @@ struct Table::State {
   }
 
   std::shared_ptr<const State> at(TableState version) const {
-    return std::make_shared<const State>(catalog, std::move(version));
+    return std::make_shared<const State>(catalog, std::move(version), nullptr, keys);
   }
 };
 
@@ -68,6 +70,8 @@ Table Internals::table(std::shared_ptr<MultiTableTransaction> transaction, const
 }
 
 TableState Internals::state(const Table& table) { return table.state_->table(); }
+
+std::shared_ptr<KeyIndex> Internals::key_index(const Table& table) { return table.state_->keys; }
 
 std::shared_ptr<CatalogBackend> Internals::catalog_to_maintain(const Table& table) {
   table.state_->check_is_writable();

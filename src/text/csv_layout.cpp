@@ -252,6 +252,16 @@ void name_by_place(const Row& first, std::span<const std::string> table_columns,
 
 }  // namespace
 
+void check_text_options(const TextOptions& options) {
+  if (options.header_line.value_or(0) < 0) {
+    fail(ErrorKind::Invalid, "--header-line takes a line's number, or 0 for no header");
+  }
+  const auto delimiter = static_cast<unsigned char>(options.delimiter.value_or(','));
+  if (delimiter == '"' || delimiter == '\r' || delimiter == '\n' || delimiter >= 0x80) {
+    fail(ErrorKind::Invalid, "--delimiter takes an ASCII character that is no quote or line end");
+  }
+}
+
 CsvLayout detect_csv_layout(TextInput& input, const TextOptions& options,
                             std::span<const std::string> table_columns) {
   const int64_t header_line = options.header_line.value_or(0);

@@ -27,6 +27,8 @@ struct CsvLayout {
   int64_t data_line = 1;
 };
 
+void check_text_options(const TextOptions& options);
+
 /// Looks at the first lines of the input, and consumes nothing. `table_columns` are the names that
 /// a header may be expected to hold, and those of the columns of a file that has none.
 CsvLayout detect_csv_layout(TextInput& input, const TextOptions& options,

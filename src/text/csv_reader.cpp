@@ -5,8 +5,7 @@
 
 namespace serac::text {
 
-CsvReader::CsvReader(TextInput& input, const CsvLayout& layout)
-    : input_(input), layout_(layout), cells_(layout.names.size()) {
+void skip_to_rows(TextInput& input, const CsvLayout& layout) {
   for (size_t left = layout.data_offset; left > 0 && !input.ended();) {
     input.extend();
     const size_t skipped = std::min(left, input.pending().size());
@@ -14,6 +13,11 @@ CsvReader::CsvReader(TextInput& input, const CsvLayout& layout)
     left -= skipped;
   }
   input.consume(0, layout.data_line - 1);
+}
+
+CsvReader::CsvReader(TextInput& input, const CsvLayout& layout)
+    : input_(input), layout_(layout), cells_(layout.names.size()) {
+  skip_to_rows(input, layout);
 }
 
 bool CsvReader::next() {

@@ -9,6 +9,9 @@
 
 namespace serac::text {
 
+/// Consumes all above the first row, of an input of which nothing was consumed.
+void skip_to_rows(TextInput& input, const CsvLayout& layout);
+
 /// Reads the rows under a header, leaving out blank ones.
 class CsvReader {
  public:

@@ -163,6 +163,10 @@ std::string_view Decoder::read_start(std::string_view bytes) {
 }
 
 size_t Decoder::decode_bytes(std::string_view bytes, bool last, std::string& out) {
+  if (keeps_stray_bytes_ && encoding_ != Encoding::Windows1252) {
+    out += bytes;
+    return bytes.size();
+  }
   if (!last) bytes = without_cut_sequence(bytes);
   const Census census = count_utf8(bytes);
   if (!encoding_ && census.sequences + census.stray_bytes > 0) {

@@ -19,6 +19,9 @@ class Decoder {
   /// not text, having appended what came before them.
   void decode(std::string_view piece, std::string& out);
 
+  /// Makes it guess no Windows-1252, and pass on bytes that are not UTF-8 for the caller to refuse.
+  void keep_stray_bytes() { keeps_stray_bytes_ = true; }
+
   bool guessed_windows_1252() const { return detects_ && encoding_ == Encoding::Windows1252; }
 
  private:
@@ -29,6 +32,7 @@ class Decoder {
 
   std::optional<Encoding> encoding_;
   bool detects_;
+  bool keeps_stray_bytes_ = false;
   bool started_ = false;
   /// The start of a character that the last piece cut.
   std::string carried_;

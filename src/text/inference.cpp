@@ -58,7 +58,8 @@ Kind commonest_kind(std::span<const Sighting> column, int64_t& count) {
 }
 
 /// Whether values of other kinds make it a column of text. A few are mistakes, and throw.
-bool is_mixed(std::span<const Sighting> column, Kind kind, int64_t fitting) {
+bool is_mixed(std::span<const Sighting> column, Kind kind, int64_t fitting,
+              const Expectations& expected) {
   Found others;
   int64_t placeholders = 0;
   bool has_digits = false;
@@ -74,6 +75,7 @@ bool is_mixed(std::span<const Sighting> column, Kind kind, int64_t fitting) {
   if (others.count == 0) return false;
   const bool few = others.count * 9 <= fitting || (others.count == 1 && fitting >= 3);
   if (!few && others.count != placeholders) return true;
+  if (expected.sets_strays_aside) return false;
   constexpr std::array<std::string_view, Evidence::kKinds> kNames = {
       "text", "true or false", "a number", "a date", "an object", "an array"};
   throw OpenQuestion(std::format(
@@ -199,14 +201,14 @@ std::optional<DateOrder> date_order(const TextFile& file, const Profile& column,
 
 }  // namespace
 
-TypeId infer_type(std::span<const Sighting> column, bool nanosecond_types) {
+TypeId infer_type(std::span<const Sighting> column, const Expectations& expected) {
   int64_t fitting = 0;
   const Kind kind = commonest_kind(column, fitting);
-  if (kind == Kind::Text || is_mixed(column, kind, fitting)) return TypeId::String;
+  if (kind == Kind::Text || is_mixed(column, kind, fitting, expected)) return TypeId::String;
   switch (kind) {
     case Kind::Boolean: return TypeId::Boolean;
     case Kind::Number: return TypeId::Double;
-    case Kind::Moment: return moment_type(column, nanosecond_types);
+    case Kind::Moment: return moment_type(column, expected.nanosecond_types);
     case Kind::Array: return TypeId::List;
     default: break;
   }

@@ -27,7 +27,7 @@ struct Sighting {
 };
 
 /// Double stands for any number, whose type depends on the spellings.
-TypeId infer_type(std::span<const Sighting> column, bool nanosecond_types);
+TypeId infer_type(std::span<const Sighting> column, const Expectations& expected);
 
 struct TypedProfile {
   const Profile* profile = nullptr;

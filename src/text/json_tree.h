@@ -21,7 +21,31 @@ struct JsonNode {
   const JsonNode* first_child() const { return this + 1; }
   /// Also the end of its children.
   const JsonNode* next_sibling() const { return this + size; }
+
+  /// Of an object. Null where it is absent or null.
+  const JsonNode* find(std::string_view name) const {
+    for (const JsonNode* member = first_child(); kind == Kind::Object && member != next_sibling();
+         member = member->next_sibling()) {
+      if (member->key == name) return member->kind == Kind::Null ? nullptr : member;
+    }
+    return nullptr;
+  }
 };
+
+inline auto children_of(const JsonNode& parent) {
+  struct Iterator {
+    const JsonNode* node;
+    const JsonNode& operator*() const { return *node; }
+    void operator++() { node = node->next_sibling(); }
+    bool operator==(const Iterator&) const = default;
+  };
+  struct Range {
+    const JsonNode& parent;
+    Iterator begin() const { return {parent.first_child()}; }
+    Iterator end() const { return {parent.next_sibling()}; }
+  };
+  return Range{parent};
+}
 
 /// Parses JSON, and keeps numbers as text so that no digit is lost. NaN and Infinity are numbers.
 class JsonTree {

@@ -7,6 +7,7 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace serac::text {
@@ -16,6 +17,9 @@ class SourceFile {
  public:
   /// A pipe, or "-" for standard input, is first copied to a nameless file in `temp_folder`.
   SourceFile(const std::string& path, const std::string& temp_folder, const std::stop_token& stop);
+
+  /// Stands for a stream in messages, and cannot be opened.
+  explicit SourceFile(std::string name) : name_(std::move(name)) {}
 
   /// For messages.
   const std::string& name() const { return name_; }

@@ -35,7 +35,8 @@ std::string without_spaces(std::string_view name, std::string_view gap) {
 
 class Surveyor {
  public:
-  explicit Surveyor(const Expectations& expected) : expected_(expected) {}
+  explicit Surveyor(const Expectations& expected, bool strings_are_json = true)
+      : expected_(expected), strings_are_json_(strings_are_json) {}
 
   Profile new_field(const Profile& parent, std::string_view name) {
     if (++columns_ > kMaxColumns) {
@@ -51,6 +52,7 @@ class Surveyor {
   void add_text(Profile& column, std::string_view text, int64_t line, bool in_json) {
     if (column.type != nullptr && column.type->id == TypeId::String && !column.is_empty()) return;
     text = strip_spaces(text);
+    column.has_blank |= in_json && text.empty();
     if (text.empty() || expected_.means_null(text)) return;
     column.evidence.add_text(text, line, in_json);
     if (expected_.merge_schema && column.type != nullptr && is_nested(column.type->id)) {
@@ -121,7 +123,7 @@ class Surveyor {
         column.evidence.add(Evidence::Kind::Boolean, value.text, line);
         break;
       case JsonNode::Kind::Number: column.evidence.add_json_number(value.text, line); break;
-      case JsonNode::Kind::String: add_text(column, value.text, line, true); break;
+      case JsonNode::Kind::String: add_text(column, value.text, line, strings_are_json_); break;
       case JsonNode::Kind::Array:
         column.evidence.add(Evidence::Kind::Array, value.text, line);
         if (may_be(TypeId::List)) add_items(column, value, line);
@@ -138,6 +140,7 @@ class Surveyor {
   }
 
   const Expectations& expected_;
+  bool strings_are_json_;
   size_t columns_ = 0;
 };
 
@@ -211,6 +214,16 @@ Survey survey_file(const TextFile& file, const Expectations& expected, int64_t m
   } else {
     add_rows(json_rows(input, surveyor, survey.file));
   }
+  return survey;
+}
+
+Survey survey_records(const Expectations& expected, bool are_json,
+                      const std::function<void(const AddRecord&)>& for_each) {
+  Surveyor surveyor(expected, are_json);
+  Survey survey;
+  for_each([&](const JsonNode& object, int64_t line) {
+    surveyor.add_members(survey.file, object, line);
+  });
   return survey;
 }
 

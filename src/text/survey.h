@@ -16,6 +16,8 @@
 
 namespace serac::text {
 
+struct JsonNode;
+
 struct TextFile {
   SourceFile source;
   /// Nothing for JSON.
@@ -37,6 +39,10 @@ struct Expectations {
   /// Whether they may bring other columns, and other members for the structs among these.
   bool merge_schema = false;
   bool nanosecond_types = false;
+  /// Whether a few odd values leave a column the type of the others, for the caller to set aside.
+  bool sets_strays_aside = false;
+  /// Otherwise numbers and dates are spelt as the options say.
+  bool detects_spellings = true;
   /// By dotted name, as fold_case() gives it.
   std::map<std::string, Type, std::less<>> types{};
 
@@ -57,6 +63,8 @@ struct Profile {
   std::vector<Profile> items{};
   /// Whether the header has no name for it, so that it counts only if it holds something.
   bool unnamed = false;
+  /// Whether a JSON string was blank, which says nothing of its type.
+  bool has_blank = false;
   /// Indexes into `fields` by folded name.
   std::map<std::string, size_t, std::less<>> field_index{};
 
@@ -73,6 +81,11 @@ struct Survey {
 /// the file's bytes are done.
 Survey survey_file(const TextFile& file, const Expectations& expected, int64_t max_rows,
                    const std::stop_token& stop, const std::function<void(int64_t)>& advance = {});
+
+using AddRecord = std::function<void(const JsonNode& object, int64_t line)>;
+/// The same for records that `for_each` hands over. A CSV row is an object of strings.
+Survey survey_records(const Expectations& expected, bool are_json,
+                      const std::function<void(const AddRecord&)>& for_each);
 
 /// The field with exactly this name, or else the only one that differs in letter case, or else the
 /// only one of a table that exists that also differs in spaces: "Order ID" is order_id or orderid.

@@ -38,21 +38,30 @@ TextInput::TextInput(const SourceFile& file, std::optional<Encoding> encoding, s
   piece_.resize(codec != nullptr ? kPieceBytes : std::min(kPieceBytes, file.size() + 1));
 }
 
+TextInput::TextInput(std::string name, Read read, std::optional<Encoding> encoding)
+    : name_(std::move(name)), read_(std::move(read)), decoder_(encoding), piece_(kPieceBytes, 0) {}
+
 TextInput::~TextInput() = default;
+
+size_t TextInput::read_piece() {
+  if (read_) return read_(piece_);
+  const arrow::Result<int64_t> size = inflated_->Read(std::ssize(piece_), piece_.data());
+  if (!size.ok() && inflated_ != stored_) {
+    fail(ErrorKind::Corrupt, "'{}' is truncated or damaged: {}", name_, size.status().message());
+  }
+  if (!size.ok()) fail(ErrorKind::Io, "cannot read '{}': {}", name_, size.status().message());
+  return *size;
+}
 
 void TextInput::extend() {
   throw_if_stopped(stop_);
   if (pending().size() > kMaxRecordBytes) fail_at(0, too_long_message());
   buffer_.erase(0, consumed_);
   consumed_ = 0;
-  const arrow::Result<int64_t> size = inflated_->Read(std::ssize(piece_), piece_.data());
-  if (!size.ok() && inflated_ != stored_) {
-    fail(ErrorKind::Corrupt, "'{}' is truncated or damaged: {}", name_, size.status().message());
-  }
-  if (!size.ok()) fail(ErrorKind::Io, "cannot read '{}': {}", name_, size.status().message());
-  ended_ = *size == 0;
+  const size_t size = read_piece();
+  ended_ = size == 0;
   try {
-    decoder_.decode(std::string_view(piece_).substr(0, *size), buffer_);
+    decoder_.decode(std::string_view(piece_).substr(0, size), buffer_);
   } catch (const Error& error) {
     fail_at(buffer_.size(), error.what());
   }

@@ -3,7 +3,9 @@
 #include <arrow/io/type_fwd.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -17,7 +19,13 @@ namespace serac::text {
 class TextInput {
  public:
   TextInput(const SourceFile& file, std::optional<Encoding> encoding, std::stop_token stop);
+  /// For a stream that is not compressed. `read` waits for bytes, and gives 0 only at the end.
+  using Read = std::function<size_t(std::span<char>)>;
+  TextInput(std::string name, Read read, std::optional<Encoding> encoding);
   ~TextInput();
+
+  /// As Decoder's.
+  void keep_stray_bytes() { decoder_.keep_stray_bytes(); }
 
   /// What was read but not yet consumed. Valid until extend().
   std::string_view pending() const { return std::string_view(buffer_).substr(consumed_); }
@@ -41,7 +49,10 @@ class TextInput {
   [[noreturn]] void fail_at(size_t offset, std::string_view problem) const;
 
  private:
+  size_t read_piece();
+
   std::string name_;
+  Read read_;
   std::stop_token stop_;
   std::shared_ptr<arrow::io::InputStream> stored_;
   std::shared_ptr<arrow::io::InputStream> inflated_;

@@ -101,11 +101,13 @@ class Planner {
     } else if (const Type* given = seen.front().profile->type) {
       field = {.name = name, .type = *given};
     } else {
-      field = {.name = name, .type = {infer_type(seen, expected_.nanosecond_types)}};
+      field = {.name = name, .type = {infer_type(seen, expected_)}};
       column.inferred = true;
       column.unseen =
           std::ranges::all_of(seen, [](const Sighting& in) { return in.profile->is_empty(); });
     }
+    column.has_blank =
+        std::ranges::any_of(seen, [](const Sighting& in) { return in.profile->has_blank; });
     column.path = parent.path.empty() ? field.name : parent.path + '.' + field.name;
     column.spellings.assign(files_.size(), given_spelling(expected_.options));
     if (field.type.id == TypeId::Struct) {
@@ -169,7 +171,7 @@ class Planner {
         columns[index].push_back(column);
       }
     }
-    for (size_t index = 0; index < files_.size(); ++index) {
+    for (size_t index = 0; expected_.detects_spellings && index < files_.size(); ++index) {
       const auto spellings = settle_spellings(files_[index], profiles[index], expected_.options);
       for (size_t at = 0; at < spellings.size(); ++at) {
         columns[index][at]->spellings[index] = spellings[at];

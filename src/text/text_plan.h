@@ -21,6 +21,8 @@ struct ColumnPlan {
   bool grows = false;
   /// Whether it is a string only because no value was seen.
   bool unseen = false;
+  /// As in Profile.
+  bool has_blank = false;
   /// One for each file.
   std::vector<Spelling> spellings{};
   /// One for each of the type's fields.

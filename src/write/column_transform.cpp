@@ -116,7 +116,7 @@ void ColumnTransform::check_results_fit(const ShreddedRows& rows) const {
 ShreddedColumn ColumnTransform::bucket(const ShreddedColumn& source) const {
   const int32_t buckets = transform_.parameter;
   const bool is_decimal = source_.type.id == TypeId::Decimal;
-  if (source_.storage == Storage::Int32 || source_.storage == Storage::Int64) {
+  if (source_.storage == StorageType::Int32 || source_.storage == StorageType::Int64) {
     if (is_decimal) {
       return map_integers<int32_t>(
           source, [=](int64_t value) { return bucket_of(hash_decimal(value), buckets); });
@@ -140,8 +140,8 @@ ShreddedColumn ColumnTransform::bucket(const ShreddedColumn& source) const {
 ShreddedColumn ColumnTransform::truncate(const ShreddedColumn& source) const {
   const int32_t width = transform_.parameter;
   const auto truncated = [=](auto value) { return truncate_integer(value, width); };
-  if (source_.storage == Storage::Int32) return map_integers<int32_t>(source, truncated);
-  if (source_.storage == Storage::Int64) return map_integers<int64_t>(source, truncated);
+  if (source_.storage == StorageType::Int32) return map_integers<int32_t>(source, truncated);
+  if (source_.storage == StorageType::Int64) return map_integers<int64_t>(source, truncated);
 
   ShreddedColumn result = with_levels_of(source, source.width);
   if (source_.type.id == TypeId::Decimal) {

@@ -89,7 +89,7 @@ std::optional<ColumnMetrics> column_metrics(const StoredColumn& column, MetricsM
 
   metrics.lower = to_bound(column.type, summary.min);
   metrics.upper = to_bound(column.type, summary.max);
-  if (column.storage == Storage::Bytes) {
+  if (column.storage == StorageType::Bytes) {
     const bool is_text = column.type.id == TypeId::String;
     metrics.lower->resize(shorten_lower_bound(*metrics.lower, mode.bound_length, is_text).size());
     metrics.upper = shorten_upper_bound(*metrics.upper, mode.bound_length, is_text);

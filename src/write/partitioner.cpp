@@ -33,7 +33,7 @@ WordKey key_of_float(Float value) {
   return {std::isnan(value) ? ~uint64_t{0} : std::bit_cast<uint64_t>(double{value})};
 }
 
-Groups group_equal_values(Storage storage, const ShreddedColumn& column) {
+Groups group_equal_values(StorageType storage, const ShreddedColumn& column) {
   const auto by_word = [&]<typename T>(const T* values) {
     return group_by<WordKey>(column, [values](int32_t row) {
       if constexpr (std::is_floating_point_v<T>) {
@@ -44,11 +44,11 @@ Groups group_equal_values(Storage storage, const ShreddedColumn& column) {
     });
   };
   switch (storage) {
-    case Storage::Boolean: return by_word(column.values_as<uint8_t>());
-    case Storage::Int32: return by_word(column.values_as<uint32_t>());
-    case Storage::Int64: return by_word(column.values_as<uint64_t>());
-    case Storage::Float: return by_word(column.values_as<float>());
-    case Storage::Double: return by_word(column.values_as<double>());
+    case StorageType::Boolean: return by_word(column.values_as<uint8_t>());
+    case StorageType::Int32: return by_word(column.values_as<uint32_t>());
+    case StorageType::Int64: return by_word(column.values_as<uint64_t>());
+    case StorageType::Float: return by_word(column.values_as<float>());
+    case StorageType::Double: return by_word(column.values_as<double>());
     default:
       return group_by<BytesKey>(column, [&](int32_t row) { return BytesKey(column.value(row)); });
   }

@@ -60,6 +60,7 @@ void check_row_properties(const Properties& properties) {
     merges_on_read(properties, command);
     is_serializable(properties, command);
   }
+  bool_property(properties, kKeyIsEnforced, false);
   has_deletes_per_file(properties);
   delete_file_bytes(properties);
 }

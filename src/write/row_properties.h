@@ -10,6 +10,8 @@
 
 namespace serac {
 
+inline constexpr const char* kKeyIsEnforced = "serac.primary-key.enforced";
+
 bool merges_on_read(const Properties& properties, std::string_view command);
 bool is_serializable(const Properties& properties, std::string_view command);
 

@@ -29,12 +29,13 @@ char* put_string(std::string_view value, char* out) {
 
 char* put_value(const StoredColumn& column, std::string_view value, char* out) {
   switch (column.storage) {
-    case Storage::Int32:
-    case Storage::Float: return put_number<uint32_t>(value, column.storage == Storage::Float, out);
-    case Storage::Int64:
-    case Storage::Double:
-      return put_number<uint64_t>(value, column.storage == Storage::Double, out);
-    case Storage::Bytes: return put_string(value, out);
+    case StorageType::Int32:
+    case StorageType::Float:
+      return put_number<uint32_t>(value, column.storage == StorageType::Float, out);
+    case StorageType::Int64:
+    case StorageType::Double:
+      return put_number<uint64_t>(value, column.storage == StorageType::Double, out);
+    case StorageType::Bytes: return put_string(value, out);
     default:
       std::ranges::copy(value, out);
       if (column.type.id == TypeId::Decimal) *out ^= '\x80';

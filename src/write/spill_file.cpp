@@ -142,21 +142,26 @@ void SpillFile::open() {
   if (descriptor_ < 0 || ::unlink(path.c_str()) != 0) fail_with(errno);
 }
 
-void SpillFile::take(Extent extent, char* out) {
+void SpillFile::read(Extent extent, char* out) const {
   for (int64_t done = 0; done < extent.bytes;) {
     const ssize_t count =
         ::pread(descriptor_, out + done, extent.bytes - done, extent.offset + done);
     if (count == 0 || (count < 0 && errno != EINTR)) fail_with(count == 0 ? EIO : errno);
     done += std::max<ssize_t>(count, 0);
   }
+}
+
+void SpillFile::discard([[maybe_unused]] Extent extent) const {
 #ifdef FALLOC_FL_PUNCH_HOLE
   // Where this fails, the space is only freed later.
-  constexpr int64_t kWorthFreeing = 256 << 10;
-  if (extent.bytes >= kWorthFreeing) {
-    ::fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, extent.offset,
-                extent.bytes);
-  }
+  ::fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, extent.offset, extent.bytes);
 #endif
+}
+
+void SpillFile::take(Extent extent, char* out) {
+  constexpr int64_t kWorthFreeing = 256 << 10;
+  read(extent, out);
+  if (extent.bytes >= kWorthFreeing) discard(extent);
 }
 
 void SpillFile::fail_with(int error) const {

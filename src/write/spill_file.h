@@ -27,6 +27,9 @@ class SpillFile {
 
   Extent put(std::string_view bytes);
   std::string take(Extent extent);
+  /// Reads any part of what was put in, and leaves it there until it is discarded.
+  void read(Extent extent, char* out) const;
+  void discard(Extent extent) const;
 
   Extent put_rows(std::span<const ShreddedRows> pieces);
   std::vector<ShreddedRows> take_rows(Extent extent);

@@ -213,14 +213,15 @@ TEST_P(Changes, RefuseFilesWhosePartitionCannotBeWrittenAgain) {
   EXPECT_EQ(lines_of(future), (Lines{"1 7", "2 7"}));
 }
 
-TEST_P(Changes, UpsertUpdatesEveryMatchAndInsertsTheRest) {
+TEST_P(Changes, UpsertLeavesOneRowForEachKeyThatItIsGiven) {
   create("id long, v string");
   append(R"([[0, "a"], [1, "a"], [2, "a"], [2, "b"], [null, "n"]])");
   const WriteResult result =
       table().upsert(rows_of("v string, id int", R"([["x", 2], ["y", 7], ["z", 0]])"), {"id"});
-  EXPECT_EQ(result.updated, 3);
+  EXPECT_EQ(result.updated, 2);
+  EXPECT_EQ(result.deleted, 1);
   EXPECT_EQ(result.inserted, 1);
-  EXPECT_EQ(lines(), (Lines{"0 z", "1 a", "2 x", "2 x", "7 y", "null n"}));
+  EXPECT_EQ(lines(), (Lines{"0 z", "1 a", "2 x", "7 y", "null n"}));
 }
 
 using Upsert = ChangingTable;
@@ -240,8 +241,8 @@ TEST_F(Upsert, TakesCompoundNestedAndIdentifierKeys) {
   schema = table().schema();
   schema.identifier_field_ids = {1};
   change_metadata({update::AddSchema{schema}, update::SetCurrentSchema()});
-  EXPECT_EQ(table().upsert(rows(R"([["x", ["", 1], 5]])")).updated, 2);
-  EXPECT_EQ(sorted_lines_of(table(), values), (Lines{"3", "5", "5"}));
+  EXPECT_EQ(table().upsert(rows(R"([["x", ["", 1], 5]])")).updated, 1);
+  EXPECT_EQ(sorted_lines_of(table(), values), (Lines{"3", "5"}));
 }
 
 TEST_F(Upsert, RefusesDoubtfulRows) {

@@ -107,9 +107,9 @@ class ChunkEncoder {
     }
     if (layout.dictionary_coded_pages > 0) add_dictionary_page();
 
-    if (column_.storage == Storage::Bytes) layout.value_bytes = bytes_of_present_values(rows);
+    if (column_.storage == StorageType::Bytes) layout.value_bytes = bytes_of_present_values(rows);
     if (options_.statistics) layout.column_index = encode_column_index(column_, summaries);
-    if (options_.bloom_filter && column_.storage != Storage::Boolean) {
+    if (options_.bloom_filter && column_.storage != StorageType::Boolean) {
       const int64_t most_distinct = use_dictionary_
                                         ? static_cast<int64_t>(values_->dictionary_size())
                                         : layout.summary.entries - layout.summary.nulls;
@@ -121,7 +121,7 @@ class ChunkEncoder {
 
  private:
   bool dictionary_pays(std::span<const ShreddedColumn> rows) {
-    if (options_.dictionary_bytes == 0 || column_.storage == Storage::Boolean) return false;
+    if (options_.dictionary_bytes == 0 || column_.storage == StorageType::Boolean) return false;
     const Variety variety = values_->estimate_variety(rows, kThinSample);
     if (variety.values == 0 || variety.dictionary_bytes > options_.dictionary_bytes) return false;
     const double share = variety.distinct / variety.values;

@@ -27,7 +27,7 @@ struct Bounds {
 
 /// Long values are shortened, and a zero gets the sign that Parquet asks for.
 Bounds parquet_bounds(const StoredColumn& column, const ValueSummary& summary) {
-  if (column.storage == Storage::Bytes) {
+  if (column.storage == StorageType::Bytes) {
     const bool is_text = column.type.id == TypeId::String;
     const auto& min = std::get<std::string>(summary.min);
     const auto& max = std::get<std::string>(summary.max);

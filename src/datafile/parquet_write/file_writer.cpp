@@ -163,7 +163,7 @@ void ParquetFileWriter::write_chunk_metadata(size_t column, const PlacedChunk& c
   write_page_counts(layout, out);
   write_extent(14, chunk.bloom_filter);
   // By this a reader knows how far a dictionary's values will grow.
-  if (stored.storage == Storage::Bytes) out.begin_struct(16).i64(1, layout.value_bytes).end();
+  if (stored.storage == StorageType::Bytes) out.begin_struct(16).i64(1, layout.value_bytes).end();
   out.end();
   write_extent(4, chunk.offset_index);
   write_extent(6, chunk.column_index);

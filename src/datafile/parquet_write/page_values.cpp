@@ -142,7 +142,7 @@ class NumberEncoder final : public ValueEncoder {
   void summarise(std::span<const T> values, ValueSummary& summary) const {
     T min = kMax;
     T max = kMin;
-    if (column_.storage == Storage::Float || column_.storage == Storage::Double) {
+    if (column_.storage == StorageType::Float || column_.storage == StorageType::Double) {
       const auto infinity = static_cast<T>(sizeof(T) == 4 ? 0x7f800000 : 0x7ff0000000000000);
       int64_t nans = 0;
       for (const T bits : values) {
@@ -305,11 +305,11 @@ class BytesEncoder final : public ValueEncoder {
 
 std::unique_ptr<ValueEncoder> make_value_encoder(const StoredColumn& column) {
   switch (column.storage) {
-    case Storage::Boolean: return std::make_unique<NumberEncoder<int8_t>>(column);
-    case Storage::Int32:
-    case Storage::Float: return std::make_unique<NumberEncoder<int32_t>>(column);
-    case Storage::Int64:
-    case Storage::Double: return std::make_unique<NumberEncoder<int64_t>>(column);
+    case StorageType::Boolean: return std::make_unique<NumberEncoder<int8_t>>(column);
+    case StorageType::Int32:
+    case StorageType::Float: return std::make_unique<NumberEncoder<int32_t>>(column);
+    case StorageType::Int64:
+    case StorageType::Double: return std::make_unique<NumberEncoder<int64_t>>(column);
     default: return std::make_unique<BytesEncoder>(column);
   }
 }

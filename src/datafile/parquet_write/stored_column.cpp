@@ -104,7 +104,7 @@ size_t write_field(const Field& field, ThriftWriter& out) {
   if (!is_nested(type.id)) {
     const StoredColumn column = stored_as(type);
     out.enumerator(1, column.storage);
-    if (column.storage == Storage::Fixed) out.i32(2, column.width);
+    if (column.storage == StorageType::Fixed) out.i32(2, column.width);
   }
   out.enumerator(3, field.required ? Repetition::Required : Repetition::Optional);
   out.bytes(4, field.name);
@@ -129,21 +129,21 @@ size_t write_field(const Field& field, ThriftWriter& out) {
 
 StoredColumn stored_as(const Type& type) {
   switch (type.id) {
-    case TypeId::Boolean: return {type, Storage::Boolean, 1};
+    case TypeId::Boolean: return {type, StorageType::Boolean, 1};
     case TypeId::Unknown:
     case TypeId::Int:
-    case TypeId::Date: return {type, Storage::Int32, 4};
-    case TypeId::Float: return {type, Storage::Float, 4};
-    case TypeId::Double: return {type, Storage::Double, 8};
+    case TypeId::Date: return {type, StorageType::Int32, 4};
+    case TypeId::Float: return {type, StorageType::Float, 4};
+    case TypeId::Double: return {type, StorageType::Double, 8};
     case TypeId::String:
-    case TypeId::Binary: return {type, Storage::Bytes, 0};
-    case TypeId::Uuid: return {type, Storage::Fixed, 16};
-    case TypeId::Fixed: return {type, Storage::Fixed, type.length};
+    case TypeId::Binary: return {type, StorageType::Bytes, 0};
+    case TypeId::Uuid: return {type, StorageType::Fixed, 16};
+    case TypeId::Fixed: return {type, StorageType::Fixed, type.length};
     case TypeId::Decimal:
-      if (type.precision <= 9) return {type, Storage::Int32, 4};
-      if (type.precision <= 18) return {type, Storage::Int64, 8};
-      return {type, Storage::Fixed, decimal_width(type.precision)};
-    default: return {type, Storage::Int64, 8};
+      if (type.precision <= 9) return {type, StorageType::Int32, 4};
+      if (type.precision <= 18) return {type, StorageType::Int64, 8};
+      return {type, StorageType::Fixed, decimal_width(type.precision)};
+    default: return {type, StorageType::Int64, 8};
   }
 }
 
@@ -177,11 +177,11 @@ Value from_stored(const StoredColumn& column, std::string_view bytes) {
     return is_decimal ? Value(Int128{value}) : Value(value);
   };
   switch (column.storage) {
-    case Storage::Boolean: return int64_t{bytes[0] != 0};
-    case Storage::Int32: return integer(load_little_endian<int32_t>(bytes.data()));
-    case Storage::Int64: return integer(load_little_endian<int64_t>(bytes.data()));
-    case Storage::Float: return double{load_little_endian<float>(bytes.data())};
-    case Storage::Double: return load_little_endian<double>(bytes.data());
+    case StorageType::Boolean: return int64_t{bytes[0] != 0};
+    case StorageType::Int32: return integer(load_little_endian<int32_t>(bytes.data()));
+    case StorageType::Int64: return integer(load_little_endian<int64_t>(bytes.data()));
+    case StorageType::Float: return double{load_little_endian<float>(bytes.data())};
+    case StorageType::Double: return load_little_endian<double>(bytes.data());
     default: return is_decimal ? Value(decimal_from_bytes(bytes)) : Value(std::string(bytes));
   }
 }
@@ -189,7 +189,7 @@ Value from_stored(const StoredColumn& column, std::string_view bytes) {
 std::string to_stored(const StoredColumn& column, const Value& value) {
   if (column.type.id != TypeId::Decimal) return to_bound(column.type, value);
   std::string bytes = decimal_to_bytes(std::get<Int128>(value), column.width);
-  if (column.storage != Storage::Fixed) std::ranges::reverse(bytes);
+  if (column.storage != StorageType::Fixed) std::ranges::reverse(bytes);
   return bytes;
 }
 

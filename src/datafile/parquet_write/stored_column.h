@@ -13,7 +13,7 @@ namespace serac {
 class ThriftWriter;
 
 /// Parquet's physical types, by their numbers.
-enum class Storage : uint8_t {
+enum class StorageType : uint8_t {
   Boolean = 0,
   Int32 = 1,
   Int64 = 2,
@@ -26,8 +26,8 @@ enum class Storage : uint8_t {
 /// A primitive field, as a column of a Parquet file.
 struct StoredColumn {
   Type type;
-  Storage storage = Storage::Int32;
-  /// The bytes of one value in memory. 0 for Storage::Bytes.
+  StorageType storage = StorageType::Int32;
+  /// The bytes of one value in memory. 0 for StorageType::Bytes.
   int32_t width = 0;
   int32_t field_id = -1;
   std::vector<std::string> path{};

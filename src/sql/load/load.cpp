@@ -14,7 +14,6 @@
 #include "commit/table_transaction.h"
 #include "sql/catalog/table_parts.h"
 #include "sql/insert/batch_builder.h"
-#include "sql/load/agreement.h"
 #include "sql/load/parquet_files.h"
 #include "sql/load/parquet_types.h"
 #include "sql/load/text_files.h"
@@ -22,6 +21,7 @@
 #include "sql/names.h"
 #include "sql/session_state.h"
 #include "table/internals.h"
+#include "text/given_types.h"
 #include "write/table_writer.h"
 
 namespace serac::sql {
@@ -33,16 +33,11 @@ constexpr int kMaxMergeAttempts = 20;
 
 void check_options(const LoadOptions& options) {
   if (options.files.empty()) fail(ErrorKind::Invalid, "there are no files to load");
-  if (options.text.header_line.value_or(0) < 0) {
-    fail(ErrorKind::Invalid, "--header-line takes a line's number, or 0 for no header");
-  }
-  const auto delimiter = static_cast<unsigned char>(options.text.delimiter.value_or(','));
-  if (delimiter == '"' || delimiter == '\r' || delimiter == '\n' || delimiter >= 0x80) {
-    fail(ErrorKind::Invalid, "--delimiter takes an ASCII character that is no quote or line end");
-  }
+  text::check_text_options(options.text);
 }
 
-void apply_types(std::vector<Field>& fields, const GivenTypes& types, const std::string& prefix) {
+void apply_types(std::vector<Field>& fields, const text::GivenTypes& types,
+                 const std::string& prefix) {
   for (Field& field : fields) {
     const std::string path = prefix + text::fold_case(field.name);
     const auto given = types.find(path);
@@ -70,7 +65,7 @@ class Loader {
          const std::vector<text::SourceFile>& text)
       : engine_(engine),
         options_(options),
-        types_(parse_types(options.types)),
+        types_(text::parse_types(options.types)),
         parquet_(engine, parquet),
         text_(text) {
     for (const auto* files : {&parquet, &text}) {
@@ -88,7 +83,7 @@ class Loader {
     check_agrees(
         table, options_.partition_by.empty() ? std::nullopt : std::optional(options_.partition_by),
         options_.sort_by, options_.properties);
-    if (!merges) check_types(schema.fields, types_);
+    if (!merges) text::check_types(schema.fields, types_);
     TextFiles text(
         engine_, text_,
         {.options = options_.text,
@@ -97,7 +92,7 @@ class Loader {
          .nanosecond_types = nanoseconds,
          .types = types_});
     return write(text, &destination, [&] {
-      check_types(text.fields(), types_);
+      text::check_types(text.fields(), types_);
       TableTransaction transaction(engine_.catalog(), table);
       std::vector<Alteration> growth = growth_of(schema.fields, text.fields());
       if (!growth.empty()) alter_table(transaction, std::move(growth));
@@ -119,7 +114,7 @@ class Loader {
     if (text.fields().empty()) fail(ErrorKind::Invalid, "'{}' has no columns", options_.files[0]);
     std::optional<BorrowedNamespace> space;
     const LoadResult result = write(text, nullptr, [&] {
-      check_types(text.fields(), types_);
+      text::check_types(text.fields(), types_);
       if (!space) space.emplace(*engine_.catalog(), id.space);
       return TableTransaction::create(
           engine_.catalog(), id, {text.fields()},
@@ -193,7 +188,7 @@ class Loader {
 
   Engine& engine_;
   const LoadOptions& options_;
-  GivenTypes types_;
+  text::GivenTypes types_;
   ParquetFiles parquet_;
   std::vector<text::SourceFile> text_;
   std::set<std::string> folder_columns_;

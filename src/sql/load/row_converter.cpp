@@ -73,21 +73,6 @@ std::optional<duckdb::Value> default_of(const Field& field) {
   return value.GetValue(0);
 }
 
-auto children_of(const JsonNode& parent) {
-  struct Iterator {
-    const JsonNode* node;
-    const JsonNode& operator*() const { return *node; }
-    void operator++() { node = node->next_sibling(); }
-    bool operator==(const Iterator&) const = default;
-  };
-  struct Range {
-    const JsonNode& parent;
-    Iterator begin() const { return {parent.first_child()}; }
-    Iterator end() const { return {parent.next_sibling()}; }
-  };
-  return Range{parent};
-}
-
 }  // namespace
 
 struct RowConverter::Column {

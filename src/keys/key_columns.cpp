@@ -1,4 +1,4 @@
-#include "modify/key_columns.h"
+#include "keys/key_columns.h"
 
 #include <arrow/type.h>
 

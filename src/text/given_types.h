@@ -4,11 +4,12 @@
 #include <span>
 #include <string>
 
-#include "serac/load.h"
+#include "serac/properties.h"
+#include "serac/schema.h"
 
 // Options are never ignored: those that cannot take effect must be true already.
 
-namespace serac::sql {
+namespace serac::text {
 
 /// LoadOptions::types, by folded name.
 using GivenTypes = std::map<std::string, Type, std::less<>>;
@@ -17,4 +18,4 @@ GivenTypes parse_types(const Properties& types);
 /// Throws unless each of the types is that of a column.
 void check_types(std::span<const Field> fields, const GivenTypes& types);
 
-}  // namespace serac::sql
+}  // namespace serac::text

@@ -1,16 +1,16 @@
-#include "sql/load/agreement.h"
+#include "text/given_types.h"
 
 #include "base/error.h"
 #include "spec/schema.h"
 #include "text/decoder.h"
 
-namespace serac::sql {
+namespace serac::text {
 
 GivenTypes parse_types(const Properties& types) {
   GivenTypes parsed;
   for (const auto& [column, type] : types) {
     try {
-      parsed.emplace(text::fold_case(column), Type::parse(type));
+      parsed.emplace(fold_case(column), Type::parse(type));
     } catch (const Error&) {
       rethrow_in("--type", column + "=" + type, ErrorKind::Invalid);
     }
@@ -21,7 +21,7 @@ GivenTypes parse_types(const Properties& types) {
 void check_types(std::span<const Field> fields, const GivenTypes& types) {
   GivenTypes unused = types;
   for_each_field(fields, [&](std::span<const Field* const> path) {
-    const auto given = unused.extract(text::fold_case(full_name(path)));
+    const auto given = unused.extract(fold_case(full_name(path)));
     const std::string actual = given ? path.back()->type.to_string() : "";
     if (!given || given.mapped().to_string() == actual) return;
     fail(ErrorKind::Invalid, "--type gives column '{}' the type {}, but the table's is {}",
@@ -31,4 +31,4 @@ void check_types(std::span<const Field> fields, const GivenTypes& types) {
   fail(ErrorKind::Invalid, "--type names '{}', which is not a column", unused.begin()->first);
 }
 
-}  // namespace serac::sql
+}  // namespace serac::text

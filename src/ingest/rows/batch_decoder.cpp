@@ -1,0 +1,301 @@
+#include "ingest/rows/batch_decoder.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <atomic>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include "base/error.h"
+#include "base/lexer.h"
+#include "base/properties.h"
+#include "base/text.h"
+#include "spec/evolution.h"
+#include "spec/schema.h"
+#include "text/decoder.h"
+#include "text/given_types.h"
+
+namespace serac::ingestion {
+namespace {
+
+/// One clock that is far ahead must not make the table look complete for good.
+constexpr int64_t kFurthestAheadMicros = kMicrosPerDay;
+
+Schema numbered(std::vector<Field> fields) {
+  int32_t last_id = 0;
+  return with_fresh_ids({std::move(fields)}, last_id);
+}
+
+std::optional<int32_t> id_of_column(const Schema& schema, const std::string& name,
+                                    std::string_view flag, bool throws) {
+  if (const Field* column = text::match_field(schema.fields, name)) return column->id;
+  try {
+    return field_ids_named(schema, {&name, 1})[0];
+  } catch (const Error&) {
+    if (!throws) return std::nullopt;
+  }
+  std::vector<std::string> columns;
+  for (const Field& field : schema.fields | std::views::take(30)) columns.push_back(field.name);
+  fail(ErrorKind::Invalid, "{} names '{}', which is not among the columns: {}", flag, name,
+       join(columns, ", "));
+}
+
+void widen(std::vector<Field>& fields, const std::map<int32_t, Type>& wider) {
+  for (Field& field : fields) {
+    const auto found = wider.find(field.id);
+    if (found != wider.end() && is_widening(field.type, found->second)) field.type = found->second;
+    widen(field.type.fields, wider);
+  }
+}
+
+/// What one chunk gave.
+struct DecodedChunk {
+  std::shared_ptr<arrow::RecordBatch> rows;
+  std::vector<uint8_t> is_delete;
+  std::vector<Rejection> rejections;
+  std::map<int32_t, int64_t> event_times;
+  std::map<int32_t, Type> wider;
+  std::vector<std::pair<ShapePtr, const Type*>> declarations;
+};
+
+DecodedBatch joined(const Batch& batch, Schema schema, Roles roles,
+                    std::span<DecodedChunk> chunks) {
+  DecodedBatch all{std::move(schema), std::move(roles)};
+  int64_t first = 0;
+  for (size_t number = 0; number < chunks.size(); ++number) {
+    DecodedChunk& chunk = chunks[number];
+    if (chunk.rows->num_rows() > 0) all.rows.push_back(std::move(chunk.rows));
+    all.is_delete.insert(all.is_delete.end(), chunk.is_delete.begin(), chunk.is_delete.end());
+    for (Rejection& rejection : chunk.rejections) {
+      rejection.place += first;
+      all.rejections.push_back(std::move(rejection));
+    }
+    for (const auto& [partition, time] : chunk.event_times) {
+      int64_t& latest = all.event_times.try_emplace(partition, time).first->second;
+      latest = std::max(latest, time);
+    }
+    first += std::ssize(batch.chunks[number].records);
+  }
+  return all;
+}
+
+}  // namespace
+
+struct BatchDecoder::Pass {
+  std::vector<DecodedChunk> chunks;
+  /// Whether it met a new field or spelling, and so stopped.
+  bool gave_up = false;
+};
+
+BatchDecoder::BatchDecoder(const IngestOptions& options, Runtime& runtime, const SourceName& source)
+    : options_(options),
+      runtime_(runtime),
+      readings_(parse_readings(options.read_as)),
+      growth_{options, source.shown, source.kind == SourceName::Kind::Topic,
+              text::parse_types(options.types)},
+      schemas_(options, runtime) {
+  for (const auto& [path, reading] : readings_) growth_.types.emplace(path, reading.default_type());
+}
+
+void BatchDecoder::check_suits(const TableMetadata& table) const {
+  const Schema& schema = table.schema();
+  text::GivenTypes of_columns;
+  const text::GivenTypes given = text::parse_types(options_.types);
+  for_each_field(schema.fields, [&](std::span<const Field* const> path) {
+    const auto type = given.find(text::fold_case(full_name(path)));
+    // The job itself may have widened the column, or added to it.
+    if (type == given.end() || is_widening(type->second, path.back()->type)) return;
+    if (!is_nested(type->second.id) || type->second.id != path.back()->type.id)
+      of_columns.insert(*type);
+  });
+  text::check_types(schema.fields, of_columns);
+  if (options_.key.empty() || schema.identifier_field_ids.empty()) return;
+  std::set<int32_t> key;
+  for (const std::string& name : options_.key)
+    key.insert(*id_of_column(schema, name, "--key", true));
+  if (key != std::set(schema.identifier_field_ids.begin(), schema.identifier_field_ids.end())) {
+    fail(ErrorKind::Invalid, "--key {} disagrees with the table's identifier fields; leave it out",
+         join(options_.key, ","));
+  }
+}
+
+std::vector<std::string> BatchDecoder::columns_not_seen(const Schema& schema) const {
+  text::GivenTypes unseen = growth_.types;
+  for_each_field(schema.fields, [&](std::span<const Field* const> path) {
+    unseen.erase(text::fold_case(full_name(path)));
+  });
+  std::vector<std::string> names;
+  for (const auto& [name, type] : unseen) names.push_back(name);
+  return names;
+}
+
+Encodings BatchDecoder::encodings_of(const Batch& batch, const TableMetadata* table) {
+  Encodings encodings{.form = batch.form, .schemas = &schemas_};
+  if (!batch.form.avro_schema.empty())
+    encodings.file_shape = shape_of_avro_schema(batch.form.avro_schema);
+  if (batch.form.format != InputFormat::Csv || batch.form.csv) return encodings;
+  text::CsvLayout& layout = encodings.form.csv.emplace();
+  layout.dialect.delimiter = options_.text.delimiter.value_or(',');
+  layout.names = options_.columns;
+  if (!layout.names.empty()) return encodings;
+  if (table == nullptr) fail(ErrorKind::Invalid, "CSV in a topic has no header: pass --columns");
+  for (const Field& column : table->schema().fields) layout.names.push_back(column.name);
+  return encodings;
+}
+
+std::vector<std::string> BatchDecoder::key_names(const Batch& batch, const Encodings& encodings,
+                                                 const TableMetadata* table) {
+  std::vector<std::string> names;
+  for (const int32_t id :
+       table != nullptr ? table->schema().identifier_field_ids : std::vector<int32_t>()) {
+    std::vector<std::string> parts;
+    for (const Field* field : path_to_field(table->schema().fields, id))
+      parts.push_back(field->name);
+    names.push_back(parts.size() == 1 ? parts[0] : dotted_name(parts));
+  }
+  if (names.empty()) names = options_.key;
+  if (!names.empty() || batch.form.format != InputFormat::Debezium) return names;
+  ChangeReader reader(encodings, options_, {});
+  for (const Chunk& chunk : batch.chunks) {
+    for (auto record = chunk.records.begin(); message_key_.empty() && record != chunk.records.end();
+         ++record) {
+      try {
+        message_key_ = reader.key_names(*record);
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::Invalid) throw;
+      }
+    }
+  }
+  if (message_key_.empty())
+    fail(ErrorKind::Invalid, "Debezium's messages have no key here: pass --key");
+  return message_key_;
+}
+
+std::optional<Roles> BatchDecoder::find_roles(const Schema& schema,
+                                              std::span<const std::string> key, bool throws) const {
+  Roles roles;
+  for (const std::string& name : key) {
+    const std::optional<int32_t> id = id_of_column(schema, name, "--key", throws);
+    if (!id) return std::nullopt;
+    if (!std::ranges::contains(roles.key, *id)) roles.key.push_back(*id);
+  }
+  if (!options_.order_by.empty()) {
+    roles.order = id_of_column(schema, order_column_of(options_), "--order-by", throws);
+    if (!roles.order) return std::nullopt;
+  }
+  if (options_.watermark.empty()) return roles;
+  roles.event_time = id_of_column(schema, options_.watermark, "--watermark", throws);
+  if (!roles.event_time) return std::nullopt;
+  const Type& type = find_field(schema.fields, *roles.event_time)->type;
+  if (type.id == TypeId::Date || is_timestamp(type.id)) return roles;
+  fail(ErrorKind::Invalid,
+       "--watermark takes a date or a timestamp, and {0} is of type {1}; for a new column of "
+       "numbers, pass --read-as {0}=millis or another unit",
+       options_.watermark, type.to_string());
+}
+
+BatchDecoder::Pass BatchDecoder::run_pass(const Batch& batch, const Encodings& encodings,
+                                          std::span<const std::string> key, const Schema& schema,
+                                          const Roles& roles, bool gives_up) const {
+  const Field row{.name = "", .type = {.id = TypeId::Struct, .fields = schema.fields}};
+  const FieldPlan plan = plan_row(row, {options_, readings_, spellings_, roles});
+  const int64_t latest_time = runtime_.now_ms() * 1000 + kFurthestAheadMicros;
+  Pass pass{std::vector<DecodedChunk>(batch.chunks.size())};
+  std::atomic<bool> gave_up = false;
+  runtime_.pool.for_each(batch.chunks.size(), [&](size_t number) {
+    DecodedChunk& out = pass.chunks[number];
+    ChangeReader reader(encodings, options_, key);
+    RowBuilder builder(plan, options_, batch.form.format);
+    const auto add = [&](const Record& record) {
+      for (const RowChange& change : reader.read(record)) {
+        const bool declares = reader.shape() != nullptr;
+        if (declares && !change.is_delete &&
+            (out.declarations.empty() || out.declarations.back().first != reader.shape())) {
+          out.declarations.emplace_back(reader.shape(), reader.declared_type());
+        }
+        builder.add(change, declares);
+        out.is_delete.push_back(change.is_delete ? 1 : 0);
+        if (const auto time = builder.event_time(); time && *time <= latest_time) {
+          int64_t& latest = out.event_times.try_emplace(record.partition, *time).first->second;
+          latest = std::max(latest, *time);
+        }
+      }
+    };
+    const std::vector<Record>& records = batch.chunks[number].records;
+    for (size_t at = 0; at < records.size() && !gave_up.load(std::memory_order_relaxed); ++at) {
+      const size_t rows = builder.size();
+      Misfit misfit;
+      try {
+        add(records[at]);
+        continue;
+      } catch (Misfit& thrown) {
+        misfit = std::move(thrown);
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::Invalid) throw;
+        misfit.reason = error.what();
+      }
+      builder.cut_to(rows);
+      out.is_delete.resize(rows);
+      const bool is_new = misfit.kind == Misfit::Kind::NewField;
+      const bool is_narrow = misfit.kind == Misfit::Kind::TooNarrow;
+      if (gives_up && (is_new || (misfit.kind == Misfit::Kind::Misspelt && !growth_.is_topic)))
+        gave_up = true;
+      if (is_narrow) out.wider[misfit.field_id] = misfit.wider;
+      out.rejections.emplace_back(&records[at], at, std::move(misfit.reason),
+                                  (is_new || is_narrow) && !options_.evolves_schema);
+    }
+    out.rows = builder.finish();
+  });
+  pass.gave_up = gave_up;
+  return pass;
+}
+
+DecodedBatch BatchDecoder::decode(const Batch& batch, const TableMetadata* table) {
+  const Encodings encodings = encodings_of(batch, table);
+  const std::vector<std::string> key = key_names(batch, encodings, table);
+  if (key.empty() && (!options_.order_by.empty() || options_.writes_equality_deletes)) {
+    fail(ErrorKind::Invalid, "--order-by and --equality-deletes need a key: pass --key");
+  }
+  const bool grows = table == nullptr || options_.evolves_schema;
+  growth_.has_nanoseconds =
+      (table != nullptr ? table->format_version
+                        : integer_property(options_.properties, "format-version", 0)) >= 3;
+  Schema schema = numbered(table != nullptr ? table->schema().fields : std::vector<Field>());
+  bool has_surveyed = false;
+  const auto survey = [&] {
+    std::vector<Field> fields = schema.fields;
+    ChangeReader reader(encodings, options_, key);
+    grow_by_records(fields, spellings_, batch, encodings.form, reader, growth_);
+    const std::string order = order_column_of(options_);
+    if (order != options_.order_by && !fields.empty() && !text::match_field(fields, order)) {
+      fields.push_back({order, Type{TypeId::Long}});
+    }
+    if (grows) schema = numbered(std::move(fields));
+    has_surveyed = true;
+  };
+  const bool needs_spellings = encodings.form.csv && !growth_.is_topic && spellings_.empty();
+  if (table == nullptr || needs_spellings || !find_roles(schema, key, false)) survey();
+  while (true) {
+    // Without a column there is no row, but bad records still have to be found.
+    const Roles roles = schema.fields.empty() ? Roles() : *find_roles(schema, key, true);
+    Pass pass = run_pass(batch, encodings, key, schema, roles, !has_surveyed);
+    if (pass.gave_up) {
+      survey();
+      continue;
+    }
+    std::vector<Field> fields = schema.fields;
+    for (const DecodedChunk& chunk : pass.chunks) {
+      widen(fields, chunk.wider);
+      for (const auto& [shape, declared] : chunk.declarations) {
+        if (declared != nullptr) grow_by_declaration(fields, *declared, growth_);
+      }
+    }
+    if (!grows || fields == schema.fields)
+      return joined(batch, std::move(schema), roles, pass.chunks);
+    schema = numbered(std::move(fields));
+  }
+}
+
+}  // namespace serac::ingestion

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ingest/format/change_reader.h"
+#include "ingest/rows/row_plan.h"
+#include "text/survey.h"
+
+namespace serac::ingestion {
+
+/// What a batch's columns are worked out from.
+struct GrowthRules {
+  const IngestOptions& options;
+  /// For messages.
+  std::string source_name;
+  bool is_topic = false;
+  /// Of new columns, by folded dotted name.
+  std::map<std::string, Type, std::less<>> types{};
+  bool has_nanoseconds = false;
+};
+
+/// Adds the declared fields that `fields` lack, and widens those that are declared wider.
+void grow_by_declaration(std::vector<Field>& fields, const Type& declared,
+                         const GrowthRules& rules);
+
+/// Adds the fields that the records show, by their values or their declarations, and notes how
+/// they spell numbers and dates.
+void grow_by_records(std::vector<Field>& fields, Spellings& spellings, const Batch& batch,
+                     const Form& form, ChangeReader& reader, const GrowthRules& rules);
+
+}  // namespace serac::ingestion

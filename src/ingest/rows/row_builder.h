@@ -1,0 +1,80 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ingest/format/change_reader.h"
+#include "ingest/rows/column_buffer.h"
+#include "ingest/rows/row_plan.h"
+
+namespace serac::ingestion {
+
+/// Why a row does not go into the table.
+struct Misfit {
+  enum class Kind : uint8_t {
+    Bad,
+    NewField,
+    /// The field `field_id` would hold it if it had the type `wider`.
+    TooNarrow,
+    /// It may be a number or a date in another spelling.
+    Misspelt,
+  };
+
+  Kind kind = Kind::Bad;
+  std::string reason{};
+  int32_t field_id = -1;
+  Type wider{};
+};
+
+/// Whether it is null, or nothing but empty objects and arrays and nulls. A field that has had no
+/// other value has no type yet, and so no column.
+bool says_nothing(const text::JsonNode& value);
+
+/// Makes Arrow rows of JSON. Not thread-safe.
+class RowBuilder {
+ public:
+  /// The first two must outlive this.
+  RowBuilder(const FieldPlan& plan, const IngestOptions& options, InputFormat format);
+
+  /// Throws a Misfit, after which cut_to() must be called. Where the record `declares` its types,
+  /// its values are as Shape writes them.
+  void add(const RowChange& change, bool declares);
+  size_t size() const { return rows_.size(); }
+  void cut_to(size_t size);
+  /// Of the last row, in microseconds.
+  std::optional<int64_t> event_time() const { return event_time_; }
+
+  std::shared_ptr<arrow::RecordBatch> finish() { return rows_.finish_rows(); }
+
+ private:
+  using Node = text::JsonNode;
+  void put(const FieldPlan& plan, const Node& value, ColumnBuffer& out);
+  void put_null(const FieldPlan& plan, ColumnBuffer& out) const;
+  void put_fields(const FieldPlan& plan, const Node& object, const Node* order, ColumnBuffer& out);
+  std::optional<size_t> place_of(const FieldPlan& parent, const Node& member) const;
+  void put_items(const FieldPlan& plan, const Node& container, ColumnBuffer& out);
+  void put_json_in_text(const FieldPlan& plan, std::string_view text, ColumnBuffer& out);
+  void put_primitive(const FieldPlan& plan, std::string_view text, bool is_quoted,
+                     ColumnBuffer& out);
+  void read_primitive(const FieldPlan& plan, std::string_view text, bool is_quoted);
+  [[noreturn]] void refuse_value(const FieldPlan& plan, std::string_view text) const;
+
+  const FieldPlan& plan_;
+  const std::vector<std::string>& nulls_;
+  const InputFormat format_;
+  ColumnBuffer rows_;
+  bool is_delete_ = false;
+  bool is_bare_debezium_ = false;
+  bool declares_ = false;
+  std::optional<int64_t> event_time_;
+  Value value_;
+  /// For each struct that is being filled, which of its fields were given.
+  std::vector<uint8_t> given_;
+};
+
+}  // namespace serac::ingestion

@@ -1,0 +1,258 @@
+#include "ingest/sink.h"
+
+#include <algorithm>
+#include <format>
+#include <utility>
+
+#include "base/cancellation.h"
+#include "base/error.h"
+#include "commit/alterations.h"
+#include "commit/growth.h"
+#include "commit/snapshot_change.h"
+#include "commit/table_agreement.h"
+#include "ingest/dead_letters.h"
+#include "ingest/tables.h"
+#include "modify/delete_keys.h"
+#include "modify/keyed_snapshot.h"
+#include "spec/schema.h"
+#include "write/row_properties.h"
+#include "write/table_writer.h"
+
+namespace serac::ingestion {
+namespace {
+
+constexpr int kMostAttempts = 50;
+
+/// The id in `schema` of the field that has this one in `decoded`.
+int32_t id_in(const Schema& schema, const Schema& decoded, int32_t id) {
+  std::vector<std::string> names;
+  for (const Field* field : path_to_field(decoded.fields, id)) names.push_back(field->name);
+  return resolve_column(schema, names).id;
+}
+
+void require_fields(std::vector<Field>& fields, std::span<const int32_t> ids) {
+  for (Field& field : fields) {
+    field.required |=
+        std::ranges::any_of(ids, [&](int32_t id) { return find_field({&field, 1}, id); });
+    require_fields(field.type.fields, ids);
+  }
+}
+
+/// Without the members of structs that are not part of the key.
+std::vector<Field> only_key_fields(std::vector<Field> fields, std::span<const int32_t> ids) {
+  std::erase_if(fields, [&](const Field& field) {
+    return std::ranges::none_of(ids, [&](int32_t id) { return find_field({&field, 1}, id); });
+  });
+  for (const Field& field : fields) {
+    if (!is_nested(field.type.id)) continue;
+    fail(ErrorKind::Unsupported, "--equality-deletes takes no key inside a struct, as in {}",
+         field.name);
+  }
+  return fields;
+}
+
+std::unique_ptr<Change> append_snapshot(const TableState& table, const Batches& rows) {
+  SnapshotEdit edit;
+  edit.operation = "append";
+  if (!rows.empty()) {
+    TableWriter writer(table);
+    for (const auto& batch : rows) writer.write(batch);
+    edit.added = writer.finish();
+  }
+  return snapshot_change(table, std::move(edit));
+}
+
+}  // namespace
+
+Sink::Sink(std::shared_ptr<CatalogBackend> catalog, const IngestOptions& options,
+           const SourceName& source)
+    : catalog_(std::move(catalog)),
+      options_(options),
+      source_(source),
+      id_(TableId::parse(options.into)),
+      progress_(options, source, catalog_->context().runtime->new_uuid()),
+      decoder_(options, *catalog_->context().runtime, source),
+      index_(options.writes_equality_deletes && options.order_by.empty() ? KeyIndex::Kind::Filters
+                                                                         : KeyIndex::Kind::Exact),
+      deleted_keys_(catalog_, id_) {}
+
+TableState Sink::load() {
+  TableState table = state_of(*catalog_, id_);
+  if (!uuid_.empty() && (!table.metadata || table.metadata->uuid != uuid_)) {
+    fail(ErrorKind::Invalid, "{} was dropped while the job ran", id_.to_string());
+  }
+  if (!uuid_.empty() || !table.metadata) return table;
+  const std::string& layout = options_.partition_by;
+  check_agrees(table, layout.empty() ? std::nullopt : std::optional(layout), options_.sort_by,
+               options_.properties);
+  decoder_.check_suits(*table.metadata);
+  uuid_ = table.metadata->uuid;
+  return table;
+}
+
+Resumption Sink::resume() {
+  TableState table = load();
+  if (!has_resumed_ && !options_.dead_letters.empty()) {
+    const auto letters = catalog_->find_table(TableId::parse(options_.dead_letters));
+    if (letters) check_takes_dead_letters(*letters);
+  }
+  if (!has_resumed_ && table.metadata && source_.can_rewind()) {
+    table = change_or_create(catalog_, table, [&](TableTransaction& transaction) {
+      transaction.add(progress_.claim());
+    });
+    progress_.note_claimed();
+  }
+  has_resumed_ = true;
+  refusal_.reset();
+  columns_.clear();
+  for (const Field& column :
+       table.metadata ? table.metadata->schema().fields : std::vector<Field>()) {
+    columns_.push_back(column.name);
+  }
+  return progress_.resume(table);
+}
+
+void Sink::finish() {
+  const TableState table = load();
+  if (!table.metadata || !source_.can_rewind()) return;
+  change_or_create(catalog_, table,
+                   [&](TableTransaction& transaction) { transaction.add(progress_.release()); });
+}
+
+Committed Sink::commit(Batch& batch) {
+  Runtime& runtime = *catalog_->context().runtime;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      Committed result = try_commit(batch);
+      result.refusal = refusal_;
+      return result;
+    } catch (const Fenced&) {
+      throw;
+    } catch (const OffsetsMoved&) {
+      throw;
+    } catch (const Error& error) {
+      // A file that has gone missing may be one that an expiry has just deleted.
+      const bool is_race = error.kind() == ErrorKind::Conflict ||
+                           (attempt <= 2 && (error.kind() == ErrorKind::AlreadyExists ||
+                                             error.kind() == ErrorKind::NotFound));
+      if (!is_race || attempt == kMostAttempts) throw;
+      if (options_.log) options_.log(std::format("Committing again: {}", error.what()));
+    }
+    runtime.sleep(static_cast<int64_t>(runtime.random() % (20 * attempt)));
+  }
+}
+
+DecodedBatch Sink::decode_up_to_refusal(Batch& batch, const TableState& table) {
+  while (batch.records > 0) {
+    DecodedBatch decoded = decoder_.decode(batch, table.metadata.get());
+    const auto stopper = std::ranges::find_if(decoded.rejections, [&](const Rejection& one) {
+      return one.needs_growth || options_.dead_letters.empty();
+    });
+    if (stopper == decoded.rejections.end()) return decoded;
+    refusal_.emplace(
+        ErrorKind::Invalid,
+        std::format("{}: {}; {}", source_.place_of(*stopper->record, batch.form), stopper->reason,
+                    stopper->needs_growth ? "alter the table, or pass --schema-changes evolve"
+                                          : "--dead-letters TABLE sets such records aside"));
+    // The types of a new table are not settled on a part of its first rows.
+    batch.cut_to(table.metadata || !source_.can_rewind() ? stopper->place : 0);
+  }
+  return {};
+}
+
+Committed Sink::try_commit(Batch& batch) {
+  const TableState table = load();
+  progress_.check(table);
+  DecodedBatch decoded = decode_up_to_refusal(batch, table);
+  Committed result{.records = batch.records, .dead_letters = std::ssize(decoded.rejections)};
+  if (!decoded.rejections.empty()) {
+    const TableId letters = TableId::parse(options_.dead_letters);
+    if (add_dead_letters(catalog_, letters, source_, id_, decoded.rejections)) {
+      result.tables.push_back(letters);
+    }
+  }
+  if (!table.metadata && decoded.schema.fields.empty()) return result;
+  if (decoded.rows.empty() && !progress_.would_change(table, {batch, decoded.event_times})) {
+    return result;
+  }
+  commit_rows(table, batch, decoded, result);
+  return result;
+}
+
+void Sink::shape_table(TableTransaction& transaction, const DecodedBatch& decoded,
+                       std::vector<std::string>& notices) const {
+  if (const MetadataPtr metadata = transaction.table().metadata) {
+    std::vector<Alteration> growth = growth_of(metadata->schema().fields, decoded.schema.fields);
+    std::ranges::transform(growth, std::back_inserter(notices), growth_notice);
+    if (!growth.empty()) alter_table(transaction, std::move(growth));
+    return;
+  }
+  Schema schema = decoded.schema;
+  require_fields(schema.fields, decoded.roles.key);
+  schema.identifier_field_ids = decoded.roles.key;
+  Properties properties = streaming_properties(options_.properties);
+  if (!decoded.roles.key.empty()) properties.emplace(kKeyIsEnforced, "true");
+  transaction.create(schema, {options_.partition_by, options_.sort_by, std::move(properties)});
+  notices.push_back("Created the table " + id_.to_string());
+  for (const std::string& column : decoder_.columns_not_seen(schema)) {
+    notices.push_back(
+        std::format("No record has had the column {}, which an option names", column));
+  }
+}
+
+void Sink::commit_rows(const TableState& table, const Batch& batch, DecodedBatch& decoded,
+                       Committed& result) {
+  std::vector<std::string> notices;
+  std::optional<KeyedChanges> changes;
+  const TableState committed =
+      change_or_create(catalog_, table, [&](TableTransaction& transaction) {
+        shape_table(transaction, decoded, notices);
+        std::unique_ptr<Change> snapshot = decoded.roles.key.empty() || decoded.rows.empty()
+                                               ? append_snapshot(transaction.table(), decoded.rows)
+                                               : change_keys(transaction, decoded, changes, result);
+        transaction.add(progress_.record(std::move(snapshot), {batch, decoded.event_times}));
+      });
+  uuid_ = committed.metadata->uuid;
+  progress_.note_committed(batch);
+  result.has_snapshot = true;
+  result.watermark = Ledger::of(committed).watermark;
+  if (!decoded.rows.empty()) result.tables.push_back(id_);
+  for (const std::string& notice : notices) {
+    if (options_.log) options_.log(notice);
+  }
+}
+
+std::unique_ptr<Change> Sink::change_keys(TableTransaction& transaction,
+                                          const DecodedBatch& decoded,
+                                          std::optional<KeyedChanges>& changes, Committed& result) {
+  const MetadataPtr metadata = transaction.table().metadata;
+  if (metadata->format_version == 1) {
+    fail(ErrorKind::Invalid,
+         "a key needs delete files, which {} cannot hold; set format-version to 2",
+         id_.to_string());
+  }
+  const Schema& schema = metadata->schema();
+  const auto own = [&](int32_t id) { return id_in(schema, decoded.schema, id); };
+  std::vector<int32_t> key = decoded.roles.key;
+  std::ranges::transform(key, key.begin(), own);
+  std::optional<FileLayout> equality_deletes;
+  if (options_.writes_equality_deletes) {
+    equality_deletes = key_delete_layout(transaction, {}, only_key_fields(schema.fields, key));
+  }
+  const ScanSource source = source_to_change(transaction.table(), {}, {});
+  changes.emplace(TableKey(schema, key, decoded.roles.order.transform(own)), decoded.rows,
+                  decoded.is_delete, source.table.context.runtime->pool);
+  if (decoded.roles.order) deleted_keys_.turn_away_stale(source.table, *changes);
+  KeyedChanges::Effect effect = changes->effect_on(source, index_);
+  if (const Batches deletes = decoded.roles.order ? changes->ordered_deletes(effect) : Batches();
+      !deletes.empty()) {
+    deleted_keys_.add(source.table, changes->key(), deletes);
+    result.tables.push_back(deleted_keys_.id());
+  }
+  result.keys = {
+      effect.inserted, effect.updated, effect.deleted,
+      std::ranges::count(effect.verdicts, false, &KeyedChanges::Effect::Verdict::applies)};
+  return keyed_snapshot(source, *changes, std::move(effect), index_, std::move(equality_deletes));
+}
+
+}  // namespace serac::ingestion

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commit/table_transaction.h"
+#include "ingest/deleted_keys.h"
+#include "ingest/progress.h"
+#include "ingest/rows/batch_decoder.h"
+
+namespace serac::ingestion {
+
+struct Committed {
+  /// False if the batch changed nothing.
+  bool has_snapshot = false;
+  int64_t records = 0;
+  int64_t dead_letters = 0;
+  /// For a table with a key. With equality deletes, a few of the updates may be inserts.
+  struct Counts {
+    int64_t inserted = 0;
+    int64_t updated = 0;
+    int64_t deleted = 0;
+    int64_t stale = 0;
+  };
+  std::optional<Counts> keys{};
+  std::optional<int64_t> watermark{};
+  /// Those that got files.
+  std::vector<TableId> tables{};
+  /// At a record that stops the job. Those before it were committed.
+  std::optional<Error> refusal{};
+};
+
+/// Commits batches to a job's table, each with its offsets. It has no threads or clocks of its own.
+class Sink {
+ public:
+  /// The last two must outlive this.
+  Sink(std::shared_ptr<CatalogBackend> catalog, const IngestOptions& options,
+       const SourceName& source);
+
+  /// The first call checks the table against the options, and fences other copies of the job off.
+  Resumption resume();
+  /// The table's, as of resume().
+  const std::vector<std::string>& columns() const { return columns_; }
+  const Offsets& offsets() const { return progress_.offsets(); }
+  const KeyIndex& key_index() const { return index_; }
+
+  /// The batch follows the last one, or resume(). It is made again after a conflict with another
+  /// writer. After OffsetsMoved, resume() tells where to go on. After ErrorKind::Io, and unless it
+  /// is from a pipe after CommitUnknown, the same batch may be given again.
+  Committed commit(Batch& batch);
+  /// Gives up the claim.
+  void finish();
+
+ private:
+  TableState load();
+  Committed try_commit(Batch& batch);
+  DecodedBatch decode_up_to_refusal(Batch& batch, const TableState& table);
+  void shape_table(TableTransaction& transaction, const DecodedBatch& decoded,
+                   std::vector<std::string>& notices) const;
+  void commit_rows(const TableState& table, const Batch& batch, DecodedBatch& decoded,
+                   Committed& result);
+  std::unique_ptr<Change> change_keys(TableTransaction& transaction, const DecodedBatch& decoded,
+                                      std::optional<KeyedChanges>& changes, Committed& result);
+
+  const std::shared_ptr<CatalogBackend> catalog_;
+  const IngestOptions& options_;
+  const SourceName& source_;
+  const TableId id_;
+  /// Empty until the table is there.
+  std::string uuid_;
+  bool has_resumed_ = false;
+  /// Why the batch was cut short.
+  std::optional<Error> refusal_;
+  std::vector<std::string> columns_;
+  Progress progress_;
+  BatchDecoder decoder_;
+  KeyIndex index_;
+  DeletedKeys deleted_keys_;
+};
+
+}  // namespace serac::ingestion

@@ -1,0 +1,92 @@
+#include "ingest/source/live_input.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "base/cancellation.h"
+#include "base/error.h"
+
+namespace serac::ingestion {
+namespace {
+
+constexpr int kPauseMs = 50;
+constexpr size_t kLongestHead = 1 << 20;
+
+[[noreturn]] void fail_reading(std::string_view path) {
+  fail(ErrorKind::Io, "cannot read '{}': {}", path, std::generic_category().message(errno));
+}
+
+}  // namespace
+
+LiveInput::LiveInput(const std::string& path, bool follows, std::stop_token stop)
+    : path_(path),
+      follows_(follows),
+      stop_(std::move(stop)),
+      descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  if (!descriptor_.is_open()) fail_reading(path);
+}
+
+const std::string& LiveInput::head() {
+  std::string piece(kLongestHead / 16, '\0');
+  while (!has_ended_ && unread_.size() < kLongestHead) {
+    const std::optional<size_t> size = try_read(piece);
+    unread_.append(piece, 0, size.value_or(0));
+    const bool is_json = unread_.starts_with('{') && unread_.contains("}\n");
+    if (!size && (is_json || std::ranges::count(unread_, '\n') >= 2)) break;
+  }
+  size_t end = has_ended_ ? std::string::npos : unread_.rfind('\n');
+  // In little-endian UTF-16, a zero completes the line end.
+  if (end != std::string::npos)
+    end += end % 2 == 0 && unread_.substr(end + 1, 1) == std::string(1, 0) ? 2 : 1;
+  head_ = unread_.substr(0, end);
+  return head_;
+}
+
+size_t LiveInput::read(std::span<char> out) {
+  if (!unread_.empty()) {
+    const size_t size = unread_.copy(out.data(), out.size());
+    unread_.erase(0, size);
+    return size;
+  }
+  while (!has_ended_) {
+    if (const std::optional<size_t> size = try_read(out)) return *size;
+  }
+  return 0;
+}
+
+std::optional<size_t> LiveInput::try_read(std::span<char> out) {
+  throw_if_stopped(stop_);
+  pollfd readable{.fd = descriptor_.get(), .events = POLLIN};
+  if (poll(&readable, 1, kPauseMs) <= 0) return std::nullopt;
+  const ssize_t size = ::read(descriptor_.get(), out.data(), out.size());
+  if (size < 0 && errno != EINTR && errno != EAGAIN) fail_reading(path_);
+  if (size < 0) return std::nullopt;
+  bytes_read_ += size;
+  has_ended_ = size == 0 && !follows_;
+  if (size > 0 || has_ended_) return size;
+  check_is_same_file();
+  std::this_thread::sleep_for(std::chrono::milliseconds(kPauseMs));
+  return std::nullopt;
+}
+
+void LiveInput::check_is_same_file() const {
+  struct stat opened = {};
+  struct stat named = {};
+  if (fstat(descriptor_.get(), &opened) != 0) fail_reading(path_);
+  const bool was_replaced = opened.st_size == bytes_read_ && stat(path_.c_str(), &named) == 0 &&
+                            (named.st_ino != opened.st_ino || named.st_dev != opened.st_dev);
+  if (!was_replaced && opened.st_size >= bytes_read_) return;
+  fail(ErrorKind::Invalid,
+       "'{}' was {} while it was followed; pass --name to read it as a new source", path_,
+       was_replaced ? "replaced" : "cut short");
+}
+
+}  // namespace serac::ingestion

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+
+#include "storage/descriptor.h"
+
+namespace serac::ingestion {
+
+/// A pipe, or a file that is still being written.
+class LiveInput {
+ public:
+  /// "-" is standard input. If it `follows`, a file never ends.
+  LiveInput(const std::string& path, bool follows, std::stop_token stop);
+
+  /// Its first whole lines: at least two, and those that follow without a pause. They are read
+  /// again by read().
+  const std::string& head();
+  /// Waits for bytes, and gives 0 only at the end.
+  size_t read(std::span<char> out);
+
+ private:
+  /// Nothing if no bytes come for a moment.
+  std::optional<size_t> try_read(std::span<char> out);
+  void check_is_same_file() const;
+
+  const std::string path_;
+  const bool follows_;
+  const std::stop_token stop_;
+  const Descriptor descriptor_;
+  int64_t bytes_read_ = 0;
+  bool has_ended_ = false;
+  std::string unread_;
+  std::string head_;
+};
+
+}  // namespace serac::ingestion
