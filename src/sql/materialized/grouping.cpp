@@ -32,7 +32,8 @@ bool is_tallied(std::string_view function) {
 FunctionExpression* as_tallied_call(ParsedExpression& expression) {
   if (expression.GetExpressionClass() != ExpressionClass::FUNCTION) return nullptr;
   auto& call = expression.Cast<FunctionExpression>();
-  return is_tallied(call.function_name) ? &call : nullptr;
+  // In x.sum(), what looks like a schema is the argument.
+  return call.schema.empty() && is_tallied(call.function_name) ? &call : nullptr;
 }
 
 /// Empty if there is none.
@@ -227,12 +228,22 @@ class Splitter {
   std::string obstacle_;
 };
 
-/// Whether the two halves give the query's columns. They do not where a macro hides an aggregate,
-/// or a column is used in a way that was not seen to be a key's.
+bool aggregates(const duckdb::LogicalOperator& op) {
+  return op.type == duckdb::LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY ||
+         std::ranges::any_of(op.children, [](const auto& child) { return aggregates(*child); });
+}
+
+/// Whether tallies took the place of every aggregate and column. They did not where a macro hides
+/// an aggregate, or a column is used in a way that was not seen to be a key's.
 bool stands_for(Engine& engine, const Grouping& grouping, const duckdb::QueryNode& query) {
+  const Types types = types_of(engine, query);
+  const HeldRows tallies = HeldRows::none(engine, grouping.names, grouping.types);
   try {
-    return types_of(engine, *grouping.result_of(grouping.tally_query->Copy())) ==
-           types_of(engine, query);
+    bool is_whole = false;
+    inspect_query(engine, *grouping.result_of(tallies.node()), [&](duckdb::BoundStatement& bound) {
+      is_whole = bound.types == types && !aggregates(*bound.plan);
+    });
+    return is_whole;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::Invalid && error.kind() != ErrorKind::NotFound) throw;
     return false;

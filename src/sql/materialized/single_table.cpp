@@ -33,8 +33,8 @@ using Operator = duckdb::LogicalOperatorType;
 
 /// To read fewer rows of changes than this is cheap, however small the table.
 constexpr int64_t kFewChangedRows = 100'000;
-/// A row that the changelog has to compare costs about as much as this many in a plain scan.
-constexpr int64_t kComparisonCost = 8;
+/// A row that the changelog has to compare costs about as much as recomputing from this many.
+constexpr int64_t kComparisonCost = 32;
 
 constexpr const char* kNotSimple = "its query does more than filter, project and group one table";
 
@@ -231,14 +231,21 @@ IfIncremental<SourceChanges> SourceChanges::since(const Source& source,
                                                   std::optional<int64_t> after) {
   const Relation& relation = source.relation;
   if (relation.is_past) return std::unexpected("it reads a tag or a time of " + relation.name());
+  const std::string expired =
+      std::format("snapshots of {} since the last refresh have expired", relation.name());
+  // A history that starts with a compaction has lost its start, though no parent's id may say so.
+  if (!after &&
+      operation_of(*ancestors_of(*relation.table.metadata, relation.version.snapshot).back()) ==
+          "replace") {
+    return std::unexpected(expired);
+  }
   Changelog changelog;
   try {
     changelog = plan_changelog(relation.table, {.after = after, .last = relation.version});
   } catch (const Error& gap) {
-    return std::unexpected(
-        gap.kind() == ErrorKind::NotFound
-            ? std::format("snapshots of {} since the last refresh have expired", relation.name())
-            : std::format("{} was rolled back or replaced", relation.name()));
+    return std::unexpected(gap.kind() == ErrorKind::NotFound
+                               ? expired
+                               : std::format("{} was rolled back or replaced", relation.name()));
   }
   const bool only_appends = std::ranges::all_of(
       changelog.snapshots, [](const SnapshotPtr& made) { return operation_of(*made) == "append"; });

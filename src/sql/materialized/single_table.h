@@ -33,6 +33,7 @@ struct SourceChanges {
   std::optional<int64_t> after;
   bool only_appends = false;
 
+  /// The source's snapshot must be another than `after`.
   static IfIncremental<SourceChanges> since(const Source& source, std::optional<int64_t> after);
 
   /// The rows that such a query gives for the gained rows, with the `sign` 1, and for the lost
