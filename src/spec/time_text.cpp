@@ -1,7 +1,9 @@
 #include "spec/time_text.h"
 
 #include <algorithm>
-#include <format>
+#include <array>
+#include <charconv>
+#include <cstdlib>
 #include <limits>
 #include <utility>
 
@@ -82,20 +84,30 @@ class TimeReader {
   bool valid_ = true;
 };
 
-std::string format_date(int64_t days) {
-  const CivilDate date = civil_date(days);
-  const std::string year = date.year >= 0 && date.year <= 9999 ? std::format("{:04}", date.year)
-                                                               : std::format("{:+05}", date.year);
-  return std::format("{}-{:02}-{:02}", year, date.month, date.day);
+/// As std::format("{:0{}}"), which is several times slower.
+void append_padded(std::string& out, int64_t number, size_t width) {
+  std::array<char, 20> digits;
+  const char* end = std::to_chars(digits.begin(), digits.end(), number).ptr;
+  const auto length = static_cast<size_t>(end - digits.data());
+  for (size_t filled = length; filled < width; ++filled) out += '0';
+  out.append(digits.data(), length);
 }
 
-std::string format_time(int64_t units, int fraction_digits) {
+void append_date(std::string& out, int64_t days) {
+  const CivilDate date = civil_date(days);
+  if (date.year < 0 || date.year > 9999) out += date.year < 0 ? '-' : '+';
+  append_padded(out, std::abs(date.year), 4);
+  append_padded(out += '-', date.month, 2);
+  append_padded(out += '-', date.day, 2);
+}
+
+void append_time(std::string& out, int64_t units, size_t fraction_digits) {
   const int64_t per_second = fraction_digits == 9 ? kNanosPerSecond : 1'000'000;
   const int64_t seconds = units / per_second;
-  std::string text =
-      std::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-  if (units % per_second != 0) text += std::format(".{:0{}}", units % per_second, fraction_digits);
-  return text;
+  append_padded(out, seconds / 3600, 2);
+  append_padded(out += ':', seconds / 60 % 60, 2);
+  append_padded(out += ':', seconds % 60, 2);
+  if (units % per_second != 0) append_padded(out += '.', units % per_second, fraction_digits);
 }
 
 }  // namespace
@@ -120,12 +132,20 @@ std::optional<int64_t> parse_temporal(TypeId type, std::string_view text) {
 }
 
 std::string format_temporal(TypeId type, int64_t value) {
-  if (type == TypeId::Date) return format_date(value);
-  if (type == TypeId::Time) return format_time(value, 6);
-  const int64_t per_day = is_nanosecond(type) ? kNanosPerDay : kMicrosPerDay;
-  const int64_t in_day = (value % per_day + per_day) % per_day;
-  return format_date(floor_div(value, per_day)) + 'T' +
-         format_time(in_day, is_nanosecond(type) ? 9 : 6) + (has_zone(type) ? "+00:00" : "");
+  constexpr size_t kLongestTimestamp = 35;
+  std::string text;
+  if (type == TypeId::Date) {
+    append_date(text, value);
+  } else if (type == TypeId::Time) {
+    append_time(text, value, 6);
+  } else {
+    const int64_t per_day = is_nanosecond(type) ? kNanosPerDay : kMicrosPerDay;
+    text.reserve(kLongestTimestamp);
+    append_date(text, floor_div(value, per_day));
+    append_time(text += 'T', (value % per_day + per_day) % per_day, is_nanosecond(type) ? 9 : 6);
+    if (has_zone(type)) text += "+00:00";
+  }
+  return text;
 }
 
 std::string format_ms(int64_t timestamp_ms) {
