@@ -23,25 +23,10 @@ class Client {
 
   void run_operation() {
     if (!process_ || !process_->is_alive()) restart();
-    auto& operations = world_.history.operations;
-    Operation& operation = operations.emplace_back(Operation{.number = operations.size()});
-    operation.began_at = world_.newest_version();
-    operation.is_transaction = !role_.maintains && dice_.one_in(3);
-    const auto under_way = world_.under_way.emplace(operation.number, world_.now);
-    process_->work_on(operation);
-    try {
+    process_->perform([&](Operation& operation) {
+      operation.is_transaction = !role_.maintains && dice_.one_in(3);
       operation.is_transaction ? run_transaction(operation) : run_alone(operation);
-      operation.outcome = Outcome::Acknowledged;
-    } catch (const Error& error) {
-      operation.errors.push_back(error);
-      if (error.kind() != ErrorKind::CommitUnknown) operation.outcome = Outcome::Failed;
-    } catch (const std::exception& error) {
-      operation.errors.emplace_back(ErrorKind::Corrupt, error.what());
-    }
-    world_.under_way.erase(under_way);
-    // The dead tell nobody.
-    if (!process_->is_alive()) operation.outcome = Outcome::Unknown;
-    operation.ended_at = world_.newest_version();
+    });
   }
 
  private:

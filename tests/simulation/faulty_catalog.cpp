@@ -33,6 +33,11 @@ class FaultyCatalog final : public test::ForwardingCatalog {
     return ForwardingCatalog::find_table(id);
   }
 
+  /// The warehouse has another name in each run.
+  std::string default_location(const TableId& id) override {
+    return "file:///simulated/" + id.to_string();
+  }
+
   FindTable freeze() override {
     process_->before("freeze");
     Operation& operation = process_->operation();

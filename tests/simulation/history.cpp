@@ -78,6 +78,7 @@ std::string History::to_string() const {
       if (versions[place].operation == operation.number) text += std::format(", made {}", place);
     }
     text += '\n';
+    if (!operation.description.empty()) text += "  " + operation.description + '\n';
     for (const Statement& statement : operation.statements) text += describe(statement);
     for (const std::string& fault : operation.faults) text += "  injected: " + fault + '\n';
     for (const Error& error : operation.errors) text += std::format("  error: {}\n", error.what());

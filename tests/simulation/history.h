@@ -60,6 +60,8 @@ std::string_view name_of(Verb verb);
 
 /// Every table has these columns of type long, and the first is the key of upserts.
 inline const std::vector<std::string> kColumns{"k", "p", "v"};
+/// A column that only ingest's tables have: a timestamptz, in microseconds.
+inline const std::string kTimeColumn = "at";
 /// The partition fields that a table may have.
 inline const std::string kByValue = "p";
 inline const std::string kByRange = "truncate(4, k)";
@@ -90,6 +92,8 @@ enum class Outcome : uint8_t { Acknowledged, Failed, Unknown };
 struct Operation {
   size_t number = 0;
   bool is_transaction = false;
+  /// What it did, if that was no statement.
+  std::string description{};
   /// Without those that failed in a transaction that went on.
   std::vector<Statement> statements{};
   Outcome outcome = Outcome::Unknown;

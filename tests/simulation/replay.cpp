@@ -18,6 +18,9 @@ struct RowChange {
   PlainRow before;
   /// Nothing for a delete.
   std::optional<Values> after{};
+  /// For a key's further row, which an upsert deletes: the origin of the row that stays. That one
+  /// gets the highest of their row ids.
+  std::optional<int64_t> heir{};
 };
 
 struct Effect {
@@ -53,14 +56,17 @@ Effect effect_of(const Statement& statement, const std::vector<PlainRow>& rows,
   const Verb verb = statement.verb;
   const bool has_filter = verb == Verb::Delete || verb == Verb::Update || verb == Verb::Overwrite;
   Effect effect;
-  std::set<const Values*> matched;
+  std::map<const Values*, int64_t> matched;
   for (const PlainRow& row : rows) {
     const Values* given = displacer_of(row.values, statement, partition_fields);
     if (has_filter ? !statement.filter.passes(row.values) : given == nullptr) continue;
     RowChange& change = effect.changed.emplace_back(row);
     if (verb == Verb::Upsert) {
-      change.after = *given;
-      matched.insert(given);
+      if (matched.emplace(given, row.origin).second) {
+        change.after = *given;
+      } else {
+        change.heir = matched.at(given);
+      }
     } else if (verb == Verb::Update) {
       change.after = statement.rows[0];
       change.after->insert(row.values.begin(), row.values.end());
@@ -104,6 +110,10 @@ void apply(const Statement& statement, const Effect& effect, std::optional<int64
     const auto row = std::ranges::find(next.rows, change.before.origin, &PlainRow::origin);
     insist(row != next.rows.end() && row->values == change.before.values, statement,
            "changed a row that another writer had changed since it was read");
+    if (change.heir) {
+      PlainRow& heir = *std::ranges::find(next.rows, *change.heir, &PlainRow::origin);
+      heir.row_id = std::max(heir.row_id, row->row_id);
+    }
     if (change.after) {
       row->values = *change.after;
     } else {

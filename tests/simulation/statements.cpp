@@ -155,12 +155,14 @@ Rows to_rows(const std::vector<std::string>& columns, const std::vector<Values>&
   arrow::FieldVector fields;
   arrow::ArrayVector arrays;
   for (const std::string& column : columns) {
+    const auto type =
+        column == kTimeColumn ? arrow::timestamp(arrow::TimeUnit::MICRO, "UTC") : arrow::int64();
     arrow::Int64Builder builder;
     for (const Values& row : rows) {
       check(row.contains(column) ? builder.Append(row.at(column)) : builder.AppendNull());
     }
-    fields.push_back(arrow::field(column, arrow::int64()));
-    arrays.push_back(unwrap(builder.Finish()));
+    fields.push_back(arrow::field(column, type));
+    arrays.push_back(unwrap(unwrap(builder.Finish())->View(type)));
   }
   const auto schema = arrow::schema(std::move(fields));
   const auto batch = arrow::RecordBatch::Make(schema, std::ssize(rows), std::move(arrays));
@@ -249,7 +251,7 @@ std::vector<Values> read_values(const Scan& scan) {
     const size_t first = rows.size();
     rows.resize(first + batch->num_rows());
     for (int column = 0; column < batch->num_columns(); ++column) {
-      const auto& numbers = dynamic_cast<const arrow::Int64Array&>(*batch->columns()[column]);
+      const arrow::Int64Array numbers(unwrap(batch->column(column)->View(arrow::int64()))->data());
       for (int64_t row = 0; row < numbers.length(); ++row) {
         if (numbers.IsValid(row))
           rows[first + row][batch->column_name(column)] = numbers.Value(row);

@@ -29,10 +29,10 @@ void World::watch_catalog(size_t operation) {
   }
 }
 
-Catalog Process::open_catalog(bool queues) {
+Catalog Process::open_catalog(bool queues, Properties settings) {
   constexpr int64_t kStartMs = 1'800'000'000'000;
   World& world = world_;
-  const auto runtime = std::make_shared<Runtime>(runtime_settings());
+  const auto runtime = std::make_shared<Runtime>(std::move(settings));
   const int64_t skew = queues ? 0 : world.dice.between(-5000, 5000);
   runtime->now_ms = [&world, skew] { return kStartMs + world.now + skew; };
   runtime->random = [&world] { return world.dice.bits(); };
@@ -43,6 +43,28 @@ Catalog Process::open_catalog(bool queues) {
   const Context context{runtime, disk_io(world.disk, shared_from_this())};
   return Internals::catalog(faulty_catalog(open_embedded_catalog(world.warehouse.path(), context),
                                            shared_from_this(), queues));
+}
+
+Operation& Process::perform(const std::function<void(Operation&)>& work) {
+  auto& operations = world_.history.operations;
+  Operation& operation = operations.emplace_back(Operation{.number = operations.size()});
+  operation.began_at = world_.newest_version();
+  const auto under_way = world_.under_way.emplace(operation.number, world_.now);
+  work_on(operation);
+  try {
+    work(operation);
+    operation.outcome = Outcome::Acknowledged;
+  } catch (const Error& error) {
+    operation.errors.push_back(error);
+    if (error.kind() != ErrorKind::CommitUnknown) operation.outcome = Outcome::Failed;
+  } catch (const std::exception& error) {
+    operation.errors.emplace_back(ErrorKind::Corrupt, error.what());
+  }
+  world_.under_way.erase(under_way);
+  // The dead tell nobody.
+  if (!is_alive()) operation.outcome = Outcome::Unknown;
+  operation.ended_at = world_.newest_version();
+  return operation;
 }
 
 void Process::before(std::string_view call) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -25,6 +26,9 @@ enum class Sabotage : uint8_t {
   UnknownTakenForFailed,
   NoCarryOver,
   ExpiryIgnoresWhatStays,
+  OffsetsNotRecorded,
+  OffsetsNotChecked,
+  CopiesShareAToken,
 };
 
 /// One run: a disk in memory, the real embedded catalog, and all that has happened to them.
@@ -39,8 +43,8 @@ struct World {
   test::Dice dice;
   /// One in so many calls gives way to another process, or meets a fault.
   const int64_t switch_rarity;
-  const int64_t fault_rarity;
-  const int64_t commit_fault_rarity;
+  int64_t fault_rarity;
+  int64_t commit_fault_rarity;
 
   const test::TempFolder warehouse;
   Sqlite catalog_rows;
@@ -57,6 +61,9 @@ struct World {
   Scheduler scheduler{dice};
 };
 
+/// Serac's settings, for one thread and a small cache.
+Properties runtime_settings();
+
 /// A program that uses Serac, from its start until it crashes or the power fails. After that, all
 /// its calls throw and do nothing.
 class Process final : public DiskUser, public std::enable_shared_from_this<Process> {
@@ -64,11 +71,13 @@ class Process final : public DiskUser, public std::enable_shared_from_this<Proce
   explicit Process(World& world) : world_(world), power_cuts_at_start_(world.power_cuts) {}
 
   /// With its own runtime. One that does not queue acts as if on another machine.
-  Catalog open_catalog(bool queues);
+  Catalog open_catalog(bool queues, Properties settings = runtime_settings());
 
   World& world() const { return world_; }
   Operation& operation() const { return *operation_; }
   void work_on(Operation& operation) { operation_ = &operation; }
+  /// Adds an operation to the history, does its work, and notes how that ended.
+  Operation& perform(const std::function<void(Operation&)>& work);
 
   /// Lets others run, and then may fail the call, crash or cut the power.
   void before(std::string_view call) override;
@@ -89,8 +98,5 @@ class Process final : public DiskUser, public std::enable_shared_from_this<Proce
   bool has_crashed_ = false;
   Operation* operation_ = nullptr;
 };
-
-/// Serac's settings, for one thread and a small cache.
-Properties runtime_settings();
 
 }  // namespace serac::simulation
