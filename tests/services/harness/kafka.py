@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, OffsetSpec
+from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewPartitions, NewTopic
 
 from tests.services.harness.java import QUICK_START, java
@@ -127,7 +127,8 @@ class Topic:
         places = [TopicPartition(self.name, number) for number in range(self.partitions())]
         if not places:
             return []
-        found = self.kafka.admin.list_offsets(dict.fromkeys(places, OffsetSpec.latest()))
+        latest: OffsetSpec = OffsetSpec.latest()  # type: ignore[no-untyped-call]
+        found = self.kafka.admin.list_offsets(dict.fromkeys(places, latest))
         return [found[place].result(SECONDS).offset for place in places]
 
     @cached_property
