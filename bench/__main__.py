@@ -3,7 +3,19 @@
 import argparse
 import sys
 
-from bench import change, commit, load, maintenance, migrate, plan, query, s3, serve, writers
+from bench import (
+    change,
+    commit,
+    ingest,
+    load,
+    maintenance,
+    migrate,
+    plan,
+    query,
+    s3,
+    serve,
+    writers,
+)
 from bench.contenders import BenchmarkError, Contender
 from bench.options import Options
 from bench.report import print_setting
@@ -25,6 +37,7 @@ BENCHMARKS = {
     "migrated": migrate.run_queries,
     "s3": s3.run,
     "serve": serve.run,
+    "ingest": ingest.run,
 }
 
 
@@ -36,6 +49,12 @@ def positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
     return int(text)
+
+
+def fraction(text: str) -> float:
+    if not 0.01 <= float(text) <= 1:
+        raise ValueError(text)
+    return float(text)
 
 
 def parse_arguments() -> tuple[list[str], Options]:
@@ -61,6 +80,8 @@ def parse_arguments() -> tuple[list[str], Options]:
     )
     add("--rewrite", action="store_true", help="write that table again")
     add("--prepare", action="store_true", help="generate the data and measure nothing")
+    add("--scale", type=fraction, default=1, metavar="F", help="shrink ingest: 0.01 to 1")
+    add("--real-interval", action="store_true", help="ingest's 2,000 commits at 1 s, not 100 ms")
     arguments = vars(parser.parse_args())
     return arguments.pop("names") or list(BENCHMARKS), Options(**arguments)
 

@@ -46,6 +46,7 @@ class Contender(StrEnum):
     JAVA = "java"
     PYICEBERG = "pyiceberg"
     SPARK = "spark"
+    FLINK = "flink"
     DUCKDB = "duckdb"
     DUCKDB_ICEBERG = "duckdb-iceberg"
 
@@ -57,6 +58,7 @@ class Contender(StrEnum):
             Contender.JAVA: "Iceberg Java",
             Contender.PYICEBERG: "PyIceberg",
             Contender.SPARK: "Spark",
+            Contender.FLINK: "Flink",
             Contender.DUCKDB: "DuckDB, bare Parquet",
             Contender.DUCKDB_ICEBERG: "DuckDB, Iceberg extension",
         }[self]
@@ -90,6 +92,8 @@ def command(contender: Contender) -> list[str]:
             return [sys.executable, "-m", "bench.workers.duckdb_worker", "parquet"]
         case Contender.DUCKDB_ICEBERG:
             return [sys.executable, "-m", "bench.workers.duckdb_worker", "iceberg"]
+        case Contender.FLINK:
+            raise BenchmarkError("Flink runs whole jobs, and has no worker")
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """Opens DuckDB, and finds the benchmarks' table for it."""
 
+import json
 import sqlite3
 from contextlib import closing
 from importlib.metadata import distribution, version
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -43,6 +45,13 @@ def metadata_location(warehouse: Path) -> str:
     with closing(sqlite3.connect(warehouse / "catalog.db")) as catalog:
         ((location,),) = catalog.execute("SELECT metadata_location FROM iceberg_tables")
     return str(location)
+
+
+def current_snapshot(location: str) -> Any:
+    """As the local metadata file at `location` has it."""
+    metadata = json.loads(Path(location.removeprefix("file://")).read_bytes())
+    current = metadata["current-snapshot-id"]
+    return next(one for one in metadata["snapshots"] if one["snapshot-id"] == current)
 
 
 def set_metadata_location(warehouse: Path, location: str) -> None:

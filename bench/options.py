@@ -14,9 +14,14 @@ class Options:
     written_by: Contender
     rewrite: bool
     prepare: bool
+    scale: float
+    real_interval: bool
 
     def among(self, *able: Contender) -> list[Contender]:
         return [contender for contender in able if contender in self.only]
+
+    def scaled(self, size: int) -> int:
+        return max(1, round(size * self.scale))
 
     def wants(self, case: str) -> bool:
         return not self.prepare and self.case.lower() in case.lower()

@@ -1,12 +1,12 @@
 """Flink SQL on a mini cluster, with Iceberg's runtime and its AWS bundle."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from tests.services.harness.java import QUICK_START, compiled
+from tests.services.harness.java import QUICK_START, compiled, hadoop_xml
 from tests.services.harness.processes import (
     HOST,
     ServiceError,
@@ -27,6 +27,8 @@ OPENS = [
     for package in ("io", "lang", "net", "nio", "time", "util", "util.concurrent")
 ]
 CATALOG_DEFAULTS = {"cache-enabled": "false"}
+# The default writes a checksum file beside each local file.
+HADOOP = {"fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem"}
 CONFIGURATION = {
     "parallelism.default": "1",
     "restart-strategy.type": "none",
@@ -43,6 +45,7 @@ CONFIGURATION = {
 @dataclass(frozen=True)
 class Flink:
     endpoint: str
+    pid: int
 
     def add_catalog(self, properties: Mapping[str, str], name: str | None = None) -> str:
         """Takes Iceberg's properties, and returns the name."""
@@ -54,20 +57,25 @@ class Flink:
         self.query(f"CREATE CATALOG `{name}` WITH ({pairs})")
         return name
 
-    def query(self, sql: str) -> list[dict[str, Any]]:
+    def query(self, sql: str, seconds: float = STATEMENT_SECONDS) -> list[dict[str, Any]]:
         """Runs a statement to its end, in streaming mode.
 
         Decimals and times come back as text, and bytes as hexadecimal.
         """
-        reply = json.loads(http(self.endpoint, sql.encode(), seconds=STATEMENT_SECONDS))
+        reply = json.loads(http(self.endpoint, sql.encode(), seconds=seconds))
         if "error" in reply:
             raise ServiceError(f"{reply['error']}\nfrom: {sql}")
         return list(reply["rows"])
 
 
 @contextmanager
-def start_flink(configuration: Mapping[str, str] | None = None) -> Iterator[Flink]:
-    """`configuration` is Flink's, such as execution.checkpointing.interval."""
+def start_flink(
+    configuration: Mapping[str, str] | None = None, java_options: Sequence[str] = QUICK_START
+) -> Iterator[Flink]:
+    """`configuration` is Flink's, such as execution.checkpointing.interval.
+
+    A benchmark passes other `java_options`, for the full JIT.
+    """
     port = free_port()
     with scratch("flink") as folder:
         settings = {
@@ -76,9 +84,10 @@ def start_flink(configuration: Mapping[str, str] | None = None) -> Iterator[Flin
             "configuration": CONFIGURATION | dict(configuration or {}),
         }
         (folder / "settings.json").write_text(json.dumps(settings))
+        (folder / "core-site.xml").write_text(hadoop_xml(HADOOP))
         command = compiled(
-            "FlinkSql", str(installed("jars/flink/*")), folder, [*QUICK_START, *OPENS]
+            "FlinkSql", str(installed("jars/flink/*")), folder, [*java_options, *OPENS]
         )
         with running([*command, "settings.json"], folder) as process:
             process.wait_until(lambda: accepts(port))
-            yield Flink(f"http://{HOST}:{port}")
+            yield Flink(f"http://{HOST}:{port}", process.child.pid)
