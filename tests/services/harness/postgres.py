@@ -4,7 +4,7 @@ import os
 import secrets
 import signal
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -91,7 +91,8 @@ def is_ready(postgres: Postgres) -> bool:
 
 
 @contextmanager
-def start_postgres() -> Iterator[Postgres]:
+def start_postgres(settings: Mapping[str, str] | None = None) -> Iterator[Postgres]:
+    """`settings` are the server's, such as wal_level."""
     postgres = Postgres(free_port(), secrets.token_hex(16))
     initialise: Command = [
         installed("bin/initdb"),
@@ -109,6 +110,7 @@ def start_postgres() -> Iterator[Postgres]:
         f"--listen_addresses={HOST}",
         f"--port={postgres.port}",
         "--unix_socket_directories=",
+        *(f"--{name}={value}" for name, value in (settings or {}).items()),
     ]
     with scratch("postgres") as folder:
         (folder / "password").write_text(postgres.password)
