@@ -48,20 +48,22 @@ bool has_expired_by(const History& history, const Operation& operation) {
       });
 }
 
-/// A job has to get past every race by itself. The others may lose one.
+/// A batch has to get past every race. Anything else may lose one.
 void check_error(const IngestRun& run, const Operation& operation, const Error& error) {
   const std::string_view message = error.what();
   const ErrorKind kind = error.kind();
   if ((kind == ErrorKind::Io || kind == ErrorKind::CommitUnknown) && message.contains("injected")) {
     return;
   }
-  const bool is_fair =
-      run.calls.contains(operation.number)
-          ? message.contains("fenced off") || message.contains("have moved")
-          : kind == ErrorKind::Conflict || message.contains("not an ancestor") ||
-                message.contains("was not given") ||
-                ((kind == ErrorKind::NotFound || message.contains("have expired")) &&
-                 has_expired_by(run.world.history, operation));
+  const auto call = run.calls.find(operation.number);
+  bool is_fair = kind == ErrorKind::Conflict;
+  if (call == run.calls.end()) {
+    const bool misses_file = kind == ErrorKind::NotFound || message.contains("have expired");
+    is_fair |= message.contains("not an ancestor") || message.contains("was not given") ||
+               (misses_file && has_expired_by(run.world.history, operation));
+  } else if (call->second.kind == JobCall::Kind::Commit) {
+    is_fair = message.contains("fenced off") || message.contains("have moved");
+  }
   demand(is_fair, std::format("operation {} met an error: {}", operation.number, message));
 }
 

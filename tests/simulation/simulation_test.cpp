@@ -28,10 +28,9 @@ decltype(find_copies) wrapped_find asm("__wrap_" SERAC_CARRY_OVER);
 void real_subtract(ReachableFiles*, const ReachableFiles&) asm("__real_" SERAC_SUBTRACT);
 void wrapped_subtract(ReachableFiles*, const ReachableFiles&) asm("__wrap_" SERAC_SUBTRACT);
 
-void wrapped_find(const ScanSource& source, std::vector<ScanTask> originals,
-                  std::span<const DataFile> copies, FilePositions& found) {
-  if (current_sabotage != Sabotage::NoCarryOver)
-    real_find(source, std::move(originals), copies, found);
+void wrapped_find(const ScanSource& source, const RewrittenGroup& group, std::vector<ScanTask> rows,
+                  FilePositions& found) {
+  if (current_sabotage != Sabotage::NoCarryOver) real_find(source, group, std::move(rows), found);
 }
 
 void wrapped_subtract(ReachableFiles* files, const ReachableFiles& other) {
