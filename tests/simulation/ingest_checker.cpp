@@ -148,7 +148,8 @@ class IngestChecker {
     if (!snapshot.summary.contains("serac.ingest")) return std::nullopt;
     const JsonDocument ledger(snapshot.summary.at("serac.ingest"));
     NextOffsets offsets(scenario_.topic.size());
-    const std::optional<Json> source = ledger.root()["sources"].find(kTopicName);
+    const std::optional<Json> sources = ledger.root().find("sources");
+    const std::optional<Json> source = sources ? sources->find(kTopicName) : std::nullopt;
     if (!source) return offsets;
     for (const auto& [partition, entry] : (*source)["partitions"].members()) {
       if (const std::optional<Json> offset = entry.find("offset")) {
