@@ -32,7 +32,7 @@ set_source_files_properties(../src/commit/conflicts.cpp ../src/maintain/carry_ov
   DIRECTORY .. PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(definition
     SERAC_CONFLICT_CHECK=_ZN5serac19check_for_conflictsERKNS_12SnapshotEditERKNS_13TableMetadataERKNS_10TableStateE
-    SERAC_CARRY_OVER=_ZN5serac11find_copiesERKNS_10ScanSourceESt6vectorINS_8ScanTaskESaIS4_EESt4spanIKNS_8DataFileELm18446744073709551615EERSt3mapINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESt10shared_ptrINS_11PositionSetEESt4lessIvESaISt4pairIKSH_SK_EEE
+    SERAC_CARRY_OVER=_ZN5serac11find_copiesERKNS_10ScanSourceERKNS_14RewrittenGroupESt6vectorINS_8ScanTaskESaIS7_EERSt3mapINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESt10shared_ptrINS_11PositionSetEESt4lessIvESaISt4pairIKSG_SJ_EEE
     SERAC_SUBTRACT=_ZN5serac14ReachableFiles8subtractERKS0_)
   string(REGEX MATCH "(.*)=(.*)" parts ${definition})
   target_link_options(simulation_test PRIVATE LINKER:--wrap=${CMAKE_MATCH_2})

@@ -64,11 +64,17 @@ struct Batch {
   Offsets starts{};
   Offsets ends{};
   std::set<int32_t> idle{};
+  /// Whether it has reached the size of a commit.
+  bool is_full = false;
   /// Whether the source has no more.
   bool is_last = false;
 
-  /// Keeps the first records, and ends where they do.
-  void cut_to(int64_t count);
+  /// Whether another follows, with which it could be committed.
+  bool may_wait = false;
+
+  /// Keeps the first records, and ends where they do. The rest's bytes stay in this one's memory.
+  Batch split_at(int64_t count);
+  void put_after(Batch earlier);
 };
 
 }  // namespace serac::ingestion

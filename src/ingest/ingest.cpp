@@ -98,8 +98,17 @@ class IngestJob {
       const std::chrono::duration<double> span = now - std::exchange(last_taken, now);
       metrics_.records_per_second =
           static_cast<int64_t>(static_cast<double>(batch.records) / span.count());
-      if (!commit(batch)) return false;
-      if (stops || batch.is_last) return true;
+      const bool is_last = stops || batch.is_last;
+      const bool is_catching_up = batch.is_full && !is_last;
+      batch.may_wait = !is_last;
+      std::optional<Batch> rest;
+      if (!commit(batch, rest)) return false;
+      while (rest) {
+        Batch part = std::move(*std::exchange(rest, std::nullopt));
+        if (!commit(part, rest)) return false;
+      }
+      if (upkeep_) upkeep_->set_catching_up(is_catching_up);
+      if (is_last) return true;
     }
   }
 
@@ -121,13 +130,14 @@ class IngestJob {
   }
 
   /// Returns false if the table's offsets have to be read again.
-  bool commit(Batch& batch) {
+  bool commit(Batch& batch, std::optional<Batch>& rest) {
     for (;;) {
       const auto start = Steady::now();
       try {
-        const Committed done = sink_.commit(batch);
+        Committed done = sink_.commit(batch);
         note(done, Steady::now() - start);
         if (done.refusal) throw Error(*done.refusal);
+        rest = std::move(done.rest);
         return true;
       } catch (const OffsetsMoved& moved) {
         log(std::format("Starting again: {}", moved.what()));

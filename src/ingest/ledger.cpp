@@ -5,9 +5,6 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "base/properties.h"
-#include "commit/ingest_state.h"
-#include "scan/snapshot_files.h"
 
 namespace serac::ingestion {
 namespace {
@@ -22,11 +19,7 @@ bool flag_at(const Json& json, std::string_view key) {
   return json.find(key).transform(&Json::as_bool).value_or(false);
 }
 
-Ledger::Moment parse_moment(const Json& json) {
-  return {json["sequence-number"].as_long(), json["timestamp-ms"].as_long()};
-}
-
-void write_moment(JsonWriter& out, std::string_view key, Ledger::Moment moment) {
+void write_moment(JsonWriter& out, std::string_view key, HistoryPlace moment) {
   out.key(key).begin_object().key("sequence-number").number(moment.sequence_number);
   out.key("timestamp-ms").number(moment.timestamp_ms).end_object();
 }
@@ -82,19 +75,10 @@ std::optional<int64_t> least_time(const Ledger& ledger, bool counts_idle) {
 }  // namespace
 
 Ledger Ledger::of(const TableState& table) {
-  const SnapshotPtr head = table.metadata ? table.metadata->current_snapshot() : nullptr;
-  if (!head) return {};
-  const TableMetadata& metadata = *table.metadata;
-  if (const SnapshotPtr holder = snapshot_with_ingest_state(metadata, head)) {
-    return parse(holder->summary.at(kIngestState));
+  if (!table.metadata) return {};
+  if (const auto state = ingest_state_at(*table.metadata, table.metadata->current_snapshot())) {
+    return state == kNothingIngested ? Ledger() : parse(*state);
   }
-  const std::optional<std::string_view> latest = find_property(metadata.properties, kIngestState);
-  if (!latest) return {};
-  Ledger ledger = parse(*latest);
-  const SnapshotPtr oldest = ancestors_of(metadata, head).back();
-  const Moment known_from{oldest->sequence_number, oldest->timestamp_ms};
-  if (known_from < ledger.first) return {};
-  if (known_from > ledger.last) return ledger;
   fail(ErrorKind::NotFound,
        "{} was rolled back to a snapshot whose offsets have expired; go to one that Serac made, or "
        "unset the property {} to read every source from its start",
@@ -109,8 +93,8 @@ Ledger Ledger::parse(std::string_view json) {
       fail(ErrorKind::Unsupported, "a later version of Serac wrote it");
     }
     Ledger ledger{.watermark = number_at(root, "watermark"),
-                  .first = parse_moment(root["first"]),
-                  .last = parse_moment(root["last"])};
+                  .first = HistoryPlace::parse(root["first"]),
+                  .last = HistoryPlace::parse(root["last"])};
     for (const auto& [name, source] : root["sources"].members()) {
       ledger.sources.emplace(name, parse_source(source));
     }

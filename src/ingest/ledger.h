@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "catalog/table_state.h"
+#include "commit/ingest_state.h"
 #include "ingest/batch.h"
 
 namespace serac::ingestion {
@@ -31,19 +32,12 @@ struct Ledger {
 
     bool operator==(const Source&) const = default;
   };
-  /// A snapshot's place in history. Format version 1 has only the time.
-  struct Moment {
-    int64_t sequence_number = 0;
-    int64_t timestamp_ms = 0;
-
-    auto operator<=>(const Moment&) const = default;
-  };
 
   std::map<std::string, Source, std::less<>> sources{};
   std::optional<int64_t> watermark{};
   /// Of the first and the last snapshot that ingest made.
-  std::optional<Moment> first{};
-  Moment last{};
+  std::optional<HistoryPlace> first{};
+  HistoryPlace last{};
 
   /// That of the current snapshot. Throws if it was lost.
   static Ledger of(const TableState& table);

@@ -35,7 +35,7 @@ class Progress::Recording final : public Change {
     if (ledger.watermark) {
       snapshot.summary[kWatermark] = format_temporal(TypeId::TimestampTz, *ledger.watermark);
     }
-    if (progress_.source_.can_rewind()) properties[progress_.claim_key_] = progress_.token_;
+    if (progress_.needs_claim()) properties[progress_.claim_key_] = progress_.token_;
     updates.emplace_back(update::SetProperties{std::move(properties)});
     return updates;
   }
@@ -120,7 +120,7 @@ void Progress::note_committed(const Batch& batch) {
 }
 
 void Progress::check(const TableState& table) const {
-  if (!source_.can_rewind() || !table.metadata) return;
+  if (!needs_claim() || !table.metadata) return;
   const TableMetadata& metadata = *table.metadata;
   if (!rival_claims(metadata).empty() ||
       (has_claimed_ && !metadata.properties.contains(claim_key_))) {
@@ -128,7 +128,7 @@ void Progress::check(const TableState& table) const {
         std::format("another job has taken over reading {} into {}, so this one is fenced off",
                     source_.shown, table.id.to_string()));
   }
-  if (own_part(Ledger::of(table)).offsets == offsets_) return;
+  if (!source_.can_rewind() || own_part(Ledger::of(table)).offsets == offsets_) return;
   throw OffsetsMoved(
       std::format("the offsets in {} have moved, as after a rollback", table.id.to_string()));
 }

@@ -31,6 +31,8 @@ class Progress {
   /// The first two must outlive this.
   Progress(const IngestOptions& options, const SourceName& source, std::string token);
 
+  /// A pipe has no offsets, so only its watermark can have rivals.
+  bool needs_claim() const { return source_.can_rewind() || !options_.watermark.empty(); }
   /// Takes the job's partitions from whoever has them.
   std::unique_ptr<Change> claim();
   std::unique_ptr<Change> release() const;

@@ -23,13 +23,6 @@ namespace {
 
 constexpr int kMostAttempts = 50;
 
-/// The id in `schema` of the field that has this one in `decoded`.
-int32_t id_in(const Schema& schema, const Schema& decoded, int32_t id) {
-  std::vector<std::string> names;
-  for (const Field* field : path_to_field(decoded.fields, id)) names.push_back(field->name);
-  return resolve_column(schema, names).id;
-}
-
 void require_fields(std::vector<Field>& fields, std::span<const int32_t> ids) {
   for (Field& field : fields) {
     field.required |=
@@ -96,7 +89,7 @@ Resumption Sink::resume() {
     const auto letters = catalog_->find_table(TableId::parse(options_.dead_letters));
     if (letters) check_takes_dead_letters(*letters);
   }
-  if (!has_resumed_ && table.metadata && source_.can_rewind()) {
+  if (!has_resumed_ && table.metadata && progress_.needs_claim()) {
     table = change_or_create(catalog_, table, [&](TableTransaction& transaction) {
       transaction.add(progress_.claim());
     });
@@ -104,6 +97,8 @@ Resumption Sink::resume() {
   }
   has_resumed_ = true;
   refusal_.reset();
+  rest_.reset();
+  held_.reset();
   columns_.clear();
   for (const Field& column :
        table.metadata ? table.metadata->schema().fields : std::vector<Field>()) {
@@ -114,18 +109,32 @@ Resumption Sink::resume() {
 
 void Sink::finish() {
   const TableState table = load();
-  if (!table.metadata || !source_.can_rewind()) return;
+  if (!table.metadata || !progress_.needs_claim()) return;
   change_or_create(catalog_, table,
                    [&](TableTransaction& transaction) { transaction.add(progress_.release()); });
 }
 
 Committed Sink::commit(Batch& batch) {
   Runtime& runtime = *catalog_->context().runtime;
+  if (held_ && batch.records == 0 && batch.may_wait) return {};
+  if (held_) batch.put_after(std::move(*std::exchange(held_, std::nullopt)));
   for (int attempt = 1;; ++attempt) {
     try {
       Committed result = try_commit(batch);
       result.refusal = refusal_;
+      result.rest = std::exchange(rest_, std::nullopt);
+      last_dead_letter_ = -1;
       return result;
+    } catch (const TooManyRecords& limit) {
+      Batch rest = batch.split_at(limit.most);
+      if (!rest_ && !refusal_) {
+        rest_ = std::move(rest);
+      } else if (rest_) {
+        rest_->put_after(std::move(rest));
+      }
+    } catch (const MissingColumn& missing) {
+      if (options_.dead_letters.empty() || !hold(batch, missing.what())) throw;
+      return {};
     } catch (const Fenced&) {
       throw;
     } catch (const OffsetsMoved&) {
@@ -155,21 +164,36 @@ DecodedBatch Sink::decode_up_to_refusal(Batch& batch, const TableState& table) {
                     stopper->needs_growth ? "alter the table, or pass --schema-changes evolve"
                                           : "--dead-letters TABLE sets such records aside"));
     // The types of a new table are not settled on a part of its first rows.
-    batch.cut_to(table.metadata || !source_.can_rewind() ? stopper->place : 0);
+    batch.split_at(table.metadata || !source_.can_rewind() ? stopper->place : 0);
   }
   return {};
+}
+
+bool Sink::hold(Batch& batch, std::string_view reason) {
+  constexpr int64_t kMostHeld = 10'000;
+  if (!uuid_.empty() || !batch.may_wait || batch.records > kMostHeld) return false;
+  if (options_.log) options_.log(std::format("Waiting for more records, since {}", reason));
+  held_ = std::exchange(batch, {});
+  return true;
 }
 
 Committed Sink::try_commit(Batch& batch) {
   const TableState table = load();
   progress_.check(table);
   DecodedBatch decoded = decode_up_to_refusal(batch, table);
+  if (decoded.schema.fields.empty() && !decoded.is_delete.empty() && !options_.order_by.empty() &&
+      hold(batch, "deletes alone cannot create the table")) {
+    return {};
+  }
   Committed result{.records = batch.records, .dead_letters = std::ssize(decoded.rejections)};
+  std::erase_if(decoded.rejections,
+                [&](const Rejection& one) { return one.place <= last_dead_letter_; });
   if (!decoded.rejections.empty()) {
     const TableId letters = TableId::parse(options_.dead_letters);
     if (add_dead_letters(catalog_, letters, source_, id_, decoded.rejections)) {
       result.tables.push_back(letters);
     }
+    if (!source_.can_rewind()) last_dead_letter_ = decoded.rejections.back().place;
   }
   if (!table.metadata && decoded.schema.fields.empty()) return result;
   if (decoded.rows.empty() && !progress_.would_change(table, {batch, decoded.event_times})) {
@@ -232,7 +256,7 @@ std::unique_ptr<Change> Sink::change_keys(TableTransaction& transaction,
          id_.to_string());
   }
   const Schema& schema = metadata->schema();
-  const auto own = [&](int32_t id) { return id_in(schema, decoded.schema, id); };
+  const auto own = [&](int32_t id) { return id_of_same_column(schema, decoded.schema, id); };
   std::vector<int32_t> key = decoded.roles.key;
   std::ranges::transform(key, key.begin(), own);
   std::optional<FileLayout> equality_deletes;

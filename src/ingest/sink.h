@@ -30,6 +30,8 @@ struct Committed {
   std::vector<TableId> tables{};
   /// At a record that stops the job. Those before it were committed.
   std::optional<Error> refusal{};
+  /// The records that were too many for one commit, and must be given next.
+  std::optional<Batch> rest{};
 };
 
 /// Commits batches to a job's table, each with its offsets. It has no threads or clocks of its own.
@@ -55,6 +57,8 @@ class Sink {
 
  private:
   TableState load();
+  /// Keeps the batch for the next commit, if it may wait.
+  bool hold(Batch& batch, std::string_view reason);
   Committed try_commit(Batch& batch);
   DecodedBatch decode_up_to_refusal(Batch& batch, const TableState& table);
   void shape_table(TableTransaction& transaction, const DecodedBatch& decoded,
@@ -73,6 +77,12 @@ class Sink {
   bool has_resumed_ = false;
   /// Why the batch was cut short.
   std::optional<Error> refusal_;
+  std::optional<Batch> rest_;
+  /// Records that do not suffice to create the table.
+  std::optional<Batch> held_;
+  /// The place of the last of the batch's dead letters that is in. A pipe's have no offsets to
+  /// tell.
+  int64_t last_dead_letter_ = -1;
   std::vector<std::string> columns_;
   Progress progress_;
   BatchDecoder decoder_;

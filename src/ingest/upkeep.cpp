@@ -43,13 +43,20 @@ void Upkeep::note_commit(const TableId& table) {
   changed_.notify_all();
 }
 
+void Upkeep::set_catching_up(bool is_catching_up) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(is_catching_up_, is_catching_up) && !is_catching_up && commits_ > 0)
+    waiting_.insert(main_);
+  changed_.notify_all();
+}
+
 std::optional<Upkeep::Slowdown> Upkeep::slowdown() const {
   const std::lock_guard lock(mutex_);
   const int64_t backlog = backlog_ + commits_ - commits_when_planned_;
   if (backlog <= backlog_limit_ && !is_mostly_deleted_) return std::nullopt;
   const std::string cause =
       is_mostly_deleted_
-          ? std::format("more than half of the rows in {} are deleted ones", main_.to_string())
+          ? std::format("two thirds of the rows in {} are deleted ones", main_.to_string())
           : std::format("a partition of {} has about {} {}, over the limit of {}",
                         main_.to_string(), backlog,
                         backlog_is_of_deletes_ ? "delete files" : "small files", backlog_limit_);
@@ -94,10 +101,12 @@ bool Upkeep::compact(Job& job) {
   try {
     std::unique_lock lock(mutex_);
     const int64_t commits = commits_;
+    const bool defers =
+        is_catching_up_ && backlog_ + commits_ - commits_when_planned_ < backlog_limit_ / 2;
     lock.unlock();
     job.table = catalog_->load_table(id);
     const ScanSource start = job.source();
-    UpkeepPlan plan = plan_upkeep(start);
+    UpkeepPlan plan = plan_upkeep(start, defers);
     if (id == main_) {
       const std::lock_guard guard(mutex_);
       metrics_.backlog = backlog_ = plan.backlog;

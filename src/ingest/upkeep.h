@@ -25,6 +25,8 @@ class Upkeep {
 
   /// The table has got files.
   void note_commit(const TableId& table);
+  /// Whether records come as fast as the job can take them.
+  void set_catching_up(bool is_catching_up);
 
   struct Slowdown {
     std::chrono::milliseconds pause;
@@ -53,6 +55,7 @@ class Upkeep {
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   std::set<TableId> waiting_;
+  bool is_catching_up_ = false;
   bool is_working_ = false;
   bool is_failing_ = false;
   /// Of the job's own table: as last planned, and the commits since, each of which adds to it.

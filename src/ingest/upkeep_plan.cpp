@@ -15,11 +15,18 @@ namespace {
 
 /// A file below one of these is small, unless the table's target size is about as low.
 constexpr std::array<int64_t, 3> kSizeClasses{kMiB / 2, 4 * kMiB, 32 * kMiB};
-constexpr size_t kFilesToJoin = 10;
+
 constexpr int64_t kMostDeleteFiles = 20;
-constexpr int64_t kMostDeletedPercent = 15;
+
 constexpr int64_t kBytesAtOnce = 1024 * kMiB;
 constexpr int64_t kManyDeletedRows = 5'000'000;
+
+struct Tolerance {
+  size_t files_of_one_size;
+  int64_t deleted_percent;
+};
+constexpr Tolerance kUsual{10, 15};
+constexpr Tolerance kWhileCatchingUp{30, 45};
 
 struct PartitionFiles {
   std::array<std::vector<ScanTask>, kSizeClasses.size()> small;
@@ -30,7 +37,7 @@ struct PartitionFiles {
   int64_t backlog() const { return std::max(small_count, delete_files); }
 };
 
-FileGroup group_due(PartitionFiles& files, int64_t room) {
+FileGroup group_due(PartitionFiles& files, Tolerance tolerance, int64_t room) {
   FileGroup group;
   const auto take = [&](std::vector<ScanTask>& tasks) {
     for (ScanTask& task : tasks) {
@@ -40,7 +47,7 @@ FileGroup group_due(PartitionFiles& files, int64_t room) {
     }
   };
   for (std::vector<ScanTask>& of_size : files.small) {
-    if (of_size.size() >= kFilesToJoin) take(of_size);
+    if (of_size.size() >= tolerance.files_of_one_size) take(of_size);
   }
   take(files.thinned);
   std::ranges::stable_sort(group.tasks, {}, &ScanTask::sequence_number);
@@ -49,7 +56,8 @@ FileGroup group_due(PartitionFiles& files, int64_t room) {
 
 }  // namespace
 
-UpkeepPlan plan_upkeep(const ScanSource& source) {
+UpkeepPlan plan_upkeep(const ScanSource& source, bool is_catching_up) {
+  const Tolerance tolerance = is_catching_up ? kWhileCatchingUp : kUsual;
   const TableMetadata& metadata = *source.table.metadata;
   const RewriteSettings settings({}, metadata, FileContent::Data);
   std::map<PartitionId, PartitionFiles> partitions;
@@ -62,7 +70,7 @@ UpkeepPlan plan_upkeep(const ScanSource& source) {
     all_deleted += deleted;
     const bool is_thinned =
         delete_files >= kMostDeleteFiles ||
-        (deleted > 0 && deleted * 100 >= file.record_count * kMostDeletedPercent);
+        (deleted > 0 && deleted * 100 >= file.record_count * tolerance.deleted_percent);
     // Files of an earlier spec gain no neighbours, and moving them could scatter their rows.
     const bool is_current = file.spec_id == metadata.default_spec_id;
     if ((!is_current && !is_thinned) || !can_rewrite_manifests(metadata, file.spec_id)) continue;
@@ -83,7 +91,7 @@ UpkeepPlan plan_upkeep(const ScanSource& source) {
   for (auto& [id, files] : partitions) worst_first.push_back(&files);
   std::ranges::stable_sort(worst_first, std::greater(), &PartitionFiles::backlog);
   UpkeepPlan plan{.is_mostly_deleted =
-                      all_deleted >= kManyDeletedRows && all_deleted * 2 > all_rows};
+                      all_deleted >= kManyDeletedRows && all_deleted * 3 > all_rows * 2};
   int64_t room = kBytesAtOnce;
   for (PartitionFiles* files : worst_first) {
     if (files->backlog() > plan.backlog) {
@@ -91,7 +99,7 @@ UpkeepPlan plan_upkeep(const ScanSource& source) {
       plan.backlog_is_of_deletes = files->delete_files > files->small_count;
     }
     if (room <= 0) break;
-    FileGroup group = group_due(*files, room);
+    FileGroup group = group_due(*files, tolerance, room);
     room -= group.bytes;
     if (!group.tasks.empty()) plan.groups.push_back(std::move(group));
   }

@@ -16,10 +16,11 @@ struct UpkeepPlan {
   /// The most small files that one partition has, or delete files that one data file has.
   int64_t backlog = 0;
   bool backlog_is_of_deletes = false;
-  /// Whether more than half of the rows of a large table are deleted ones.
+  /// Whether two thirds of the rows of a large table are deleted ones.
   bool is_mostly_deleted = false;
 };
 
-UpkeepPlan plan_upkeep(const ScanSource& source);
+/// While a job `is_catching_up`, more is left for later, when one rewrite does the work of several.
+UpkeepPlan plan_upkeep(const ScanSource& source, bool is_catching_up = false);
 
 }  // namespace serac::ingestion

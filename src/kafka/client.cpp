@@ -96,7 +96,8 @@ void Client::note(std::string_view line) {
   {
     const std::lock_guard lock(mutex_);
     if (was_refused_ && !text.contains("SASL")) return;
-    trouble_ = text;
+    // The count of brokers that are down follows each failure, and would hide its cause.
+    if (trouble_.empty() || !text.contains("brokers are down")) trouble_ = text;
     was_refused_ |=
         text.contains("SASL authentication error") || text.contains("certificate verify failed");
   }

@@ -12,6 +12,7 @@
 #include "datafile/arrow_stream.h"
 #include "datafile/arrow_values.h"
 #include "modify/rewrite.h"
+#include "scan/delete_loader.h"
 #include "scan/metadata_columns.h"
 #include "scan/table_reader.h"
 
@@ -78,10 +79,64 @@ class Sieve {
   std::vector<Column> columns_;
 };
 
-}  // namespace
+/// Of some live rows: how many live rows of the group come before each, after `first`.
+void add_ranks(const PositionSet& rows, const PositionSet& deleted, int64_t count, int64_t first,
+               PositionSet& ranks) {
+  std::vector<int64_t> gaps;
+  std::vector<int64_t> found;
+  rows.for_each(0, count, [&](std::span<const int64_t> positions) {
+    gaps.clear();
+    found.clear();
+    deleted.for_each(positions.front(), positions.back(), [&](std::span<const int64_t> some) {
+      gaps.insert(gaps.end(), some.begin(), some.end());
+    });
+    const int64_t shift = first - deleted.count_below(positions.front());
+    auto gap = gaps.begin();
+    for (const int64_t position : positions) {
+      while (gap != gaps.end() && *gap < position) ++gap;
+      found.push_back(position + shift - (gap - gaps.begin()));
+    }
+    ranks.add(found);
+  });
+}
 
-void find_copies(const ScanSource& source, std::vector<ScanTask> originals,
-                 std::span<const DataFile> copies, FilePositions& found) {
+void find_by_counting(const ScanSource& source, const RewrittenGroup& group,
+                      std::span<const ScanTask> rows, FilePositions& found) {
+  std::map<std::string_view, const PositionSet*> wanted;
+  for (const ScanTask& task : rows) wanted[task.file.path] = task.only.get();
+  DeleteLoader loader(source, nullptr);
+  PositionSet ranks;
+  int64_t live = 0;
+  for (const ScanTask& task : group.originals) {
+    const PositionSet deleted = loader.load_positions(task);
+    const int64_t count = task.file.record_count;
+    if (const auto of_file = wanted.find(task.file.path); of_file != wanted.end()) {
+      add_ranks(*of_file->second, deleted, count, live, ranks);
+    }
+    live += count - deleted.count_below(count);
+  }
+  int64_t copied = 0;
+  for (const DataFile& file : group.copies) copied += file.record_count;
+  if (copied != live) {
+    fail(ErrorKind::Corrupt, "files of {} hold {} rows, where their manifests promise {}",
+         source.table.id.to_string(), copied, live);
+  }
+  int64_t first = 0;
+  std::vector<int64_t> positions;
+  for (const DataFile& file : group.copies) {
+    ranks.for_each(first, first + file.record_count, [&](std::span<const int64_t> some) {
+      positions.assign(some.begin(), some.end());
+      for (int64_t& position : positions) position -= first;
+      std::shared_ptr<PositionSet>& all = found[file.path];
+      if (!all) all = std::make_shared<PositionSet>();
+      all->add(positions);
+    });
+    first += file.record_count;
+  }
+}
+
+void find_by_values(const ScanSource& source, std::vector<ScanTask> originals,
+                    std::span<const DataFile> copies, FilePositions& found) {
   constexpr int64_t kEntryBytes = 96;
   const TableMetadata& metadata = *source.table.metadata;
   MemoryBudget& budget = source.table.context.runtime->memory;
@@ -133,6 +188,19 @@ void find_copies(const ScanSource& source, std::vector<ScanTask> originals,
     if (!all) all = std::make_shared<PositionSet>();
     all->add(some);
   }
+}
+
+}  // namespace
+
+void find_copies(const ScanSource& source, const RewrittenGroup& group, std::vector<ScanTask> rows,
+                 FilePositions& found) {
+  const auto has_only_positions = [](const ScanTask& task) {
+    return task.equality_deletes.empty();
+  };
+  if (group.keeps_order && std::ranges::all_of(group.originals, has_only_positions)) {
+    return find_by_counting(source, group, rows, found);
+  }
+  find_by_values(source, std::move(rows), group.copies, found);
 }
 
 }  // namespace serac

@@ -39,7 +39,8 @@ std::vector<RewrittenGroup> rewrite(const ScanSource& start, const FileLayout& l
   }
   std::vector<RewrittenGroup> rewritten;
   for (size_t i = 0; i < groups.size(); ++i) {
-    rewritten.emplace_back(std::move(groups[i].tasks), std::move(copies[i]));
+    const bool keeps_order = copies_in_order(groups[i].tasks, layout);
+    rewritten.emplace_back(std::move(groups[i].tasks), std::move(copies[i]), keeps_order);
   }
   return rewritten;
 }

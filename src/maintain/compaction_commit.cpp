@@ -196,7 +196,7 @@ class CompactionChange final : public Change {
       if (fresh->size() > 0) deleted_since.emplace_back(then).only = fresh;
     }
     if (!deleted_since.empty()) {
-      find_copies(start_, std::move(deleted_since), group.copies, group.lost);
+      find_copies(start_, group, std::move(deleted_since), group.lost);
     }
     group.accounted = std::move(accounted);
   }

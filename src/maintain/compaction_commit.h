@@ -3,17 +3,12 @@
 #include <string>
 #include <vector>
 
+#include "maintain/carry_over.h"
 #include "maintain/job.h"
 #include "maintain/rewrite_settings.h"
 #include "serac/maintenance.h"
 
 namespace serac {
-
-/// Data files, and the files that hold their live rows.
-struct RewrittenGroup {
-  std::vector<ScanTask> originals;
-  std::vector<DataFile> copies;
-};
 
 /// Commits the copies in place of the originals, which were read from `start`, and drops the delete
 /// files that nothing needs then. Position deletes that have come since are carried over to the

@@ -26,6 +26,25 @@ bool is_for_one_file(const DeleteFilePtr& deletes) {
   return deletes->file.referenced_data_file.has_value();
 }
 
+/// Leaves the task the delete files that its new one is to replace. A large one stays until the
+/// later ones add up to half its size, so that a stream of small changes does not copy it each
+/// time.
+void choose_replaced(ScanTask& task) {
+  constexpr int64_t kFewPositions = 10'000;
+  std::vector<DeleteFilePtr>& files = task.position_deletes;
+  std::erase_if(files, std::not_fn(is_for_one_file));
+  std::ranges::stable_sort(files, {},
+                           [](const DeleteFilePtr& one) { return one->file.record_count; });
+  int64_t positions = task.except->size();
+  auto kept = files.begin();
+  for (;
+       kept != files.end() && (*kept)->file.record_count <= std::max(kFewPositions, 2 * positions);
+       ++kept) {
+    positions += (*kept)->file.record_count;
+  }
+  files.erase(kept, files.end());
+}
+
 /// Adds the positions of each task's deletes to its `except`, and removes those that served only
 /// it.
 void absorb_deletes(ThreadPool& pool, DeleteLoader& loader, std::vector<ScanTask>& tasks,
@@ -129,7 +148,7 @@ void write_deletes(const ScanSource& source, DeleteLoader& loader, std::vector<S
 
   const bool per_file = has_deletes_per_file(metadata.properties);
   if (per_file) {
-    for (ScanTask& task : tasks) std::erase_if(task.position_deletes, std::not_fn(is_for_one_file));
+    for (ScanTask& task : tasks) choose_replaced(task);
     absorb_deletes(pool, loader, tasks, edit);
   }
   const auto groups = group_tasks(tasks, per_file);

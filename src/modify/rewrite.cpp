@@ -83,6 +83,11 @@ bool keeps_order(std::span<const ScanTask> group, const FileLayout& layout) {
          (layout.z_order.empty() || group[0].except);
 }
 
+bool has_order(const FileLayout& layout) {
+  return !layout.sort_fields.empty() || !layout.z_order.empty() ||
+         layout.sort_order_id.value_or(0) != 0;
+}
+
 std::vector<DataFile> rewrite_group(ScanReading& scan, std::span<const ScanTask> group,
                                     FileLayout layout, size_t threads) {
   if (group[0].file.spec_id == layout.spec_id) layout.partition = group[0].file.partition;
@@ -98,8 +103,7 @@ size_t count_lanes(const Runtime& runtime, std::span<const std::span<const ScanT
                    const FileLayout& layout) {
   constexpr int64_t kCompression = 8;
   constexpr int64_t kMostHeld = 256 * kMiB;
-  const bool has_order = !layout.sort_fields.empty() || !layout.z_order.empty() ||
-                         layout.sort_order_id.value_or(0) != 0;
+
   int64_t most = 1;
   for (const std::span<const ScanTask> group : groups) {
     int64_t bytes = 0;
@@ -107,7 +111,7 @@ size_t count_lanes(const Runtime& runtime, std::span<const std::span<const ScanT
       bytes += std::max(task.file.file_size * kCompression,
                         task.file.record_count * std::ssize(layout.fields) * 8);
     }
-    const bool sorts = has_order && !keeps_order(group, layout);
+    const bool sorts = has_order(layout) && !keeps_order(group, layout);
     most = std::max(most, sorts ? bytes : std::min(bytes, kMostHeld));
   }
   return std::clamp<int64_t>(runtime.memory.limit() / 2 / most, 1,
@@ -126,6 +130,11 @@ FileLayout layout_with_lineage(const TableMetadata& metadata) {
     layout.fields.push_back(std::move(column));
   }
   return layout;
+}
+
+bool copies_in_order(std::span<const ScanTask> group, const FileLayout& layout) {
+  return group[0].file.spec_id == layout.spec_id &&
+         (!has_order(layout) || keeps_order(group, layout));
 }
 
 void rewrite_groups(const ScanSource& source, const FileLayout& layout,

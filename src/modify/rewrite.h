@@ -17,6 +17,9 @@ FileLayout layout_with_lineage(const TableMetadata& metadata);
 void rewrite_files(const ScanSource& source, std::span<const ScanTask> tasks,
                    std::vector<DataFile>& added);
 
+/// Whether rewrite_groups() leaves the rows as they follow one another, in files that do too.
+bool copies_in_order(std::span<const ScanTask> group, const FileLayout& layout);
+
 /// As rewrite_files(), but each group of tasks shares its files, and `added` gets a list for each.
 /// A group whose first file has the layout's spec must lie in one partition.
 void rewrite_groups(const ScanSource& source, const FileLayout& layout,

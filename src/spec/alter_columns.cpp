@@ -11,10 +11,6 @@
 namespace serac {
 namespace {
 
-constexpr auto kMetadataColumns = std::to_array<std::string_view>(
-    {"_file", "_pos", "_deleted", "_spec_id", "_partition", "_row_id",
-     "_last_updated_sequence_number", "_change_type", "_change_ordinal", "_commit_snapshot_id"});
-
 /// For what only a struct's members have: a name, a place, a comment and defaults.
 FoundColumn as_member(FoundColumn found, std::string_view column) {
   if (!found.is_member) {
@@ -36,8 +32,7 @@ void check_name_is_free(const Draft& draft, const std::vector<Field>& siblings,
       fail(ErrorKind::AlreadyExists, "there is already a column {}", other.name);
     }
   }
-  if (&siblings == &draft.schema.fields &&
-      std::ranges::contains(kMetadataColumns, to_lower(name))) {
+  if (&siblings == &draft.schema.fields && is_metadata_name(name)) {
     fail(ErrorKind::Invalid, "{} is the name of a metadata column; choose another", name);
   }
 }
@@ -267,6 +262,13 @@ void alter(Draft& draft, const DropIdentifierFields& drop) {
       fail(ErrorKind::Invalid, "{} is not an identifier field", column);
     }
   }
+}
+
+bool is_metadata_name(std::string_view name) {
+  constexpr auto kMetadataColumns = std::to_array<std::string_view>(
+      {"_file", "_pos", "_deleted", "_spec_id", "_partition", "_row_id",
+       "_last_updated_sequence_number", "_change_type", "_change_ordinal", "_commit_snapshot_id"});
+  return std::ranges::contains(kMetadataColumns, to_lower(name));
 }
 
 }  // namespace serac

@@ -17,6 +17,9 @@ namespace serac {
 std::vector<TableUpdate> evolve(const TableMetadata& base, std::span<const Alteration> alterations,
                                 const TableMetadata& seen);
 
+/// Whether a new column at the top would hide a metadata column of that name.
+bool is_metadata_name(std::string_view name);
+
 /// Whether every engine reads the old files and bounds of a primitive type as the other one.
 bool is_widening(const Type& from, const Type& to);
 

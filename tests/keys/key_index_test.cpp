@@ -5,10 +5,12 @@
 
 #include <format>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "keys/sip_hash.h"
 #include "modify/keyed_changes.h"
+#include "serac/alteration.h"
 #include "serac/health.h"
 #include "serac/maintenance.h"
 #include "support/changing_table.h"
@@ -140,6 +142,24 @@ TEST_F(Index, UpsertDeletesByPositionAndOnlyForOldKeys) {
   EXPECT_EQ(summary_of(table(), "added-position-deletes"), "1");
   EXPECT_EQ(summary_of(table(), "total-equality-deletes"), "0");
   EXPECT_THAT(lines(), ElementsAre("1 b", "2 b", "3 a"));
+}
+
+TEST_F(Index, SmallUpsertsDoNotCopyALargeDeleteFileEachTime) {
+  create("id long", {});
+  append(numbered_rows(0, 50'000, "[{}]"));
+  const auto delete_files_after = [&](int64_t first, int64_t count) {
+    table().upsert(rows(numbered_rows(first, count, "[{}]")), {"id"});
+    std::multiset<int64_t> sizes;
+    for (const DataFile& file : live_files(table(), FileContent::PositionDeletes)) {
+      sizes.insert(file.record_count);
+    }
+    return sizes;
+  };
+  EXPECT_THAT(delete_files_after(0, 20'000), ElementsAre(20'000));
+  EXPECT_THAT(delete_files_after(20'000, 10), ElementsAre(10, 20'000));
+  EXPECT_THAT(delete_files_after(20'010, 10), ElementsAre(20, 20'000));
+  EXPECT_THAT(delete_files_after(20'020, 9'980), ElementsAre(30'000));
+  EXPECT_EQ(table().scan().count(), 50'000);
 }
 
 class Enforced : public ChangingTable {

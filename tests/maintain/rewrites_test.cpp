@@ -178,6 +178,29 @@ TEST_P(Compaction, CarriesOverPositionDeletes) {
   EXPECT_EQ(orphans(), 0U);
 }
 
+TEST_P(Compaction, CarriesOverPositionDeletesByCountingAcrossManyFiles) {
+  if (!GetParam().merges_on_read) GTEST_SKIP() << "needs position deletes";
+  table().update_properties({{"write.parquet.row-group-size-bytes", "30000"}});
+  for (const int first : {100, 40'100}) {
+    std::string json;
+    for (int id = first; id < first + 40'000; ++id) {
+      json += std::format(R"({}[{}, "a", "{}"])", json.empty() ? "[" : ",", id, id * 7 % 10);
+    }
+    append(json + "]");
+  }
+  table().delete_where("note in ('1', '2', '3', '4', '5') or id = 1");
+  const auto rival = [](Table table) {
+    table.delete_where("id = 7 or id = 100 or id = 80097");
+    table.delete_where("note = '8'");
+  };
+  Properties options = kAll;
+  options["target-file-size-bytes"] = "20000";
+  const Lines expected = compact_beside(rival, {.options = options});
+  EXPECT_EQ(with_lineage(), expected);
+  EXPECT_GT(result_.added_files, 3);
+  EXPECT_EQ(summary_of(table(), "total-position-deletes"), "8007");
+}
+
 TEST_P(Compaction, StartsAgainOrSkipsAGroupThatLostAFile) {
   const auto rival = [](Table table) { table.delete_where("id = 8"); };
   Lines expected = compact_beside(rival, {.options = kAll});

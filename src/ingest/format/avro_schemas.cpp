@@ -62,7 +62,18 @@ ShapePtr AvroSchemas::shape_of(std::string_view& message) {
   const std::lock_guard lock(mutex_);
   const auto known = by_id_.find(id);
   if (known != by_id_.end()) return known->second;
-  return by_id_[id] = shape_of_avro_schema(fetch(id));
+  if (failures_.contains(id)) throw Error(ErrorKind::Invalid, failures_[id]);
+  try {
+    return by_id_.emplace(id, shape_of_avro_schema(fetch(id))).first->second;
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::Invalid) failures_[id] = error.what();
+    throw;
+  }
+}
+
+void AvroSchemas::forget_failures() {
+  const std::lock_guard lock(mutex_);
+  failures_.clear();
 }
 
 std::string AvroSchemas::fetch(int32_t id) const {

@@ -31,6 +31,9 @@ class AvroSchemas {
   /// fault, and ErrorKind::Io if the registry is.
   ShapePtr shape_of(std::string_view& message);
 
+  /// Until then, a schema that was missing or of no use is not asked for again.
+  void forget_failures();
+
  private:
   std::string fetch(int32_t id) const;
 
@@ -41,6 +44,7 @@ class AvroSchemas {
   net::HttpClient http_;
   std::mutex mutex_;
   std::map<int32_t, ShapePtr> by_id_;
+  std::map<int32_t, std::string> failures_;
 };
 
 }  // namespace serac::ingestion

@@ -39,7 +39,14 @@ bool is_withheld(const JsonNode& value) {
   static const std::string hex = to_hex(text);
   static const std::string base64 = to_base64(text);
   if (value.size == 2) return value.first_child()->key == text || is_withheld(*value.first_child());
-  return value.text == text || value.text == hex || value.text == base64;
+  // An array of integers gets the text's bytes, and one of UUIDs their digest.
+  if (value.kind == JsonNode::Kind::Array && value.size == text.size() + 1) {
+    return std::equal(
+        text.begin(), text.end(), value.first_child(),
+        [](char byte, const JsonNode& item) { return parse_integer(item.text) == byte; });
+  }
+  return value.text == text || value.text == hex || value.text == base64 ||
+         value.text == "b68a35a7-17ad-35b3-af2a-ae46edb4545a";
 }
 
 }  // namespace
@@ -130,12 +137,19 @@ void ChangeReader::read_event(const JsonNode& event) {
   const JsonNode* row = op == "d" ? before : event.find("after");
   if (row == nullptr)
     fail(ErrorKind::Invalid, "the event has no {}", op == "d" ? "before" : "after");
-  const JsonNode* order = order_of(event);
-  if (op == "d") return changes_.push_back({&as_row(*row), true, order});
+  if (op == "d") return changes_.push_back(delete_of(event, *row));
   if (before != nullptr && changes_key(as_row(*before), as_row(*row))) {
-    changes_.push_back({before, true, order});
+    changes_.push_back(delete_of(event, *before));
   }
-  changes_.push_back({&with_withheld_values(as_row(*row), before), false, order});
+  changes_.push_back({&with_withheld_values(as_row(*row), before), false, order_of(event)});
+}
+
+// Unless its replica identity is full, PostgreSQL sends only the key, and Debezium adds defaults.
+RowChange ChangeReader::delete_of(const JsonNode& event, const JsonNode& before) const {
+  const JsonNode* source = event.find("source");
+  const JsonNode* connector = source != nullptr ? source->find("connector") : nullptr;
+  return {&as_row(before), true, order_of(event),
+          connector != nullptr && connector->text == "postgresql"};
 }
 
 const JsonNode* ChangeReader::order_of(const JsonNode& event) const {

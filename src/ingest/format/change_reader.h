@@ -15,6 +15,8 @@ struct RowChange {
   bool is_delete = false;
   /// A member of Debezium's "source" that orders the change, for the column that keeps it.
   const text::JsonNode* order = nullptr;
+  /// Whether it is a delete whose row may hold made-up values beside its key.
+  bool has_only_key = false;
 };
 
 /// The column that keeps --order-by source.NAME of Debezium's events, or else --order-by itself.
@@ -40,6 +42,7 @@ class ChangeReader {
  private:
   void read_tombstone(const Record& record);
   void read_event(const text::JsonNode& event);
+  RowChange delete_of(const text::JsonNode& event, const text::JsonNode& before) const;
   const text::JsonNode* order_of(const text::JsonNode& event) const;
   bool changes_key(const text::JsonNode& before, const text::JsonNode& after) const;
   const text::JsonNode& with_withheld_values(const text::JsonNode& after,

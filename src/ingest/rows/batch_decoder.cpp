@@ -13,9 +13,11 @@
 #include "base/properties.h"
 #include "base/text.h"
 #include "spec/evolution.h"
+#include "spec/layout_text.h"
 #include "spec/schema.h"
 #include "text/decoder.h"
 #include "text/given_types.h"
+#include "text/input_limits.h"
 
 namespace serac::ingestion {
 namespace {
@@ -38,8 +40,8 @@ std::optional<int32_t> id_of_column(const Schema& schema, const std::string& nam
   }
   std::vector<std::string> columns;
   for (const Field& field : schema.fields | std::views::take(30)) columns.push_back(field.name);
-  fail(ErrorKind::Invalid, "{} names '{}', which is not among the columns: {}", flag, name,
-       join(columns, ", "));
+  throw MissingColumn(std::format("{} names '{}', which is not among the columns: {}", flag, name,
+                                  join(columns, ", ")));
 }
 
 void widen(std::vector<Field>& fields, const std::map<int32_t, Type>& wider) {
@@ -48,6 +50,17 @@ void widen(std::vector<Field>& fields, const std::map<int32_t, Type>& wider) {
     if (found != wider.end() && is_widening(field.type, found->second)) field.type = found->second;
     widen(field.type.fields, wider);
   }
+}
+
+/// A NULL takes as much room as a value.
+void check_rows_fit(const Batch& batch, const Schema& schema, const IngestOptions& options) {
+  int64_t row_bytes = 1;
+  for_each_field(schema.fields, [&](std::span<const Field* const> path) {
+    row_bytes += std::max(path.back()->type.length, 12);
+  });
+  const int64_t most =
+      std::max<int64_t>(std::max(options.commit_bytes, 32 * kMiB) * 2 / row_bytes, 1);
+  if (batch.records > most) throw TooManyRecords{most};
 }
 
 /// What one chunk gave.
@@ -83,6 +96,12 @@ DecodedBatch joined(const Batch& batch, Schema schema, Roles roles,
 
 }  // namespace
 
+int32_t id_of_same_column(const Schema& schema, const Schema& other, int32_t id) {
+  std::vector<std::string> names;
+  for (const Field* field : path_to_field(other.fields, id)) names.push_back(field->name);
+  return resolve_column(schema, names).id;
+}
+
 struct BatchDecoder::Pass {
   std::vector<DecodedChunk> chunks;
   /// Whether it met a new field or spelling, and so stopped.
@@ -93,8 +112,8 @@ BatchDecoder::BatchDecoder(const IngestOptions& options, Runtime& runtime, const
     : options_(options),
       runtime_(runtime),
       readings_(parse_readings(options.read_as)),
-      growth_{options, source.shown, source.kind == SourceName::Kind::Topic,
-              text::parse_types(options.types)},
+      given_types_(text::parse_types(options.types)),
+      growth_{options, source.shown, source.kind == SourceName::Kind::Topic, given_types_},
       schemas_(options, runtime) {
   for (const auto& [path, reading] : readings_) growth_.types.emplace(path, reading.default_type());
 }
@@ -102,11 +121,11 @@ BatchDecoder::BatchDecoder(const IngestOptions& options, Runtime& runtime, const
 void BatchDecoder::check_suits(const TableMetadata& table) const {
   const Schema& schema = table.schema();
   text::GivenTypes of_columns;
-  const text::GivenTypes given = text::parse_types(options_.types);
+
   for_each_field(schema.fields, [&](std::span<const Field* const> path) {
-    const auto type = given.find(text::fold_case(full_name(path)));
+    const auto type = given_types_.find(text::fold_case(full_name(path)));
     // The job itself may have widened the column, or added to it.
-    if (type == given.end() || is_widening(type->second, path.back()->type)) return;
+    if (type == given_types_.end() || is_widening(type->second, path.back()->type)) return;
     if (!is_nested(type->second.id) || type->second.id != path.back()->type.id)
       of_columns.insert(*type);
   });
@@ -156,7 +175,8 @@ std::vector<std::string> BatchDecoder::key_names(const Batch& batch, const Encod
     names.push_back(parts.size() == 1 ? parts[0] : dotted_name(parts));
   }
   if (names.empty()) names = options_.key;
-  if (!names.empty() || batch.form.format != InputFormat::Debezium) return names;
+  if (batch.form.format != InputFormat::Debezium || (has_compared_keys_ && !names.empty()))
+    return names;
   ChangeReader reader(encodings, options_, {});
   for (const Chunk& chunk : batch.chunks) {
     for (auto record = chunk.records.begin(); message_key_.empty() && record != chunk.records.end();
@@ -168,6 +188,18 @@ std::vector<std::string> BatchDecoder::key_names(const Batch& batch, const Encod
       }
     }
   }
+  const auto is_in_message = [&](const std::string& name) {
+    return std::ranges::any_of(message_key_,
+                               [&](auto& one) { return equals_ignoring_case(one, name); });
+  };
+  has_compared_keys_ = true;
+  if (!message_key_.empty() && !std::ranges::all_of(names, is_in_message) && options_.log) {
+    options_.log(
+        std::format("The key ({}) is not within the source's ({}), so deletes only work if its "
+                    "database sends whole rows",
+                    join(names, ", "), join(message_key_, ", ")));
+  }
+  if (!names.empty()) return names;
   if (message_key_.empty())
     fail(ErrorKind::Invalid, "Debezium's messages have no key here: pass --key");
   return message_key_;
@@ -196,11 +228,27 @@ std::optional<Roles> BatchDecoder::find_roles(const Schema& schema,
        options_.watermark, type.to_string());
 }
 
+std::vector<int32_t> BatchDecoder::partitioned_by_hour(const Schema& schema,
+                                                       const TableMetadata* table) const {
+  std::vector<int32_t> ids;
+  if (schema.fields.empty()) return ids;
+  const PartitionSpec spec = table != nullptr ? table->spec()
+                             : options_.partition_by.empty()
+                                 ? PartitionSpec()
+                                 : parse_partition_spec(options_.partition_by, schema);
+  for (const PartitionField& field : spec.fields) {
+    if (field.transform.kind != Transform::Kind::Hour) continue;
+    ids.push_back(table != nullptr ? id_of_same_column(schema, table->schema(), field.source_id)
+                                   : field.source_id);
+  }
+  return ids;
+}
+
 BatchDecoder::Pass BatchDecoder::run_pass(const Batch& batch, const Encodings& encodings,
                                           std::span<const std::string> key, const Schema& schema,
                                           const Roles& roles, bool gives_up) const {
   const Field row{.name = "", .type = {.id = TypeId::Struct, .fields = schema.fields}};
-  const FieldPlan plan = plan_row(row, {options_, readings_, spellings_, roles});
+  const FieldPlan plan = plan_row(row, {options_, readings_, spellings_, roles, given_types_});
   const int64_t latest_time = runtime_.now_ms() * 1000 + kFurthestAheadMicros;
   Pass pass{std::vector<DecodedChunk>(batch.chunks.size())};
   std::atomic<bool> gave_up = false;
@@ -242,6 +290,10 @@ BatchDecoder::Pass BatchDecoder::run_pass(const Batch& batch, const Encodings& e
       const bool is_narrow = misfit.kind == Misfit::Kind::TooNarrow;
       if (gives_up && (is_new || (misfit.kind == Misfit::Kind::Misspelt && !growth_.is_topic)))
         gave_up = true;
+      if (is_new && options_.evolves_schema) {
+        misfit.reason +=
+            std::format(", and cannot get one of that name, or over {} in all", text::kMaxColumns);
+      }
       if (is_narrow) out.wider[misfit.field_id] = misfit.wider;
       out.rejections.emplace_back(&records[at], at, std::move(misfit.reason),
                                   (is_new || is_narrow) && !options_.evolves_schema);
@@ -253,6 +305,7 @@ BatchDecoder::Pass BatchDecoder::run_pass(const Batch& batch, const Encodings& e
 }
 
 DecodedBatch BatchDecoder::decode(const Batch& batch, const TableMetadata* table) {
+  schemas_.forget_failures();
   const Encodings encodings = encodings_of(batch, table);
   const std::vector<std::string> key = key_names(batch, encodings, table);
   if (key.empty() && (!options_.order_by.empty() || options_.writes_equality_deletes)) {
@@ -272,6 +325,7 @@ DecodedBatch BatchDecoder::decode(const Batch& batch, const TableMetadata* table
     if (order != options_.order_by && !fields.empty() && !text::match_field(fields, order)) {
       fields.push_back({order, Type{TypeId::Long}});
     }
+    drop_unusable_names(fields, table != nullptr);
     if (grows) schema = numbered(std::move(fields));
     has_surveyed = true;
   };
@@ -279,7 +333,9 @@ DecodedBatch BatchDecoder::decode(const Batch& batch, const TableMetadata* table
   if (table == nullptr || needs_spellings || !find_roles(schema, key, false)) survey();
   while (true) {
     // Without a column there is no row, but bad records still have to be found.
-    const Roles roles = schema.fields.empty() ? Roles() : *find_roles(schema, key, true);
+    Roles roles = schema.fields.empty() ? Roles() : *find_roles(schema, key, true);
+    roles.partitioned_by_hour = partitioned_by_hour(schema, table);
+    check_rows_fit(batch, schema, options_);
     Pass pass = run_pass(batch, encodings, key, schema, roles, !has_surveyed);
     if (pass.gave_up) {
       survey();
@@ -292,6 +348,7 @@ DecodedBatch BatchDecoder::decode(const Batch& batch, const TableMetadata* table
         if (declared != nullptr) grow_by_declaration(fields, *declared, growth_);
       }
     }
+    drop_unusable_names(fields, table != nullptr);
     if (!grows || fields == schema.fields)
       return joined(batch, std::move(schema), roles, pass.chunks);
     schema = numbered(std::move(fields));

@@ -12,6 +12,7 @@
 #include "ingest/rows/row_builder.h"
 #include "ingest/source/source.h"
 #include "modify/keyed_changes.h"
+#include "serac/error.h"
 
 namespace serac::ingestion {
 
@@ -37,6 +38,19 @@ struct DecodedBatch {
   std::map<int32_t, int64_t> event_times{};
 };
 
+/// The id in `schema` of the field that has this one in `other`, by its name.
+int32_t id_of_same_column(const Schema& schema, const Schema& other, int32_t id);
+
+/// A column that an option names is neither in the table nor in the records.
+struct MissingColumn : Error {
+  explicit MissingColumn(const std::string& message) : Error(ErrorKind::Invalid, message) {}
+};
+
+/// The rows would take too much memory, as with many columns that are mostly NULL.
+struct TooManyRecords {
+  int64_t most = 0;
+};
+
 /// Turns batches of records into rows, in parallel, and works out the schema that they need.
 class BatchDecoder {
  public:
@@ -59,16 +73,19 @@ class BatchDecoder {
   /// Nothing while a column that they name is missing, unless that is to throw.
   std::optional<Roles> find_roles(const Schema& schema, std::span<const std::string> key,
                                   bool throws) const;
+  std::vector<int32_t> partitioned_by_hour(const Schema& schema, const TableMetadata* table) const;
   Pass run_pass(const Batch& batch, const Encodings& encodings, std::span<const std::string> key,
                 const Schema& schema, const Roles& roles, bool gives_up) const;
 
   const IngestOptions& options_;
   Runtime& runtime_;
   const Readings readings_;
+  const text::GivenTypes given_types_;
   GrowthRules growth_;
   AvroSchemas schemas_;
   Spellings spellings_;
   std::vector<std::string> message_key_;
+  bool has_compared_keys_ = false;
 };
 
 }  // namespace serac::ingestion

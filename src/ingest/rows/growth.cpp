@@ -1,11 +1,13 @@
 #include "ingest/rows/growth.h"
 
+#include <set>
 #include <utility>
 
 #include "base/error.h"
 #include "spec/evolution.h"
 #include "spec/schema.h"
 #include "text/decoder.h"
+#include "text/input_limits.h"
 #include "text/text_plan.h"
 
 namespace serac::ingestion {
@@ -70,6 +72,27 @@ void note_spellings(const text::ColumnPlan& column, Spellings& spellings) {
   }
 }
 
+void drop_unusable(std::vector<Field>& fields, const std::string& prefix,
+                   std::set<std::string>& taken) {
+  for (auto field = fields.begin(); field != fields.end();) {
+    const size_t members = field->type.fields.size();
+    const std::string path = prefix + field->name;
+    bool is_usable = field->id >= 0 || (!field->name.empty() && taken.insert(path).second);
+    if (is_usable) drop_unusable(field->type.fields, path + '.', taken);
+    const size_t needed = field->type.id == TypeId::Struct ? std::min<size_t>(members, 1) : members;
+    is_usable = is_usable && field->type.fields.size() >= needed;
+    field = is_usable ? field + 1 : fields.erase(field);
+  }
+}
+
+/// The members of objects, but for those inside arrays.
+size_t count_members(const text::JsonNode& value) {
+  size_t count = 0;
+  if (value.kind != text::JsonNode::Kind::Object) return count;
+  for (const text::JsonNode& member : children_of(value)) count += 1 + count_members(member);
+  return count;
+}
+
 template <typename Visit>
 void for_each_new_row(const Batch& batch, ChangeReader& reader, Visit visit) {
   for (const Chunk& chunk : batch.chunks) {
@@ -86,6 +109,17 @@ void for_each_new_row(const Batch& batch, ChangeReader& reader, Visit visit) {
 }
 
 }  // namespace
+
+void drop_unusable_names(std::vector<Field>& fields, bool table_exists) {
+  std::erase_if(fields, [&](const Field& field) {
+    return table_exists && field.id < 0 && is_metadata_name(field.name);
+  });
+  std::set<std::string> taken;
+  for_each_field(fields, [&](std::span<const Field* const> path) {
+    if (path.back()->id >= 0) taken.insert(full_name(path));
+  });
+  drop_unusable(fields, "", taken);
+}
 
 void grow_by_declaration(std::vector<Field>& fields, const Type& declared,
                          const GrowthRules& rules) {
@@ -104,6 +138,7 @@ void grow_by_records(std::vector<Field>& fields, Spellings& spellings, const Bat
   std::vector<std::pair<ShapePtr, const Type*>> declarations;
   const text::Survey survey = survey_records(expected, !form.csv, [&](const auto& add) {
     for_each_new_row(batch, reader, [&](const text::JsonNode& row, const Record& record) {
+      if (row.size > text::kMaxColumns && count_members(row) > text::kMaxColumns) return;
       const Type* declared = reader.declared_type();
       if (declared == nullptr) return add(row, record.number);
       if (declarations.empty() || declarations.back().second != declared) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,9 +17,12 @@ struct GrowthRules {
   std::string source_name;
   bool is_topic = false;
   /// Of new columns, by folded dotted name.
-  std::map<std::string, Type, std::less<>> types{};
+  text::GivenTypes types{};
   bool has_nanoseconds = false;
 };
+
+/// Takes out the new fields, which have no ids yet, whose names no column can have.
+void drop_unusable_names(std::vector<Field>& fields, bool table_exists);
 
 /// Adds the declared fields that `fields` lack, and widens those that are declared wider.
 void grow_by_declaration(std::vector<Field>& fields, const Type& declared,

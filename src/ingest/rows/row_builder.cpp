@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <format>
+#include <limits>
 #include <set>
 #include <utility>
 
@@ -17,6 +18,8 @@
 
 namespace serac::ingestion {
 namespace {
+
+constexpr size_t kSureDigits = std::numeric_limits<double>::digits10;
 
 using JsonKind = text::JsonNode::Kind;
 
@@ -49,6 +52,16 @@ bool suits_float(double value) {
          parse_double(std::format("{}", narrow)) == value;
 }
 
+/// Of Debezium's object of a scale and a value.
+std::optional<std::string> variable_decimal_in(const text::JsonNode& object) {
+  const text::JsonNode* scale = object.find("scale");
+  const text::JsonNode* value = object.find("value");
+  if (scale == nullptr || value == nullptr) return std::nullopt;
+  const std::optional<int64_t> digits = parse_integer(scale->text);
+  const std::optional<std::string> bytes = from_base64(value->text);
+  return digits && bytes ? std::optional(decimal_text(*bytes, *digits)) : std::nullopt;
+}
+
 int64_t to_micros(TypeId type, int64_t value) {
   if (type == TypeId::Date)
     return std::clamp<int64_t>(value, -10'000'000, 10'000'000) * kMicrosPerDay;
@@ -69,6 +82,7 @@ RowBuilder::RowBuilder(const FieldPlan& plan, const IngestOptions& options, Inpu
 
 void RowBuilder::add(const RowChange& change, bool declares) {
   is_delete_ = change.is_delete;
+  has_only_key_ = change.has_only_key;
   declares_ = declares;
   is_bare_debezium_ = format_ == InputFormat::Debezium && !declares;
   event_time_.reset();
@@ -86,12 +100,18 @@ void RowBuilder::put(const FieldPlan& plan, const Node& value, ColumnBuffer& out
       (!nulls_.empty() && std::ranges::contains(nulls_, text::strip_spaces(value.text)))) {
     return put_null(plan, out);
   }
+  if (is_bare_debezium_ && value.size == 3 && !is_nested(type)) {
+    if (const std::optional<std::string> number = variable_decimal_in(value)) {
+      return put(plan, {.kind = JsonKind::Number, .text = *number}, out);
+    }
+  }
   if (type == TypeId::String) return out.add_bytes(value.text);
   if (value.kind == JsonKind::Number && !plan.is_order) {
     if (int64_t integer = 0; type == TypeId::Long && read_whole(value.text, integer)) {
       return out.add_fixed(integer);
     }
-    if (double real = 0; type == TypeId::Double && read_whole(value.text, real)) {
+    if (double real = 0; type == TypeId::Double && value.text.size() <= kSureDigits &&
+                         read_whole(value.text, real)) {
       return out.add_fixed(real);
     }
   }
@@ -134,7 +154,7 @@ void RowBuilder::put_fields(const FieldPlan& plan, const Node& object, const Nod
       if (!place) continue;
       at = *place;
     }
-    if (!is_delete_ || fields[at].tells_row) {
+    if (!is_delete_ || (fields[at].tells_row && !(has_only_key_ && fields[at].is_order))) {
       if (std::exchange(given_[marks + at], 1) != 0) refuse(fields[at], "the record has it twice");
       put(fields[at], member, out.child(at));
     }
@@ -200,11 +220,7 @@ void RowBuilder::put_json_in_text(const FieldPlan& plan, std::string_view text, 
 void RowBuilder::put_primitive(const FieldPlan& plan, std::string_view text, bool is_quoted,
                                ColumnBuffer& out) {
   read_primitive(plan, text, is_quoted);
-  // Where a database sends only the key of a deleted row, Debezium fills in zeros.
-  if (plan.is_order && is_delete_ && format_ == InputFormat::Debezium &&
-      (value_ == Value(int64_t{0}) || value_ == Value(0.0) || value_ == Value(Int128{0}))) {
-    return out.add_null();
-  }
+  check_is_exact(plan, text);
   if (plan.is_event_time) event_time_ = to_micros(plan.field->type.id, std::get<int64_t>(value_));
   out.add(value_);
 }
@@ -226,7 +242,7 @@ void RowBuilder::read_primitive(const FieldPlan& plan, std::string_view text, bo
   }
   std::string decoded;
   const bool is_bytes = type.id == TypeId::Binary || type.id == TypeId::Fixed;
-  if (is_quoted && (plan.reading.is_base64 || (is_bare_debezium_ && is_bytes))) {
+  if (is_quoted && !declares_ && (plan.reading.is_base64 || (is_bare_debezium_ && is_bytes))) {
     const std::optional<std::string> bytes = from_base64(text);
     if (!bytes) refuse(plan, text::excerpt(text) + " is not base64");
     text = decoded = is_bytes ? to_hex(*bytes) : decimal_text(*bytes, type.scale);
@@ -249,6 +265,27 @@ void RowBuilder::read_primitive(const FieldPlan& plan, std::string_view text, bo
     }
   }
   refuse_value(plan, text);
+}
+
+void RowBuilder::check_is_exact(const FieldPlan& plan, std::string_view text) const {
+  const TypeId type = plan.field->type.id;
+  if (plan.is_partitioned_by_hour && !is_nanosecond(type) &&
+      !std::in_range<int32_t>(floor_div(std::get<int64_t>(value_), kMicrosPerHour))) {
+    refuse(plan, text::excerpt(text) + " is beyond the hours that a partition can have");
+  }
+  const bool is_number =
+      type == TypeId::Int || type == TypeId::Long || type == TypeId::Decimal || is_floating(type);
+  if (!is_number || plan.has_given_type || plan.reading.is_base64) return;
+  if (text.size() > 1 && text[0] == '0' && is_digit(text[1])) {
+    refuse(plan, std::format("{} would lose its leading zero; pass --type {}={} if it may",
+                             text::excerpt(text), plan.path, plan.field->type.to_string()));
+  }
+  int64_t whole = 0;
+  if (type == TypeId::Double && !declares_ && read_whole(text, whole) &&
+      static_cast<Int128>(std::get<double>(value_)) != whole) {
+    refuse(plan, std::format("a double would round {}; pass --type {}=double if it may", text,
+                             plan.path));
+  }
 }
 
 void RowBuilder::refuse_value(const FieldPlan& plan, std::string_view text) const {

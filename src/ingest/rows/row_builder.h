@@ -62,6 +62,7 @@ class RowBuilder {
   void put_primitive(const FieldPlan& plan, std::string_view text, bool is_quoted,
                      ColumnBuffer& out);
   void read_primitive(const FieldPlan& plan, std::string_view text, bool is_quoted);
+  void check_is_exact(const FieldPlan& plan, std::string_view text) const;
   [[noreturn]] void refuse_value(const FieldPlan& plan, std::string_view text) const;
 
   const FieldPlan& plan_;
@@ -69,6 +70,7 @@ class RowBuilder {
   const InputFormat format_;
   ColumnBuffer rows_;
   bool is_delete_ = false;
+  bool has_only_key_ = false;
   bool is_bare_debezium_ = false;
   bool declares_ = false;
   std::optional<int64_t> event_time_;

@@ -36,6 +36,8 @@ FieldPlan plan_field(const Field& field, std::string path, const RowRules& rules
   if (field.write_default && !is_nested(type) && !is_opaque(type)) {
     plan.fallback = value_from_json(field.type, JsonDocument(*field.write_default).root());
   }
+  plan.has_given_type = rules.types.contains(folded);
+  plan.is_partitioned_by_hour = std::ranges::contains(rules.roles.partitioned_by_hour, field.id);
   plan.is_order = rules.roles.order == field.id;
   plan.is_event_time = rules.roles.event_time == field.id;
   plan.tells_row = plan.is_order || std::ranges::contains(rules.roles.key, field.id);

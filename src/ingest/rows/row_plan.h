@@ -9,6 +9,7 @@
 #include "serac/ingest.h"
 #include "spec/value.h"
 #include "text/cells.h"
+#include "text/given_types.h"
 
 namespace serac::ingestion {
 
@@ -33,6 +34,7 @@ struct Roles {
   std::vector<int32_t> key{};
   std::optional<int32_t> order{};
   std::optional<int32_t> event_time{};
+  std::vector<int32_t> partitioned_by_hour{};
 };
 
 /// How a field is filled from JSON.
@@ -49,6 +51,9 @@ struct FieldPlan {
   bool tells_row = false;
   bool is_order = false;
   bool is_event_time = false;
+  bool is_partitioned_by_hour = false;
+  /// Whether --type names it, which allows what a number loses in becoming one.
+  bool has_given_type = false;
   std::vector<FieldPlan> children{};
   std::map<std::string_view, size_t> places{};
 };
@@ -58,6 +63,7 @@ struct RowRules {
   const Readings& readings;
   const Spellings& spellings;
   const Roles& roles;
+  const text::GivenTypes& types;
 };
 
 /// `row` is a struct of the table's columns, and must outlive the result.

@@ -40,8 +40,10 @@ void Feed::run(const Reader& reader, const std::stop_token& stop) {
 
 Batch Feed::take(std::chrono::steady_clock::time_point deadline, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  changed_.wait_until(lock, stop, deadline,
-                      [&] { return bytes_ >= batch_bytes_ || batch_.is_last || failure_; });
+  changed_.wait_until(lock, stop, deadline, [&] {
+    return bytes_ >= batch_bytes_ || batch_.is_last || failure_ || is_flushed_;
+  });
+  is_flushed_ = false;
   if (failure_ && batch_.records == 0) std::rethrow_exception(failure_);
   Batch next{.form = batch_.form,
              .source_id = batch_.source_id,
@@ -50,7 +52,7 @@ Batch Feed::take(std::chrono::steady_clock::time_point deadline, const std::stop
              .ends = batch_.ends,
              .idle = batch_.idle,
              .is_last = batch_.is_last};
-  bytes_ = 0;
+  batch_.is_full = std::exchange(bytes_, 0) >= batch_bytes_;
   changed_.notify_all();
   return std::exchange(batch_, std::move(next));
 }
@@ -99,6 +101,12 @@ void Feed::move_to(int32_t partition, Position position) {
   const std::lock_guard lock(mutex_);
   batch_.starts.emplace(partition, position);
   batch_.ends[partition] = position;
+}
+
+void Feed::flush() {
+  const std::lock_guard lock(mutex_);
+  is_flushed_ = true;
+  changed_.notify_all();
 }
 
 void Feed::set_form(Form form) {

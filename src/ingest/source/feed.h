@@ -34,6 +34,8 @@ class Feed {
   void add(Record record);
   /// Where a partition starts, or goes on after offsets that hold no record.
   void move_to(int32_t partition, Position position);
+  /// Ends the wait for this batch.
+  void flush();
   void set_form(Form form);
   void set_topic(std::string id, int32_t partition_count);
   /// A record makes a partition busy again.
@@ -50,6 +52,7 @@ class Feed {
   int64_t bytes_ = 0;
   std::map<int32_t, int64_t> source_ends_;
   std::exception_ptr failure_;
+  bool is_flushed_ = false;
   std::stop_token reader_stop_;
   std::jthread thread_;
 };

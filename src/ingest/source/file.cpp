@@ -60,6 +60,7 @@ SourceName name_of_file(const IngestOptions& options) {
     if (error) fail(ErrorKind::NotFound, "cannot read '{}': {}", options.from, error.message());
     if (fs::is_directory(status)) fail(ErrorKind::Invalid, "'{}' is a folder", options.from);
     name.shown = options.from;
+    name.stored = "pipe:" + fs::absolute(options.from).lexically_normal().string();
     if (fs::is_regular_file(status)) {
       name.kind = SourceName::Kind::File;
       name.stored = "file:" + fs::canonical(options.from).string();
@@ -93,6 +94,7 @@ class FileSource final : public Source {
     } else {
       LiveInput live(options_.from, follows_, stop);
       std::string_view start = live.head();
+      if (!start.contains('\n')) throw_if_stopped(stop);
       const auto read_start = [&](std::span<char> out) {
         const size_t size = start.copy(out.data(), out.size());
         start.remove_prefix(size);

@@ -17,6 +17,7 @@ namespace serac::ingestion {
 namespace {
 
 constexpr int kPauseMs = 50;
+constexpr std::chrono::milliseconds kLongestHeadWait{200};
 constexpr size_t kLongestHead = 1 << 20;
 
 [[noreturn]] void fail_reading(std::string_view path) {
@@ -36,11 +37,15 @@ LiveInput::LiveInput(const std::string& path, bool follows, std::stop_token stop
 
 const std::string& LiveInput::head() {
   std::string piece(kLongestHead / 16, '\0');
-  while (!has_ended_ && unread_.size() < kLongestHead) {
+  auto deadline = std::chrono::steady_clock::time_point::max();
+  while (!has_ended_ && unread_.size() < kLongestHead && !stop_.stop_requested()) {
     const std::optional<size_t> size = try_read(piece);
     unread_.append(piece, 0, size.value_or(0));
     const bool is_json = unread_.starts_with('{') && unread_.contains("}\n");
-    if (!size && (is_json || std::ranges::count(unread_, '\n') >= 2)) break;
+    if (!is_json && std::ranges::count(unread_, '\n') < 2) continue;
+    const auto now = std::chrono::steady_clock::now();
+    deadline = std::min(deadline, now + kLongestHeadWait);
+    if (!size || now >= deadline) break;
   }
   size_t end = has_ended_ ? std::string::npos : unread_.rfind('\n');
   // In little-endian UTF-16, a zero completes the line end.
@@ -57,13 +62,13 @@ size_t LiveInput::read(std::span<char> out) {
     return size;
   }
   while (!has_ended_) {
+    throw_if_stopped(stop_);
     if (const std::optional<size_t> size = try_read(out)) return *size;
   }
   return 0;
 }
 
 std::optional<size_t> LiveInput::try_read(std::span<char> out) {
-  throw_if_stopped(stop_);
   pollfd readable{.fd = descriptor_.get(), .events = POLLIN};
   if (poll(&readable, 1, kPauseMs) <= 0) return std::nullopt;
   const ssize_t size = ::read(descriptor_.get(), out.data(), out.size());

@@ -16,7 +16,7 @@ class LiveInput {
   /// "-" is standard input. If it `follows`, a file never ends.
   LiveInput(const std::string& path, bool follows, std::stop_token stop);
 
-  /// Its first whole lines: at least two, and those that follow without a pause. They are read
+  /// Its first whole lines: at least two, and those that follow at once. They are read
   /// again by read().
   const std::string& head();
   /// Waits for bytes, and gives 0 only at the end.

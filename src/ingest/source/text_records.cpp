@@ -1,20 +1,34 @@
 #include "ingest/source/text_records.h"
 
 #include "text/csv_reader.h"
+#include "text/input_limits.h"
 #include "text/json_reader.h"
 
 namespace serac::ingestion {
 namespace {
 
-/// The pending line that starts at `start`, with its end.
+/// The pending line that starts at `start`, with its end. Of one that is too long, its start.
 std::string_view line_at(text::TextInput& input, size_t start) {
   while (true) {
     const std::string_view rest = input.pending().substr(start);
     const size_t end = rest.find('\n');
     if (end != std::string_view::npos) return rest.substr(0, end + 1);
-    if (input.ended()) return rest;
+    if (input.ended() || input.pending().size() > text::kMaxRecordBytes) return rest;
     input.extend();
   }
+}
+
+/// Hands the pending line over, and consumes all of it. Returns false at the end.
+bool take_line(text::TextInput& input, const VisitRecord& visit) {
+  std::string_view line = line_at(input, 0);
+  if (line.empty()) return false;
+  const std::string_view record =
+      line.size() > text::kMaxRecordBytes ? line : text::strip_spaces(line);
+  if (!record.empty()) visit(record.substr(0, text::kMaxRecordBytes + 1), input.line());
+  for (; !line.empty() && !line.ends_with('\n'); line = line_at(input, 0))
+    input.consume(line.size(), 0);
+  input.consume(line.size(), 1);
+  return true;
 }
 
 bool holds_json_lines(text::TextInput& input) {
@@ -36,9 +50,7 @@ void split_json(text::TextInput& input, const VisitRecord& visit) {
     for (text::JsonReader reader(input); reader.next();) visit(reader.record(), reader.line());
     return;
   }
-  for (auto line = line_at(input, 0); !line.empty(); line = line_at(input, 0)) {
-    if (const auto record = text::strip_spaces(line); !record.empty()) visit(record, input.line());
-    input.consume(line.size(), 1);
+  while (take_line(input, visit)) {
   }
 }
 
@@ -48,15 +60,13 @@ void split_csv(text::TextInput& input, const text::CsvLayout& layout, const Visi
   text::CsvRecord record;
   while (!input.ended() || !input.pending().empty()) {
     const Outcome outcome = record.split(input.pending(), input.ended(), layout.dialect);
-    if (outcome == Outcome::NeedsMore) {
+    if (outcome == Outcome::NeedsMore && input.pending().size() <= text::kMaxRecordBytes) {
       input.extend();
     } else if (outcome == Outcome::Split) {
       if (!record.is_blank()) visit(input.pending().substr(0, record.bytes()), input.line());
       input.consume(record.bytes(), record.lines());
     } else {
-      const std::string_view line = line_at(input, 0);
-      visit(line, input.line());
-      input.consume(line.size(), 1);
+      take_line(input, visit);
     }
   }
 }

@@ -32,6 +32,8 @@ class TopicReader {
   void run() {
     feed_.set_form({.format = options_.format.value_or(InputFormat::Jsonl)});
     adopt(consumer_.describe(kConnectTimeout, stop_), true);
+    // Another run would find other offsets to be the latest.
+    if (options_.starts_at_latest && from_.offsets.empty()) feed_.flush();
     auto next_topic_check = SteadyClock::now() + kTopicCheckInterval;
     auto next_progress_check = SteadyClock::now();
     while (!stop_.stop_requested() && !is_at_end()) {
@@ -155,10 +157,11 @@ class TopicReader {
       if (const std::optional<int64_t> end = consumer_.known_end(number))
         feed_.set_end(number, *end);
       if (options_.watermark.empty() || now_ < partition.idle_check) continue;
-      // Silence alone could be a broker that is down.
+      // Silence alone could be a broker that is down, or a transaction that is still open.
       bool is_idle = false;
       try {
-        is_idle = consumer_.range_of(number, kCheckTimeout).end <= partition.next;
+        is_idle = consumer_.range_of(number, kCheckTimeout).end <= partition.next &&
+                  consumer_.known_end(number) <= partition.next;
       } catch (const Error& error) {
         if (options_.log) options_.log(error.what());
       }

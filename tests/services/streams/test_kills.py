@@ -73,9 +73,11 @@ def test_the_table_equals_the_model(serac, kafka, spark, is_keyed, version):
         sending = threads.submit(model.send_until, done)
         writing = threads.submit(write_with_spark, spark, catalog, done)
         try:
-            for _ in range(KILLS):
+            for kill in range(KILLS):
                 with ingesting(serac, topic.url, *flags) as job:
-                    if dice.random() < 0.5:
+                    if kill % 10 == 9:
+                        job.wait_for("Compacted")
+                    elif dice.random() < 0.5:
                         job.wait_for("Committed")
                     time.sleep(dice.random() * 0.15)
                     assert job.process.poll() is None, job.log()
@@ -83,8 +85,6 @@ def test_the_table_equals_the_model(serac, kafka, spark, is_keyed, version):
             done.set()
         sending.result()
         added = writing.result()
-        compactors = {s["engine-name"] for s in summaries(serac) if "deleted-data-files" in s}
-        assert "serac" in compactors
 
         # The only snapshot that stays is Spark's, and knows nothing of offsets.
         added.append((-1000, 0, 0))

@@ -2,6 +2,7 @@
 
 import gzip
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -81,6 +82,41 @@ def test_after_a_rollback_it_resumes_from_that_snapshot(serac, log):
         assert numbers(serac) == [0, 1, 2, 3]
 
 
+def test_a_rollback_or_a_replacement_is_remembered_after_expiry(serac, log):
+    serac.sql("CREATE NAMESPACE db; CREATE TABLE db.t AS SELECT 0::bigint AS n")
+    add(log, 1, 2)
+    ingest(serac, log)
+    rollback = f"CALL system.rollback_to_snapshot('db.t', {snapshot_ids(serac)[0]})"
+    serac.sql(f"{rollback}; INSERT INTO db.t VALUES (9); {EXPIRE}")
+    ingest(serac, log)
+    assert numbers(serac) == [0, 1, 2, 9]
+    serac.sql(f"CREATE OR REPLACE TABLE db.t AS SELECT 7::bigint AS n; {EXPIRE}")
+    ingest(serac, log)
+    assert numbers(serac) == [1, 2, 7]
+
+
+def test_a_pipe_that_never_pauses_is_committed_in_time(serac):
+    with ingesting(serac, "-", stdin=subprocess.PIPE, bufsize=0) as job:
+        for number in range(20_000):
+            job.process.stdin.write(lines({"n": number}).encode())
+            if "Committed" in job.log():
+                break
+            time.sleep(0.005)
+        assert job.committed() > 0
+
+
+def test_pipes_have_watermarks_of_their_own(serac):
+    flags = ("--watermark", "at")
+    with ingesting(serac, "-", *flags, stdin=subprocess.PIPE, bufsize=0) as slow:
+        slow.process.stdin.write(lines({"at": "2026-03-01"}).encode())
+        slow.wait_for_records(1)
+        piped(serac, [{"at": "2026-03-09"}], *flags, "--name", "fast")
+        assert summaries(serac)[-1]["serac.watermark"].startswith("2026-03-01")
+        piped(serac, [], *flags)
+        assert slow.process.wait(SECONDS) == 1
+        assert "fenced off" in slow.log()
+
+
 def test_a_running_job_follows_a_file_and_a_rollback(serac, log):
     with ingesting(serac, log, "--follow") as job:
         add(log, 1)
@@ -140,9 +176,9 @@ def test_rows_go_to_the_partition_of_their_event_time(serac):
 
 
 def test_the_watermark_never_goes_back_and_ends_a_wait(serac, log):
-    def add_event(time):
+    def add_event(at):
         with log.open("a") as file:
-            file.write(lines({"at": time}))
+            file.write(lines({"at": at}))
         ingest(serac, log, "--watermark", "at", "--lateness", "10m")
 
     def wait(*arguments):
@@ -150,8 +186,8 @@ def test_the_watermark_never_goes_back_and_ends_a_wait(serac, log):
 
     assert "does not exist" in wait("--timeout", "0s").stderr
     with subprocess.Popen(serac.command("wait", "db.t", "--until", "2026-03-02")) as waiting:
-        for time in ("2026-03-02T00:09:59Z", "2026-03-01T12:00:00Z", "2999-01-01T00:00:00Z"):
-            add_event(time)
+        for at in ("2026-03-02T00:09:59Z", "2026-03-01T12:00:00Z", "2999-01-01T00:00:00Z"):
+            add_event(at)
         early = wait("--timeout", "100ms")
         assert early.returncode == 124
         assert "only complete up to 2026-03-01T23:59:59+00:00" in early.stderr

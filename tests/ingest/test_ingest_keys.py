@@ -83,6 +83,18 @@ def test_a_stale_change_loses_to_a_row_and_to_a_delete_of_an_earlier_run(serac):
     assert rows(serac) == [(1, 2)]
 
 
+def test_a_delete_from_before_the_table_is_remembered(serac):
+    events = [event("d", {"id": 1}, lsn=9), *(event("c", {"id": n}, lsn=3) for n in (1, 2))]
+    piped(serac, events, *DEBEZIUM, "--order-by", "source.lsn", "--commit-size", "1")
+    assert rows(serac) == [(2, 3)]
+
+
+def test_the_defaults_in_a_delete_from_postgresql_do_not_order_it(serac):
+    delete = event("d", {"id": 1, "v": 1}) | {"source": {"connector": "postgresql"}}
+    piped(serac, [event("u", {"id": 1, "v": 2}), delete], *DEBEZIUM, "--order-by", "v")
+    assert rows(serac) == []
+
+
 def encoded(number, size):
     return base64.b64encode(number.to_bytes(size, signed=True)).decode()
 
@@ -104,7 +116,12 @@ def test_debeziums_encodings_with_and_without_a_schema(serac):
     source = {"field": "source", "type": "struct", "fields": [{"field": "lsn", "type": "int64"}]}
     envelope = [{"field": name, "type": "struct", "fields": fields} for name in ("before", "after")]
     schema = {"type": "struct", "fields": [*envelope, source, {"field": "op", "type": "string"}]}
-    piped(serac, [{"schema": schema, "payload": event("r", row | {"id": 1})}, "null"], *DEBEZIUM)
+    piped(
+        serac,
+        [{"schema": schema, "payload": event("r", row | {"id": 1})}, "null"],
+        *DEBEZIUM,
+        "--read-as=raw=base64",
+    )
     declared = "int|date|time|timestamp|timestamptz|decimal(38, 2)|binary|double"
     assert list(types(serac).values()) == declared.split("|")
 
@@ -124,6 +141,7 @@ def test_events_that_would_leave_the_table_wrong_are_refused(serac):
     assert rows(serac) == [(2, "long")]
     for record, complaint in [
         (event("u", withheld), "REPLICA IDENTITY FULL"),
+        (event("u", {"id": 2, "text": list(withheld["text"].encode())}), "REPLICA IDENTITY FULL"),
         (event("t", None), "truncated"),
         (event("d", None), "no before"),
         (whole, "no op"),

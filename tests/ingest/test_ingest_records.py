@@ -102,6 +102,52 @@ def test_bad_records_are_set_aside_once_even_after_a_rollback(serac, tmp_path):
         assert expected in reason
 
 
+@pytest.mark.parametrize("exists", [False, True], ids=["new", "existing"])
+def test_no_single_record_stops_a_job_that_has_dead_letters(serac, tmp_path, exists):
+    flags = (*DEAD, "--key", "id", "--read-as", "t=millis", "--partition-by", "hour(t)")
+    if exists:
+        piped(serac, [{"id": 1, "t": 0}], *flags)
+    bad = [
+        {"x": 1},
+        {"id": 2, "": 2},
+        {"id": 2, "_row_id": 2},
+        {"id": 2, "a.b": 2, "a": {"b": 3}},
+        {"id": 2} | {f"k{n}": 1 for n in range(12_000)},
+        {"id": 2, "t": 9 * 10**15},
+        {"id": 2, "x": "long" * 3_000_000},
+    ]
+    (tmp_path / "in.jsonl").write_text(lines(bad[0], {"id": 1, "t": 1}, *bad[1:], {"id": 3}))
+    ingest(serac, "in.jsonl", *flags, "--commit-size", "1")
+    assert rows(serac, "SELECT id, epoch_ms(t) FROM db.t") == [(1, 1), (3, None)]
+    assert rows(serac, "SELECT source_offset FROM db.dead") == [(1,), *((n,) for n in range(3, 9))]
+
+
+def test_a_quote_that_is_never_closed_costs_one_row(serac, tmp_path):
+    after = "".join(f"{n},{'x' * 1000}\n" for n in range(3, 9000))
+    (tmp_path / "in.csv").write_text(f'n,s\n1,a\n2,"open\n{after}')
+    ingest(serac, "in.csv", *DEAD, "--header-line", "1")
+    assert serac.tuples("SELECT count(*) FROM db.t") == [(8998,)]
+    assert serac.tuples("SELECT value FROM db.dead") == [('2,"open',)]
+
+
+@pytest.mark.parametrize(
+    "type_, value, stored", [("long", "007", 7), ("double", 2**53 + 1, 2.0**53)]
+)
+def test_a_number_loses_nothing_unless_its_type_is_given(serac, type_, value, stored):
+    create(serac, f"n {type_}")
+    assert f"--type n={type_}" in refusal(serac, "-", input=lines({"n": value}))
+    piped(serac, [{"n": value}], "--type", f"n={type_}")
+    assert rows(serac) == [(stored,)]
+
+
+def test_sparse_records_of_many_columns_are_committed_in_parts(serac, tmp_path):
+    (tmp_path / "in.jsonl").write_text(lines(*({f"k{n % 1000}": n} for n in range(30_000))))
+    assert "Ingested 30,000 records" in ingest(serac, "in.jsonl", "--no-upkeep")
+    assert len(summaries(serac)) == 3
+    assert serac.tuples("SELECT count(*), count(k999) FROM db.t") == [(30_000, 30)]
+    assert "Ingested 0 records" in ingest(serac, "in.jsonl")
+
+
 def test_a_few_odd_values_do_not_decide_a_new_columns_type(serac):
     records = [{"n": n} for n in range(20)] + [{"n": "N/A"}]
     assert "'N/A' is not a number" in refusal(serac, "-", input=lines(*records))
