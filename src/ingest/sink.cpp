@@ -12,8 +12,7 @@
 #include "commit/table_agreement.h"
 #include "ingest/dead_letters.h"
 #include "ingest/tables.h"
-#include "modify/delete_keys.h"
-#include "modify/keyed_snapshot.h"
+
 #include "spec/schema.h"
 #include "write/row_properties.h"
 #include "write/table_writer.h"
@@ -29,19 +28,6 @@ void require_fields(std::vector<Field>& fields, std::span<const int32_t> ids) {
         std::ranges::any_of(ids, [&](int32_t id) { return find_field({&field, 1}, id); });
     require_fields(field.type.fields, ids);
   }
-}
-
-/// Without the members of structs that are not part of the key.
-std::vector<Field> only_key_fields(std::vector<Field> fields, std::span<const int32_t> ids) {
-  std::erase_if(fields, [&](const Field& field) {
-    return std::ranges::none_of(ids, [&](int32_t id) { return find_field({&field, 1}, id); });
-  });
-  for (const Field& field : fields) {
-    if (!is_nested(field.type.id)) continue;
-    fail(ErrorKind::Unsupported, "--equality-deletes takes no key inside a struct, as in {}",
-         field.name);
-  }
-  return fields;
 }
 
 std::unique_ptr<Change> append_snapshot(const TableState& table, const Batches& rows) {
@@ -65,9 +51,7 @@ Sink::Sink(std::shared_ptr<CatalogBackend> catalog, const IngestOptions& options
       id_(TableId::parse(options.into)),
       progress_(options, source, catalog_->context().runtime->new_uuid()),
       decoder_(options, *catalog_->context().runtime, source),
-      index_(options.writes_equality_deletes && options.order_by.empty() ? KeyIndex::Kind::Filters
-                                                                         : KeyIndex::Kind::Exact),
-      deleted_keys_(catalog_, id_) {}
+      keys_(catalog_, options, id_) {}
 
 TableState Sink::load() {
   TableState table = state_of(*catalog_, id_);
@@ -90,6 +74,8 @@ Resumption Sink::resume() {
     if (letters) check_takes_dead_letters(*letters);
   }
   if (!has_resumed_ && table.metadata && progress_.needs_claim()) {
+    // A job that cannot go on must not take over.
+    Ledger::of(table);
     table = change_or_create(catalog_, table, [&](TableTransaction& transaction) {
       transaction.add(progress_.claim());
     });
@@ -199,6 +185,11 @@ Committed Sink::try_commit(Batch& batch) {
   if (decoded.rows.empty() && !progress_.would_change(table, {batch, decoded.event_times})) {
     return result;
   }
+  // Deleted keys are noted under the table's UUID, which is only settled once it exists.
+  if (!table.metadata && decoded.roles.order) {
+    create_empty(table, decoded);
+    return try_commit(batch);
+  }
   commit_rows(table, batch, decoded, result);
   return result;
 }
@@ -224,59 +215,41 @@ void Sink::shape_table(TableTransaction& transaction, const DecodedBatch& decode
   }
 }
 
+void Sink::create_empty(const TableState& table, const DecodedBatch& decoded) {
+  std::vector<std::string> notices;
+  change_or_create(catalog_, table, [&](TableTransaction& transaction) {
+    shape_table(transaction, decoded, notices);
+    if (progress_.needs_claim()) transaction.add(progress_.claim());
+  });
+  progress_.note_claimed();
+  log(notices);
+}
+
 void Sink::commit_rows(const TableState& table, const Batch& batch, DecodedBatch& decoded,
                        Committed& result) {
   std::vector<std::string> notices;
-  std::optional<KeyedChanges> changes;
+  KeyKeeper::Work work;
+  const bool is_keyed = !decoded.roles.key.empty() && !decoded.rows.empty();
   const TableState committed =
       change_or_create(catalog_, table, [&](TableTransaction& transaction) {
         shape_table(transaction, decoded, notices);
-        std::unique_ptr<Change> snapshot = decoded.roles.key.empty() || decoded.rows.empty()
-                                               ? append_snapshot(transaction.table(), decoded.rows)
-                                               : change_keys(transaction, decoded, changes, result);
+        std::unique_ptr<Change> snapshot = is_keyed
+                                               ? keys_.snapshot(transaction, decoded, work)
+                                               : append_snapshot(transaction.table(), decoded.rows);
         transaction.add(progress_.record(std::move(snapshot), {batch, decoded.event_times}));
       });
   uuid_ = committed.metadata->uuid;
   progress_.note_committed(batch);
   result.has_snapshot = true;
   result.watermark = Ledger::of(committed).watermark;
+  if (is_keyed) result.keys = work.counts;
+  if (work.side_table) result.tables.push_back(*work.side_table);
   if (!decoded.rows.empty()) result.tables.push_back(id_);
-  for (const std::string& notice : notices) {
-    if (options_.log) options_.log(notice);
-  }
+  log(notices);
 }
 
-std::unique_ptr<Change> Sink::change_keys(TableTransaction& transaction,
-                                          const DecodedBatch& decoded,
-                                          std::optional<KeyedChanges>& changes, Committed& result) {
-  const MetadataPtr metadata = transaction.table().metadata;
-  if (metadata->format_version == 1) {
-    fail(ErrorKind::Invalid,
-         "a key needs delete files, which {} cannot hold; set format-version to 2",
-         id_.to_string());
-  }
-  const Schema& schema = metadata->schema();
-  const auto own = [&](int32_t id) { return id_of_same_column(schema, decoded.schema, id); };
-  std::vector<int32_t> key = decoded.roles.key;
-  std::ranges::transform(key, key.begin(), own);
-  std::optional<FileLayout> equality_deletes;
-  if (options_.writes_equality_deletes) {
-    equality_deletes = key_delete_layout(transaction, {}, only_key_fields(schema.fields, key));
-  }
-  const ScanSource source = source_to_change(transaction.table(), {}, {});
-  changes.emplace(TableKey(schema, key, decoded.roles.order.transform(own)), decoded.rows,
-                  decoded.is_delete, source.table.context.runtime->pool);
-  if (decoded.roles.order) deleted_keys_.turn_away_stale(source.table, *changes);
-  KeyedChanges::Effect effect = changes->effect_on(source, index_);
-  if (const Batches deletes = decoded.roles.order ? changes->ordered_deletes(effect) : Batches();
-      !deletes.empty()) {
-    deleted_keys_.add(source.table, changes->key(), deletes);
-    result.tables.push_back(deleted_keys_.id());
-  }
-  result.keys = {
-      effect.inserted, effect.updated, effect.deleted,
-      std::ranges::count(effect.verdicts, false, &KeyedChanges::Effect::Verdict::applies)};
-  return keyed_snapshot(source, *changes, std::move(effect), index_, std::move(equality_deletes));
+void Sink::log(const std::vector<std::string>& lines) const {
+  if (options_.log) std::ranges::for_each(lines, options_.log);
 }
 
 }  // namespace serac::ingestion

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "commit/table_transaction.h"
-#include "ingest/deleted_keys.h"
+#include "ingest/key_keeper.h"
 #include "ingest/progress.h"
 #include "ingest/rows/batch_decoder.h"
 
@@ -17,14 +17,7 @@ struct Committed {
   bool has_snapshot = false;
   int64_t records = 0;
   int64_t dead_letters = 0;
-  /// For a table with a key. With equality deletes, a few of the updates may be inserts.
-  struct Counts {
-    int64_t inserted = 0;
-    int64_t updated = 0;
-    int64_t deleted = 0;
-    int64_t stale = 0;
-  };
-  std::optional<Counts> keys{};
+  std::optional<KeyCounts> keys{};
   std::optional<int64_t> watermark{};
   /// Those that got files.
   std::vector<TableId> tables{};
@@ -46,7 +39,7 @@ class Sink {
   /// The table's, as of resume().
   const std::vector<std::string>& columns() const { return columns_; }
   const Offsets& offsets() const { return progress_.offsets(); }
-  const KeyIndex& key_index() const { return index_; }
+  const KeyIndex& key_index() const { return keys_.index(); }
 
   /// The batch follows the last one, or resume(). It is made again after a conflict with another
   /// writer. After OffsetsMoved, resume() tells where to go on. After ErrorKind::Io, and unless it
@@ -56,6 +49,7 @@ class Sink {
   void finish();
 
  private:
+  void log(const std::vector<std::string>& lines) const;
   TableState load();
   /// Keeps the batch for the next commit, if it may wait.
   bool hold(Batch& batch, std::string_view reason);
@@ -63,10 +57,9 @@ class Sink {
   DecodedBatch decode_up_to_refusal(Batch& batch, const TableState& table);
   void shape_table(TableTransaction& transaction, const DecodedBatch& decoded,
                    std::vector<std::string>& notices) const;
+  void create_empty(const TableState& table, const DecodedBatch& decoded);
   void commit_rows(const TableState& table, const Batch& batch, DecodedBatch& decoded,
                    Committed& result);
-  std::unique_ptr<Change> change_keys(TableTransaction& transaction, const DecodedBatch& decoded,
-                                      std::optional<KeyedChanges>& changes, Committed& result);
 
   const std::shared_ptr<CatalogBackend> catalog_;
   const IngestOptions& options_;
@@ -86,8 +79,7 @@ class Sink {
   std::vector<std::string> columns_;
   Progress progress_;
   BatchDecoder decoder_;
-  KeyIndex index_;
-  DeletedKeys deleted_keys_;
+  KeyKeeper keys_;
 };
 
 }  // namespace serac::ingestion

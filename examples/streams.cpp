@@ -1,0 +1,20 @@
+// Streams a file into a table with a primary key, and the table's rows out again.
+
+#include <iostream>
+#include <string_view>
+
+#include "serac/serac.h"
+
+int main() {
+  try {
+    const auto catalog = serac::Catalog::open("warehouse");
+    serac::ingest(catalog, {.from = "examples/orders.csv", .into = "demo.live", .key = {"id"}});
+    serac::follow(catalog, "demo.live",
+                  {.with_existing = true, .stops_at_end = true, .take = [](std::string_view json) {
+                     std::cout << json << '\n';
+                   }});
+  } catch (const serac::Error& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}
