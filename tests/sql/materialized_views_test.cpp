@@ -190,6 +190,13 @@ TEST_F(RacingRefreshes, NoticeAnotherWriterOfTheResult) {
   EXPECT_THAT(refresh_overtaken_by("INSERT INTO db.v VALUES (9)"), HasSubstr("Recomputed"));
 }
 
+TEST_F(RacingRefreshes, NoticeAColumnOfTheResultThatWasAddedAgain) {
+  EXPECT_THAT(
+      refresh_overtaken_by("ALTER TABLE db.v ADD COLUMN m int; ALTER TABLE db.v DROP COLUMN n;"
+                           "ALTER TABLE db.v RENAME COLUMN m TO n"),
+      HasSubstr("Recomputed"));
+}
+
 TEST_F(RacingRefreshes, FollowACompactionOfTheResult) {
   EXPECT_THAT(refresh_overtaken_by(
                   "CALL system.rewrite_data_files('db.v', options => map('rewrite-all', 'true'))"),

@@ -20,8 +20,9 @@ constexpr const char* kSettingsProperty = "serac.materialized-view.settings";
 
 Properties settings_with_meaning(Engine& engine) {
   Properties settings;
-  for (const char* name : {"TimeZone", "Calendar", "default_collation", "default_order",
-                           "default_null_order", "integer_division", "ieee_floating_point_ops"}) {
+  for (const char* name :
+       {"TimeZone", "Calendar", "default_collation", "default_order", "default_null_order",
+        "integer_division", "ieee_floating_point_ops", "preserve_identifier_case"}) {
     duckdb::Value value;
     engine.context().TryGetCurrentSetting(name, value);
     settings[name] = value.ToString();
@@ -62,7 +63,8 @@ Properties Definition::as_properties() const {
 
 Node Definition::parse(Engine& engine, const TableId& id) const {
   const ViewVersion version{.sql = {ViewSql{kViewDialect, query}}, .default_namespace = space};
-  return std::move(parse_view_query(*engine.catalog(), id, version)->node);
+  return std::move(
+      parse_view_query(*engine.catalog(), id, version, engine.context().GetParserOptions())->node);
 }
 
 bool has_definition(const TableMetadata& metadata) {

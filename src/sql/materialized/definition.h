@@ -19,6 +19,7 @@ struct Definition {
   static Definition of(const TableState& table);
 
   Properties as_properties() const;
+  /// Call it under DefinedSettings, some of which steer the parser.
   Node parse(Engine& engine, const TableId& id) const;
 
   bool operator==(const Definition&) const = default;

@@ -1,6 +1,7 @@
 #include "sql/materialized/grouping.h"
 
 #include <algorithm>
+#include <duckdb/common/type_visitor.hpp>
 #include <duckdb/parser/expression/columnref_expression.hpp>
 #include <duckdb/parser/expression/function_expression.hpp>
 #include <duckdb/parser/parsed_expression_iterator.hpp>
@@ -8,7 +9,9 @@
 #include <duckdb/parser/tableref/basetableref.hpp>
 #include <duckdb/planner/bound_statement.hpp>
 #include <duckdb/planner/expression/bound_aggregate_expression.hpp>
+#include <duckdb/planner/expression_iterator.hpp>
 #include <format>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -53,6 +56,30 @@ Term parsed_term(const std::string& sql) {
   return std::move(duckdb::Parser::ParseExpressionList(sql).at(0));
 }
 
+/// At every depth, as in {name: 1}.
+Names argument_names(const ParsedExpression& expression) {
+  Names names;
+  duckdb::ParsedExpressionIterator::EnumerateChildren(
+      expression, [&](const ParsedExpression& child) {
+        names.push_back(child.GetAlias());
+        std::ranges::move(argument_names(child), std::back_inserter(names));
+      });
+  return names;
+}
+
+/// Writes struct_pack(a) as struct_pack(a := a), so that the name outlives the column. Other calls
+/// stay as they are, since a macro would take the name for a parameter's.
+void spell_out_member_names(FunctionExpression& call) {
+  const std::string& name = call.function_name;
+  if (name != "struct_pack" && name != "struct_insert" && name != "struct_update" &&
+      name != "union_value")
+    return;
+  for (const Term& argument : call.children) {
+    if (argument->GetExpressionClass() == ExpressionClass::COLUMN_REF)
+      argument->SetAlias(argument->GetName());
+  }
+}
+
 /// Takes t.a and a for the same.
 bool is_same_term(const ParsedExpression& a, const ParsedExpression& b, const std::string& table) {
   const auto unqualified = [&](const ParsedExpression& expression) {
@@ -64,7 +91,7 @@ bool is_same_term(const ParsedExpression& a, const ParsedExpression& b, const st
         });
     return copy;
   };
-  return unqualified(a)->Equals(*unqualified(b));
+  return unqualified(a)->Equals(*unqualified(b)) && argument_names(a) == argument_names(b);
 }
 
 class Splitter {
@@ -190,6 +217,12 @@ class Splitter {
       if (call->export_state || !call->order_bys->orders.empty()) obstacle_ = kNotTallied;
       return replace_with(from_tallies(*call));
     }
+    if (expression->GetExpressionClass() == ExpressionClass::FUNCTION) {
+      auto& call = expression->Cast<FunctionExpression>();
+      // It would give the name of a tally.
+      if (call.function_name == "alias") obstacle_ = kNotTallied;
+      spell_out_member_names(call);
+    }
     // Its parameters could be taken for keys.
     if (expression->GetExpressionClass() == ExpressionClass::LAMBDA) obstacle_ = kNotTallied;
     duckdb::ParsedExpressionIterator::EnumerateChildren(*expression,
@@ -233,15 +266,42 @@ bool aggregates(const duckdb::LogicalOperator& op) {
          std::ranges::any_of(op.children, [](const auto& child) { return aggregates(*child); });
 }
 
-/// Whether tallies took the place of every aggregate and column. They did not where a macro hides
-/// an aggregate, or a column is used in a way that was not seen to be a key's.
+/// The types with named members that calls return after any grouping. A member may take its name
+/// from an expression, and the name may end up in a value, as through to_json().
+std::set<std::string> named_types_in(const duckdb::LogicalOperator& op) {
+  std::set<std::string> types;
+  if (op.type == duckdb::LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY) return types;
+  const std::function<void(const duckdb::Expression&)> visit =
+      [&](const duckdb::Expression& value) {
+        const bool has_names =
+            duckdb::TypeVisitor::Contains(value.return_type, [](const duckdb::LogicalType& type) {
+              return type.InternalType() == duckdb::PhysicalType::STRUCT;
+            });
+        if (has_names && value.GetExpressionClass() == ExpressionClass::BOUND_FUNCTION) {
+          types.insert(value.return_type.ToString());
+        }
+        duckdb::ExpressionIterator::EnumerateChildren(value, visit);
+      };
+  for (const auto& expression : op.expressions) visit(*expression);
+  for (const auto& child : op.children) types.merge(named_types_in(*child));
+  return types;
+}
+
+/// Whether tallies took the place of every aggregate and column, and changed no name. They did not
+/// where a macro hides an aggregate, or a column is used in a way that was not seen to be a key's.
 bool stands_for(Engine& engine, const Grouping& grouping, const duckdb::QueryNode& query) {
-  const Types types = types_of(engine, query);
+  Types types;
+  std::set<std::string> named_types;
+  inspect_query(engine, query, [&](duckdb::BoundStatement& bound) {
+    types = bound.types;
+    named_types = named_types_in(*bound.plan);
+  });
   const HeldRows tallies = HeldRows::none(engine, grouping.names, grouping.types);
   try {
     bool is_whole = false;
     inspect_query(engine, *grouping.result_of(tallies.node()), [&](duckdb::BoundStatement& bound) {
-      is_whole = bound.types == types && !aggregates(*bound.plan);
+      is_whole = bound.types == types && !aggregates(*bound.plan) &&
+                 named_types_in(*bound.plan) == named_types;
     });
     return is_whole;
   } catch (const Error& error) {

@@ -75,11 +75,6 @@ void note_plan(Inputs& inputs, const duckdb::LogicalOperator& op) {
   for (const auto& child : op.children) note_plan(inputs, *child);
 }
 
-void append_field_ids(std::string& text, const Field& field) {
-  text += std::format(" {}", field.id);
-  for (const Field& member : field.type.fields) append_field_ids(text, member);
-}
-
 }  // namespace
 
 std::string Source::column_digest() const {
@@ -102,6 +97,11 @@ Inputs inputs_of(Engine& engine, const duckdb::QueryNode& query) {
       },
       [&](duckdb::CatalogEntry& entry) { note_lookup(inputs, entry); });
   return inputs;
+}
+
+void append_field_ids(std::string& text, const Field& field) {
+  text += std::format(" {}", field.id);
+  for (const Field& member : field.type.fields) append_field_ids(text, member);
 }
 
 std::string digest_of(const std::string& text) {

@@ -30,6 +30,8 @@ struct Inputs {
 
 Inputs inputs_of(Engine& engine, const duckdb::QueryNode& query);
 
+/// Its own and those within it, each after a space.
+void append_field_ids(std::string& text, const Field& field);
 std::string digest_of(const std::string& text);
 
 }  // namespace serac::sql

@@ -13,12 +13,10 @@
 #include <duckdb/parser/query_node/select_node.hpp>
 #include <duckdb/parser/tableref/column_data_ref.hpp>
 #include <duckdb/parser/tableref/subqueryref.hpp>
-#include <duckdb/planner/binder.hpp>
+#include <duckdb/planner/bound_statement.hpp>
 #include <format>
 
 #include "base/text.h"
-#include "sql/errors.h"
-#include "sql/single_use_inputs.h"
 
 namespace serac::sql {
 namespace {
@@ -118,23 +116,6 @@ duckdb::unique_ptr<duckdb::SelectStatement> as_statement(Node query) {
   auto statement = make_uniq<duckdb::SelectStatement>();
   statement->node = std::move(query);
   return statement;
-}
-
-void inspect_query(Engine& engine, const duckdb::QueryNode& query,
-                   const std::function<void(duckdb::BoundStatement&)>& on_plan,
-                   const std::function<void(duckdb::CatalogEntry&)>& on_lookup) {
-  const duckdb::unique_ptr<duckdb::SQLStatement> statement = as_statement(query.Copy());
-  calling_duckdb([&] {
-    engine.context().RunFunctionInTransaction([&] {
-      const auto binder = duckdb::Binder::CreateBinder(engine.context());
-      if (on_lookup) binder->SetCatalogLookupCallback(on_lookup);
-      duckdb::BoundStatement bound = binder->Bind(*statement);
-      called_by_duckdb([&] {
-        refuse_pipes(*bound.plan);
-        on_plan(bound);
-      });
-    });
-  });
 }
 
 Types types_of(Engine& engine, const duckdb::QueryNode& query) {

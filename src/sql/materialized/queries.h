@@ -2,21 +2,16 @@
 
 #include <duckdb/common/types/column/column_data_collection.hpp>
 #include <duckdb/parser/statement/select_statement.hpp>
-#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "sql/engine.h"
+#include "sql/views/query_binding.h"
 
 // Builds queries out of others. A user's query stays a tree throughout, since printing one and
 // parsing it again can change the types of its constants.
-
-namespace duckdb {
-class CatalogEntry;
-struct BoundStatement;
-}  // namespace duckdb
 
 namespace serac::sql {
 
@@ -46,10 +41,6 @@ class Composed {
 
 duckdb::unique_ptr<duckdb::SelectStatement> as_statement(Node query);
 
-/// Binds a query without running it. Plans and entries are valid only during the calls.
-void inspect_query(Engine& engine, const duckdb::QueryNode& query,
-                   const std::function<void(duckdb::BoundStatement&)>& on_plan,
-                   const std::function<void(duckdb::CatalogEntry&)>& on_lookup = {});
 Types types_of(Engine& engine, const duckdb::QueryNode& query);
 
 /// SELECT `items` FROM the query, whose first columns get these names.

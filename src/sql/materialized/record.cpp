@@ -55,6 +55,7 @@ std::optional<Record> Record::read(const TableMetadata& result) try {
   Record record{.definition_digest = root.string_at("definition"),
                 .views = root.properties_at("views"),
                 .result_snapshot_id = snapshot_id_at(root, "result-snapshot-id"),
+                .result_field_ids = root.string_at("result-field-ids"),
                 .tallies = root.find("tallies").transform(&Json::text).value_or("")};
   for (const Json& source : root.items_at("sources")) {
     record.sources.emplace_back(source.string_at("table"), source.string_at("uuid"),
@@ -63,6 +64,11 @@ std::optional<Record> Record::read(const TableMetadata& result) try {
   return record;
 } catch (const Error&) {
   return std::nullopt;
+}
+
+void Record::describe(const TableMetadata& result) {
+  result_snapshot_id = id_of(result.current_snapshot());
+  result_field_ids = field_ids_of(result);
 }
 
 std::string Record::to_json() const {
@@ -75,12 +81,19 @@ std::string Record::to_json() const {
   }
   json.end_array().key("views").properties(views).key("definition").string(definition_digest);
   if (result_snapshot_id) json.key("result-snapshot-id").number(*result_snapshot_id);
+  json.key("result-field-ids").string(result_field_ids);
   if (!tallies.empty()) json.key("tallies").raw(tallies);
   return json.end_object().take();
 }
 
 std::optional<int64_t> id_of(const SnapshotPtr& snapshot) {
   return snapshot ? std::optional(snapshot->id) : std::nullopt;
+}
+
+std::string field_ids_of(const TableMetadata& result) {
+  std::string text;
+  for (const Field& field : result.schema().fields) append_field_ids(text, field);
+  return text.erase(0, 1);
 }
 
 bool has_rows_of(const TableMetadata& metadata, const SnapshotPtr& last,
@@ -104,6 +117,9 @@ Staleness compare_with_record(const TableMetadata& result, const Definition& def
   }
   if (!has_columns(result, inputs.columns)) {
     return {Kind::Invalid, "its columns are not those of its query"};
+  }
+  if (field_ids_of(result) != record->result_field_ids) {
+    return {Kind::Invalid, "its columns are not those that its last refresh wrote"};
   }
   if (!has_rows_of(result, result.current_snapshot(), record->result_snapshot_id)) {
     return {Kind::Invalid, "its rows may have been changed by something other than a refresh"};

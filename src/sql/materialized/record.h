@@ -27,16 +27,24 @@ struct Record {
   std::vector<Table> sources{};
   Properties views{};
   std::optional<int64_t> result_snapshot_id{};
+  /// See field_ids_of().
+  std::string result_field_ids{};
   /// JSON, if they are kept: see grouping.h.
   std::string tallies{};
 
   static Record of(const Definition& definition, const Inputs& inputs);
   /// Nothing if it is missing or damaged.
   static std::optional<Record> read(const TableMetadata& result);
+  /// Notes the snapshot and the columns that hold the rows.
+  void describe(const TableMetadata& result);
   std::string to_json() const;
 };
 
 std::optional<int64_t> id_of(const SnapshotPtr& snapshot);
+
+/// At every depth. They show a column that was dropped and added again, which loses its values
+/// without a snapshot.
+std::string field_ids_of(const TableMetadata& result);
 
 /// Whether `last` is the given snapshot, or is known to follow from it by compactions alone.
 bool has_rows_of(const TableMetadata& metadata, const SnapshotPtr& last, std::optional<int64_t> id);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "serac/catalog.h"
@@ -8,6 +9,8 @@
 #include "sql/materialized/single_table.h"
 
 namespace serac::sql {
+
+class ResultEdit;
 
 /// Brings a result table up to date, within Engine::transact(). The rows and the record of their
 /// sources commit together, and conflict with any other writer's change of either.
@@ -24,8 +27,12 @@ class Refresh {
 
  private:
   IfIncremental<std::string> apply_changes();
+  /// These two stage nothing, and set `tallies_` only if they succeed. The first returns a remark
+  /// for the notice.
+  IfIncremental<std::string> work_out(std::optional<ResultEdit>& edit);
+  IfIncremental<Node> rows_from_tallies();
   int64_t write_all_rows();
-  void keep_tallies(const HeldRows& tallies);
+  void keep_tallies();
   void write_record();
 
   Engine& engine_;
@@ -36,6 +43,7 @@ class Refresh {
   const Node query_;
   const Inputs inputs_;
   Record record_;
+  std::optional<HeldRows> tallies_;
 };
 
 }  // namespace serac::sql

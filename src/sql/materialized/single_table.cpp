@@ -104,6 +104,18 @@ bool simplify(Engine& engine, duckdb::QueryNode& query) {
          simplify(engine, *select.from_table->Cast<duckdb::SubqueryRef>().subquery->node);
 }
 
+/// The steps that multiply or merge rows. An unnest or an aggregate in ORDER BY adds to them.
+std::string reshaping_steps(const duckdb::LogicalOperator& op) {
+  std::string steps;
+  if (op.type == Operator::LOGICAL_UNNEST) {
+    steps = std::format("unnest {};", op.expressions.size());
+  } else if (op.type == Operator::LOGICAL_AGGREGATE_AND_GROUP_BY) {
+    steps = std::format("group {};", op.Cast<duckdb::LogicalAggregate>().groups.size());
+  }
+  for (const auto& child : op.children) steps += reshaping_steps(*child);
+  return steps;
+}
+
 bool works_row_by_row(const duckdb::LogicalOperator& op) {
   if (op.type == Operator::LOGICAL_GET) return true;
   return (op.type == Operator::LOGICAL_PROJECTION || op.type == Operator::LOGICAL_FILTER ||
@@ -214,8 +226,15 @@ IfIncremental<SingleTableQuery> as_single_table(Engine& engine, const duckdb::Qu
   if (uses_collation(engine, *simple)) return std::unexpected("its query uses a collation");
   SingleTableQuery single{
       duckdb::unique_ptr_cast<duckdb::QueryNode, SelectNode>(std::move(simple))};
+  std::string steps;
+  inspect_query(engine, query,
+                [&](duckdb::BoundStatement& bound) { steps = reshaping_steps(*bound.plan); });
   std::string obstacle;
   inspect_query(engine, *single.select, [&](duckdb::BoundStatement& bound) {
+    if (reshaping_steps(*bound.plan) != steps) {
+      obstacle = "its ORDER BY does more than order rows";
+      return;
+    }
     if (works_row_by_row(*bound.plan)) return;
     if (auto places = key_places_of(*bound.plan)) {
       single.key_places = *std::move(places);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <duckdb/main/query_result.hpp>
+#include <duckdb/planner/bound_statement.hpp>
 #include <set>
 
 #include "base/error.h"
@@ -10,6 +11,7 @@
 #include "sql/lookup.h"
 #include "sql/names.h"
 #include "sql/types.h"
+#include "sql/views/query_binding.h"
 #include "sql/views/view_query.h"
 
 namespace serac::sql {
@@ -28,6 +30,20 @@ void refuse_cycle(CatalogBackend& catalog, const TableId& id, duckdb::SelectStat
   }
 }
 
+/// From the tree that readers get. Its text may parse otherwise, as under integer_division.
+Columns columns_of_view_query(Engine& engine, const duckdb::SelectStatement& query) try {
+  Columns columns;
+  inspect_query(engine, *query.node,
+                [&](duckdb::BoundStatement& bound) { columns = {bound.names, bound.types}; });
+  return columns;
+} catch (const Error& error) {
+  // The text fails too, with a message that points to the place.
+  if (error.kind() == ErrorKind::Invalid || error.kind() == ErrorKind::NotFound) {
+    engine.describe(query.ToString());
+  }
+  throw;
+}
+
 View describe_view(Engine& engine, const TableId& id, const CreateView& create) {
   CatalogBackend& catalog = *engine.catalog();
   const ViewVersion version{.sql = {ViewSql{kViewDialect, create.query}},
@@ -36,7 +52,7 @@ View describe_view(Engine& engine, const TableId& id, const CreateView& create) 
   std::set<TableId> seen;
   refuse_cycle(catalog, id, *query, seen);
 
-  Columns columns = engine.describe(query->ToString());
+  Columns columns = columns_of_view_query(engine, *query);
   View view{to_iceberg(columns.names, columns.types), Properties{{kViewDialect, create.query}},
             dotted_name(version.default_namespace), create.properties};
   std::vector<Field>& fields = view.schema.fields;

@@ -64,8 +64,8 @@ Name fit_name(CatalogBackend& catalog, const Namespace& home, const ViewVersion&
   return {join(joined(home, {name.begin(), name.end() - 1}), "."), name.back()};
 }
 
-Query parse_query(const std::string& text) {
-  duckdb::Parser parser;
+Query parse_query(const std::string& text, const duckdb::ParserOptions& options) {
+  duckdb::Parser parser(options);
   calling_duckdb([&] { parser.ParseQuery(text); });
   if (parser.statements.size() != 1 ||
       parser.statements[0]->type != duckdb::StatementType::SELECT_STATEMENT) {
@@ -109,15 +109,19 @@ const ViewSql& chosen_sql(const ViewVersion& version) {
   return version.sql[0];
 }
 
-Query parse_view_query(CatalogBackend& catalog, const TableId& id, const ViewVersion& version) {
+Query parse_view_query(CatalogBackend& catalog, const TableId& id, const ViewVersion& version,
+                       const duckdb::ParserOptions& options) {
   const Namespace home = catalog_part_of(catalog, id.space);
   const std::string text = with_standard_quotes(chosen_sql(version));
   const std::vector<StatementText> statements = split_script(text);
   if (statements.size() != 1 || text.contains('\0')) {
     fail(ErrorKind::Invalid, "a view must be one query");
   }
-  Query query = parse_query(to_duckdb_dialect(
-      statements[0], [&](Name name) { return fit_name(catalog, home, version, std::move(name)); }));
+  Query query =
+      parse_query(to_duckdb_dialect(
+                      statements[0],
+                      [&](Name name) { return fit_name(catalog, home, version, std::move(name)); }),
+                  options);
   walk_query(*query->node, {.table = [&](duckdb::BaseTableRef& table) {
     // As in FROM 'orders.csv'.
     if (table.schema_name.empty() && table.table_name.contains('.')) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <duckdb/parser/parser_options.hpp>
 #include <duckdb/parser/statement/select_statement.hpp>
 #include <vector>
 
@@ -18,8 +19,10 @@ using Query = duckdb::unique_ptr<duckdb::SelectStatement>;
 const ViewSql& chosen_sql(const ViewVersion& version);
 
 /// Parses a version's query, and gives every table in it its full name in the warehouse, so that
-/// neither USE nor a temporary table changes what it means.
-Query parse_view_query(CatalogBackend& catalog, const TableId& id, const ViewVersion& version);
+/// neither USE nor a temporary table changes what it means. A plain view records no settings, and
+/// so takes the default options.
+Query parse_view_query(CatalogBackend& catalog, const TableId& id, const ViewVersion& version,
+                       const duckdb::ParserOptions& options = {});
 
 /// The names that such a query reads from, which may be of tables, views or nothing.
 std::vector<TableId> names_read_by(duckdb::SelectStatement& query);
