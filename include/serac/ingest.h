@@ -27,8 +27,10 @@ struct IngestOptions {
   std::string into;
   /// What the table keeps the source's offsets under. The default is the topic or the file's path.
   std::string name{};
-  /// Whether to return at the source's end. By default a file is read to its end, and a topic on.
-  std::optional<bool> stops_at_end{};
+  /// Whether a file is still being written. It is then read on, like a topic, in whole lines.
+  bool follows = false;
+  /// Whether to return at the end that a topic, or a file that is followed, has at the start.
+  bool stops_at_end = false;
 
   /// librdkafka's settings.
   Properties kafka{};

@@ -18,8 +18,7 @@ namespace {
 struct IngestArguments {
   IngestOptions options;
   KafkaFlags kafka;
-  bool follows = false;
-  bool stops_at_end = false;
+
   bool skips_upkeep = false;
   std::optional<bool> starts_at_latest, evolves_schema;
   std::optional<std::string> partitions, key, columns;
@@ -73,9 +72,6 @@ int64_t parse_commit_size(std::string_view text) {
 
 IngestOptions options_of(const IngestArguments& given) {
   IngestOptions options = given.options;
-  if (given.follows && given.stops_at_end)
-    throw UsageError("give --follow or --stop-at-end, not both");
-  if (given.follows || given.stops_at_end) options.stops_at_end = given.stops_at_end;
   if (given.idle_timeout && options.watermark.empty())
     throw UsageError("--idle-timeout needs --watermark");
   options.kafka = given.kafka.settings();
@@ -113,8 +109,9 @@ void run_ingest(const Catalog& catalog, const IngestArguments& arguments) {
 
 void declare_ingest_source(Command& command, IngestArguments& arguments) {
   IngestOptions& options = arguments.options;
-  command.flag("--follow", "Read a file on as it grows", arguments.follows);
-  command.flag("--stop-at-end", "Stop at the end that a topic has now", arguments.stops_at_end);
+  command.flag("--follow", "Read a file on as it grows", options.follows);
+  command.flag("--stop-at-end", "Stop at the end that a topic or followed file has now",
+               options.stops_at_end);
   command.text({"--name", "NAME", "What the table keeps the source's offsets under"}, options.name);
   arguments.kafka.declare(command);
   command.optional_text({"--partitions", "LIST", "Of the topic, where jobs share it: 0,2,4-7"},
@@ -138,9 +135,9 @@ void declare_ingest_format(Command& command, IngestArguments& arguments) {
                options.registry);
   command.optional_text({"--columns", "NAMES", "Of CSV that has no header: id,name"},
                         arguments.columns);
-  command.pairs(
-      {"--read-as", "COLUMN=UNIT", "days, seconds, millis, micros, nanos or base64; repeatable"},
-      options.read_as);
+  command.pairs({"--read-as", "COLUMN=UNIT",
+                 "days, seconds, millis, micros, nanos, cut-nanos or base64; repeatable"},
+                options.read_as);
   command.choice("--schema-changes", "At a new field or a wider value [evolve]",
                  {{"evolve", true}, {"stop", false}}, arguments.evolves_schema);
   command.text({"--dead-letters", "TABLE", "Where bad records go; without it they stop the job"},

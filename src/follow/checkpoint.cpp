@@ -70,11 +70,11 @@ StoredCheckpoint read_checkpoint(const std::filesystem::path& path, std::string_
     if (const auto id = root.find("snapshot-id")) position.snapshot_id = id->as_long();
     return {root.string_at("table"), root.string_at("table-uuid"), root.properties_at("options"),
             position};
-  } catch (const Error& error) {
+  } catch (const Error&) {
     fail(ErrorKind::Corrupt,
-         "'{}' is not a checkpoint of serac follow, or is damaged ({}): name a file that does not "
+         "'{}' is not a checkpoint of serac follow, or is damaged: name a file that does not "
          "exist yet",
-         name, error.what());
+         name);
   }
 }
 

@@ -22,12 +22,12 @@ constexpr int kMostFailuresInARow = 8;
 
 std::string describe(const Committed& done, Steady::duration took) {
   std::string line = "Committed " + counted(done.records, "record");
+  if (done.dead_letters > 0) line += std::format(" ({} of them bad)", done.dead_letters);
   if (const auto& keys = done.keys) {
     line += std::format(": {} inserted, {} updated, {} deleted", keys->inserted, keys->updated,
                         keys->deleted);
     if (keys->stale > 0) line += std::format(", {} stale", keys->stale);
   }
-  if (done.dead_letters > 0) line += ", " + counted(done.dead_letters, "dead letter");
   line += std::format(" in {:.1f} ms", std::chrono::duration<double, std::milli>(took).count());
   if (done.watermark)
     line += "; complete up to " + format_temporal(TypeId::TimestampTz, *done.watermark);

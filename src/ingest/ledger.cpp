@@ -26,6 +26,7 @@ void write_moment(JsonWriter& out, std::string_view key, HistoryPlace moment) {
 
 Ledger::Source parse_source(const Json& json) {
   Ledger::Source source{json.string_at("id"), flag_at(json, "timed"), flag_at(json, "done")};
+  source.spellings = json.properties_at("spellings");
   for (const auto& [number, entry] : json["partitions"].members()) {
     Ledger::Partition& partition = source.partitions[JsonDocument(number).root().as_int()];
     if (const std::optional<int64_t> offset = number_at(entry, "offset")) {
@@ -43,6 +44,7 @@ void write_source(JsonWriter& out, const Ledger::Source& source) {
   if (!source.id.empty()) out.key("id").string(source.id);
   if (source.is_timed) out.key("timed").boolean(true);
   if (source.is_done) out.key("done").boolean(true);
+  if (!source.spellings.empty()) out.key("spellings").properties(source.spellings);
   out.key("partitions").begin_object();
   for (const auto& [number, partition] : source.partitions) {
     out.key(std::to_string(number)).begin_object();

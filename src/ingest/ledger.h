@@ -29,6 +29,8 @@ struct Ledger {
     bool is_timed = false;
     bool is_done = false;
     std::map<int32_t, Partition> partitions{};
+    /// By column, what a file has shown of its numbers and dates: "comma", "dmy".
+    Properties spellings{};
 
     bool operator==(const Source&) const = default;
   };

@@ -99,7 +99,7 @@ std::unique_ptr<Change> Progress::release() const {
 Resumption Progress::own_part(const Ledger& ledger) const {
   const auto source = ledger.sources.find(source_.stored);
   if (source == ledger.sources.end()) return {};
-  Resumption own{source->second.id};
+  Resumption own{.source_id = source->second.id, .spellings = source->second.spellings};
   for (const auto& [number, partition] : source->second.partitions) {
     const bool is_own =
         options_.partitions.empty() || std::ranges::contains(options_.partitions, number);
@@ -139,6 +139,7 @@ Ledger Progress::after(Ledger ledger, const Step& step) const {
   if (batch.ends.empty() || (!source_.can_rewind() && !is_timed)) return ledger;
   Ledger::Source& source = ledger.sources[source_.stored];
   if (!batch.source_id.empty()) source.id = batch.source_id;
+  if (source_.kind == SourceName::Kind::File) source.spellings = step.spellings;
   if (is_timed || options_.partitions.empty()) source.is_timed = is_timed;
   source.is_done = is_timed && batch.is_last && source_.kind != SourceName::Kind::Topic;
   for (const auto& [number, position] : batch.ends) {

@@ -48,6 +48,7 @@ class Progress {
   struct Step {
     const Batch& batch;
     const std::map<int32_t, int64_t>& event_times;
+    Properties spellings{};
   };
   bool would_change(const TableState& table, const Step& step) const;
   /// A snapshot, with the step recorded in it. The step's parts must outlive the result.

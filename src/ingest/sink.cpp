@@ -6,6 +6,7 @@
 
 #include "base/cancellation.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "commit/alterations.h"
 #include "commit/growth.h"
 #include "commit/snapshot_change.h"
@@ -90,11 +91,17 @@ Resumption Sink::resume() {
        table.metadata ? table.metadata->schema().fields : std::vector<Field>()) {
     columns_.push_back(column.name);
   }
-  return progress_.resume(table);
+  Resumption from = progress_.resume(table);
+  decoder_.resume(from.spellings);
+  return from;
 }
 
 void Sink::finish() {
   const TableState table = load();
+  if (!table.metadata) {
+    log({std::format("No record had a row, so {} was not created, and no offsets are kept",
+                     id_.to_string())});
+  }
   if (!table.metadata || !progress_.needs_claim()) return;
   change_or_create(catalog_, table,
                    [&](TableTransaction& transaction) { transaction.add(progress_.release()); });
@@ -171,6 +178,10 @@ Committed Sink::try_commit(Batch& batch) {
       hold(batch, "deletes alone cannot create the table")) {
     return {};
   }
+  if (decoded.has_times_far_ahead && !std::exchange(has_noted_times_, true)) {
+    log({std::format("Times in {} are over a day ahead, and do not move the watermark",
+                     options_.watermark)});
+  }
   Committed result{.records = batch.records, .dead_letters = std::ssize(decoded.rejections)};
   std::erase_if(decoded.rejections,
                 [&](const Rejection& one) { return one.place <= last_dead_letter_; });
@@ -182,7 +193,8 @@ Committed Sink::try_commit(Batch& batch) {
     if (!source_.can_rewind()) last_dead_letter_ = decoded.rejections.back().place;
   }
   if (!table.metadata && decoded.schema.fields.empty()) return result;
-  if (decoded.rows.empty() && !progress_.would_change(table, {batch, decoded.event_times})) {
+  if (decoded.rows.empty() &&
+      !progress_.would_change(table, {batch, decoded.event_times, decoder_.spellings()})) {
     return result;
   }
   // Deleted keys are noted under the table's UUID, which is only settled once it exists.
@@ -207,8 +219,16 @@ void Sink::shape_table(TableTransaction& transaction, const DecodedBatch& decode
   schema.identifier_field_ids = decoded.roles.key;
   Properties properties = streaming_properties(options_.properties);
   if (!decoded.roles.key.empty()) properties.emplace(kKeyIsEnforced, "true");
+  if (decoded.roles.order) {
+    // It throws at a column that cannot serve, before there is a table.
+    std::ignore = TableKey(schema, decoded.roles.key, decoded.roles.order);
+    properties.emplace(kOrderedBy, options_.order_by);
+  }
   transaction.create(schema, {options_.partition_by, options_.sort_by, std::move(properties)});
-  notices.push_back("Created the table " + id_.to_string());
+  std::vector<std::string> columns;
+  for (const Field& column : schema.fields)
+    columns.push_back(column.name + ' ' + column.type.to_string());
+  notices.push_back(std::format("Created the table {} ({})", id_.to_string(), join(columns, ", ")));
   for (const std::string& column : decoder_.columns_not_seen(schema)) {
     notices.push_back(
         std::format("No record has had the column {}, which an option names", column));
@@ -236,7 +256,8 @@ void Sink::commit_rows(const TableState& table, const Batch& batch, DecodedBatch
         std::unique_ptr<Change> snapshot = is_keyed
                                                ? keys_.snapshot(transaction, decoded, work)
                                                : append_snapshot(transaction.table(), decoded.rows);
-        transaction.add(progress_.record(std::move(snapshot), {batch, decoded.event_times}));
+        transaction.add(progress_.record(std::move(snapshot),
+                                         {batch, decoded.event_times, decoder_.spellings()}));
       });
   uuid_ = committed.metadata->uuid;
   progress_.note_committed(batch);

@@ -68,6 +68,7 @@ class Sink {
   /// Empty until the table is there.
   std::string uuid_;
   bool has_resumed_ = false;
+  bool has_noted_times_ = false;
   /// Why the batch was cut short.
   std::optional<Error> refusal_;
   std::optional<Batch> rest_;

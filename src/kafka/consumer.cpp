@@ -20,13 +20,14 @@ std::unique_ptr<T, void (*)(T*)> owned(T* object, void (*destroy)(T*)) {
 Client::Settings consumer_settings(const Properties& given) {
   return {.fixed = {{"auto.offset.reset", "error"},
                     {"enable.auto.commit", "false"},
-                    {"auto.commit.enable", "false"},
+
                     {"enable.auto.offset.store", "false"},
                     {"enable.partition.eof", "true"}},
           .defaults = {{"check.crcs", "true"},
                        {"fetch.queue.backoff.ms", "10"},
                        {"fetch.wait.max.ms", "100"},
-                       {"queued.max.messages.kbytes", "16384"}},
+                       {"queued.max.messages.kbytes", "16384"},
+                       {"queued.min.messages", "20000"}},
           .given = given};
 }
 
@@ -109,7 +110,7 @@ void Consumer::start(int32_t partition, int64_t offset) {
   started_.insert(partition);
 }
 
-void Consumer::poll(const std::function<void(const Event&)>& visit) {
+void Consumer::poll(const std::function<void(std::span<const Event>)>& visit) {
   struct Messages {
     std::array<rd_kafka_message_t*, 2048> all;
     ssize_t count = 0;
@@ -121,23 +122,26 @@ void Consumer::poll(const std::function<void(const Event&)>& visit) {
   rd_kafka_poll(client_.handle(), 0);
   messages.count = rd_kafka_consume_batch_queue(queue_.get(), kWaitSliceMs, messages.all.data(),
                                                 messages.all.size());
+  events_.clear();
   for (ssize_t i = 0; i < messages.count; ++i) {
     const rd_kafka_message_t& message = *messages.all[i];
     switch (message.err) {
       case RD_KAFKA_RESP_ERR_NO_ERROR:
-        visit({Event::Kind::Record, message.partition, message.offset,
-               bytes_at(message.key, message.key_len), bytes_at(message.payload, message.len)});
+        events_.push_back({Event::Kind::Record, message.partition, message.offset,
+                           bytes_at(message.key, message.key_len),
+                           bytes_at(message.payload, message.len)});
         break;
       case RD_KAFKA_RESP_ERR__PARTITION_EOF:
-        visit({Event::Kind::CaughtUp, message.partition, message.offset});
+        events_.push_back({Event::Kind::CaughtUp, message.partition, message.offset});
         break;
       case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
       case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
-        visit({Event::Kind::OutOfRange, message.partition});
+        events_.push_back({Event::Kind::OutOfRange, message.partition});
         break;
       default: client_.fail_to("read", message.err);
     }
   }
+  visit(events_);
 }
 
 }  // namespace serac::kafka

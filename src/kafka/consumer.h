@@ -6,9 +6,11 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "kafka/client.h"
 
@@ -53,8 +55,8 @@ class Consumer {
     std::optional<std::string_view> key{};
     std::optional<std::string_view> value{};
   };
-  /// Waits a moment for events, and visits those that have come.
-  void poll(const std::function<void(const Event&)>& visit);
+  /// Waits a moment for events, and hands over those that have come.
+  void poll(const std::function<void(std::span<const Event>)>& visit);
 
  private:
   const std::string topic_name_;
@@ -62,6 +64,7 @@ class Consumer {
   std::unique_ptr<rd_kafka_topic_s, void (*)(rd_kafka_topic_s*)> topic_;
   std::unique_ptr<rd_kafka_queue_s, void (*)(rd_kafka_queue_s*)> queue_;
   std::set<int32_t> started_;
+  std::vector<Event> events_;
 };
 
 }  // namespace serac::kafka

@@ -37,7 +37,9 @@ class TimeReader {
     date.month = static_cast<int>(number(2, 2, 12));
     valid_ &= accept('-');
     date.day = static_cast<int>(number(2, 2, 31));
-    valid_ &= civil_date(days_since_epoch(date)) == date;
+    // Every month has 28 days.
+    valid_ &= date.month >= 1 && date.day >= 1 &&
+              (date.day <= 28 || civil_date(days_since_epoch(date)) == date);
     return days_since_epoch(date);
   }
 
@@ -72,10 +74,12 @@ class TimeReader {
   int64_t number(size_t min_digits, size_t max_digits, int64_t maximum) {
     int64_t value = 0;
     size_t digits = 0;
-    for (; digits < max_digits && !at_end() && text_[0] >= '0' && text_[0] <= '9'; ++digits) {
-      value = value * 10 + (text_[0] - '0');
-      text_.remove_prefix(1);
+    for (const size_t most = std::min(max_digits, text_.size()); digits < most; ++digits) {
+      const auto digit = static_cast<uint8_t>(text_[digits] - '0');
+      if (digit > 9) break;
+      value = value * 10 + digit;
     }
+    text_.remove_prefix(digits);
     valid_ &= digits >= min_digits && value <= maximum;
     return value;
   }
@@ -125,7 +129,10 @@ std::optional<int64_t> parse_temporal(TypeId type, std::string_view text) {
     }
   }
   const int64_t unit = type == TypeId::Date ? kNanosPerDay : is_nanosecond(type) ? 1 : 1000;
-  const auto value = static_cast<int64_t>(nanos / unit);
+  // A division of 128 bits is slow, and only far dates need it.
+  const auto near = static_cast<int64_t>(nanos);
+  const auto value =
+      near == nanos && unit == 1000 ? near / 1000 : static_cast<int64_t>(nanos / unit);
   if (!reader.read_all() || Int128{value} * unit != nanos) return std::nullopt;
   if (type == TypeId::Date && !std::in_range<int32_t>(value)) return std::nullopt;
   return value;

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "spec/schema.h"
 #include "text/cells.h"
+#include "text/decoder.h"
 
 namespace serac::text {
 namespace {
@@ -217,8 +218,14 @@ TypeId infer_type(std::span<const Sighting> column, const Expectations& expected
 }
 
 std::vector<Spelling> settle_spellings(const TextFile& file, std::span<const TypedProfile> columns,
-                                       const TextOptions& options) {
+                                       const Expectations& expected) {
+  const TextOptions& options = expected.options;
   Habits habits;
+  for (const auto& [path, settled] : expected.spellings) {
+    habits.point |= settled.numbers == NumberStyle::Point;
+    habits.comma |= settled.numbers == NumberStyle::Comma;
+    if (settled.dates) habits.orders &= Orders().set(std::to_underlying(*settled.dates));
+  }
   for (const auto& [profile, type] : columns) {
     const Evidence& seen = profile->evidence;
     habits.point |= holds_numbers(type) && seen.point_only;
@@ -228,10 +235,14 @@ std::vector<Spelling> settle_spellings(const TextFile& file, std::span<const Typ
   std::vector<Spelling> spellings;
   for (const auto& [profile, type] : columns) {
     Spelling& spelling = spellings.emplace_back(given_spelling(options));
-    if (holds_numbers(type) && !options.decimal) {
+    if (const auto settled = expected.spellings.find(fold_case(profile->path));
+        settled != expected.spellings.end()) {
+      spelling = settled->second;
+    }
+    if (holds_numbers(type) && spelling.numbers < NumberStyle::Point) {
       spelling.numbers = number_style(file, *profile, habits);
     }
-    if (holds_dates(type) && !options.date_order) {
+    if (holds_dates(type) && !spelling.dates) {
       spelling.dates = date_order(file, *profile, habits);
     }
   }

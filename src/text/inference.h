@@ -36,7 +36,7 @@ struct TypedProfile {
 
 /// One for each column of the file. A column's own values count first, then the other columns'.
 std::vector<Spelling> settle_spellings(const TextFile& file, std::span<const TypedProfile> columns,
-                                       const TextOptions& options);
+                                       const Expectations& expected);
 
 /// "--type zip=string", in quotes where a shell needs them.
 std::string type_flag(std::string_view path, std::string_view type);

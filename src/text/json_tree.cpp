@@ -5,42 +5,15 @@
 #include "base/error.h"
 #include "text/decoder.h"
 #include "text/input_limits.h"
+#include "text/json_scan.h"
 #include "text/source_file.h"
 
 namespace serac::text {
-namespace {
-
-bool is_plain_in_string(char byte) {
-  return byte != '"' && byte != '\\' && static_cast<uint8_t>(byte) >= ' ';
-}
-
-/// The length of the number at the start of the text, or 0.
-size_t number_length(std::string_view text) {
-  size_t at = 0;
-  const auto take = [&](char one, char other) {
-    const bool next = at < text.size() && (text[at] == one || text[at] == other);
-    at += next ? 1 : 0;
-    return next;
-  };
-  const auto take_digits = [&] {
-    const size_t start = at;
-    while (at < text.size() && text[at] >= '0' && text[at] <= '9') ++at;
-    return at > start;
-  };
-  take('-', '-');
-  if (!take('0', '0') && !take_digits()) return 0;
-  if (take('.', '.') && !take_digits()) return 0;
-  if (!take('e', 'E')) return at;
-  take('+', '-');
-  return take_digits() ? at : 0;
-}
-
-}  // namespace
 
 const JsonNode& JsonTree::parse(std::string_view json) {
   json_ = json;
   at_ = 0;
-  nodes_.clear();
+  count_ = 0;
   unescaped_.clear();
   // Escapes only shrink, so views of it stay valid.
   if (unescaped_.capacity() < json.size()) unescaped_.reserve(json.size());
@@ -50,29 +23,14 @@ const JsonNode& JsonTree::parse(std::string_view json) {
   return nodes_.front();
 }
 
-void JsonTree::parse_value(std::string_view key, int depth) {
-  const char first = peek_token();
-  if (first == '"') {
-    nodes_.emplace_back(JsonNode::Kind::String, 1, key, parse_string());
-    return;
-  }
-  const size_t start = at_;
-  const size_t index = nodes_.size();
-  const bool nested = first == '{' || first == '[';
-  const auto kind = !nested        ? parse_literal()
-                    : first == '{' ? JsonNode::Kind::Object
-                                   : JsonNode::Kind::Array;
-  nodes_.emplace_back(kind, 1, key);
-  if (nested) parse_children(first == '{' ? '}' : ']', depth + 1);
-  nodes_[index].size = nodes_.size() - index;
-  nodes_[index].text = json_.substr(start, at_ - start);
-}
-
-void JsonTree::parse_children(char close, int depth) {
+void JsonTree::parse_nested(std::string_view own_key, char open, int depth) {
   if (depth > kMaxJsonDepth) {
     fail(ErrorKind::Invalid, "the JSON is nested beyond the limit of {} levels", kMaxJsonDepth);
   }
-  ++at_;
+  const char close = open == '{' ? '}' : ']';
+  const size_t start = at_++;
+  if (count_ == nodes_.size()) nodes_.resize(2 * count_ + 16);
+  const size_t index = count_++;
   for (bool first = true; peek_token() != close; first = false) {
     if (!first) {
       if (peek_token() != ',') fail_expecting(std::format("',' or '{}'", close));
@@ -88,15 +46,12 @@ void JsonTree::parse_children(char close, int depth) {
     parse_value(key, depth);
   }
   ++at_;
+  nodes_[index] = {open == '{' ? JsonNode::Kind::Object : JsonNode::Kind::Array,
+                   static_cast<uint32_t>(count_ - index), own_key,
+                   json_.substr(start, at_ - start)};
 }
 
-std::string_view JsonTree::parse_string() {
-  const size_t start = ++at_;
-  size_t end = start;
-  while (end < json_.size() && is_plain_in_string(json_[end])) ++end;
-  at_ = end;
-  if (json_.substr(at_).starts_with('"')) return json_.substr(start, at_++ - start);
-
+std::string_view JsonTree::parse_escaped_string(size_t start) {
   const size_t unescaped_start = unescaped_.size();
   unescaped_ += json_.substr(start, at_ - start);
   while (!json_.substr(at_).starts_with('"')) {
@@ -144,28 +99,17 @@ char32_t JsonTree::parse_code_unit() {
   return unit;
 }
 
-JsonNode::Kind JsonTree::parse_literal() {
+JsonNode::Kind JsonTree::parse_word() {
   const auto take = [this](std::string_view word) {
     const bool next = json_.substr(at_).starts_with(word);
     at_ += next ? word.size() : 0;
     return next;
   };
-  const size_t length = number_length(json_.substr(at_));
-  at_ += length;
-  if (length > 0) return JsonNode::Kind::Number;
+
   if (take("null")) return JsonNode::Kind::Null;
   if (take("true") || take("false")) return JsonNode::Kind::Boolean;
   if (take("NaN") || take("Infinity") || take("-Infinity")) return JsonNode::Kind::Number;
   fail_expecting("a value");
-}
-
-/// Skips white space. Gives 0 at the end.
-char JsonTree::peek_token() {
-  for (; at_ < json_.size(); ++at_) {
-    const char byte = json_[at_];
-    if (byte != ' ' && byte != '\t' && byte != '\n' && byte != '\r') return byte;
-  }
-  return '\0';
 }
 
 void JsonTree::fail_expecting(std::string_view what) const {

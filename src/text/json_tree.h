@@ -55,17 +55,20 @@ class JsonTree {
 
  private:
   void parse_value(std::string_view key, int depth);
-  void parse_children(char close, int depth);
+  void parse_nested(std::string_view own_key, char open, int depth);
   std::string_view parse_string();
+  std::string_view parse_escaped_string(size_t start);
   void parse_escape();
   char32_t parse_code_unit();
-  JsonNode::Kind parse_literal();
+  JsonNode::Kind parse_word();
   char peek_token();
   [[noreturn]] void fail_expecting(std::string_view what) const;
 
   std::string_view json_;
   size_t at_ = 0;
+  /// The first `count_` are in use.
   std::vector<JsonNode> nodes_;
+  size_t count_ = 0;
   std::string unescaped_;
 };
 

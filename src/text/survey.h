@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "serac/text_options.h"
+#include "text/cells.h"
 #include "text/csv_layout.h"
 #include "text/evidence.h"
 #include "text/source_file.h"
@@ -45,6 +46,9 @@ struct Expectations {
   bool detects_spellings = true;
   /// By dotted name, as fold_case() gives it.
   std::map<std::string, Type, std::less<>> types{};
+
+  /// Likewise: what earlier rows of the same file have settled.
+  std::map<std::string, Spelling, std::less<>> spellings{};
 
   bool means_null(std::string_view text) const;
 };

@@ -172,7 +172,7 @@ class Planner {
       }
     }
     for (size_t index = 0; expected_.detects_spellings && index < files_.size(); ++index) {
-      const auto spellings = settle_spellings(files_[index], profiles[index], expected_.options);
+      const auto spellings = settle_spellings(files_[index], profiles[index], expected_);
       for (size_t at = 0; at < spellings.size(); ++at) {
         columns[index][at]->spellings[index] = spellings[at];
       }

@@ -70,8 +70,9 @@ struct TableWriter::State {
         buffers(table, plan, !sort_keys.empty() || !z_order.empty(), stop) {}
 
   bool is_enough(int64_t rows, int64_t bytes) const {
-    return rows >= (plan.layout.partition ? kLeastPieceRows : kSliceRows / 4) ||
-           bytes >= slice_bytes / 4;
+    const bool is_split =
+        !plan.layout.partition && !table.metadata->spec(plan.layout.spec_id).fields.empty();
+    return rows >= (is_split ? kSliceRows / 4 : kLeastPieceRows) || bytes >= slice_bytes / 4;
   }
 
   /// Dictionaries and defaults make rows larger than their batch, so a few are also tried.

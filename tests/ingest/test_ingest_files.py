@@ -3,6 +3,7 @@
 import gzip
 import subprocess
 import time
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
@@ -33,7 +34,7 @@ def snapshot_ids(serac):
 
 
 def test_a_second_run_reads_only_what_is_new(serac, log):
-    assert "Ingested 0 records" in ingest(serac, log)
+    assert "db.t was not created" in ingest(serac, log)
     log.write_text('{"n": 1}\n\n{"n": 2}')
     ingest(serac, log)
     assert "Ingested 0 records" in ingest(serac, log.name)
@@ -135,6 +136,35 @@ def test_a_running_job_follows_a_file_and_a_rollback(serac, log):
     assert numbers(serac) == [1, 2, 3]
 
 
+def test_a_followed_file_that_is_rewritten_in_place_stops_the_job(serac, log):
+    add(log, 1)
+    with ingesting(serac, log, "--follow") as job:
+        job.wait_for_records(1)
+        with log.open("r+") as file:
+            file.write(lines({"n": 2}, {"n": 3}))
+        assert job.process.wait(SECONDS) == 1
+        assert "rewritten" in job.log()
+    assert numbers(serac) == [1]
+
+
+def test_a_file_that_is_being_written_is_read_up_to_its_last_whole_line(serac, tmp_path):
+    for text, expected in [("n\n100\n25", [100]), ("n\n100\n2500\n7", [100, 2500])]:
+        (tmp_path / "live.csv").write_text(text)
+        ingest(serac, "live.csv", "--follow", "--stop-at-end")
+        assert numbers(serac) == expected
+    assert "has no end" in ingest(serac, "live.csv")
+    assert numbers(serac) == [7, 100, 2500]
+
+
+def test_a_resumed_file_keeps_its_decimal_mark_and_date_order(serac, tmp_path):
+    first = 'n,day\n"1.234,50",13/01/2026\n'
+    for text in accumulate([first, "1.500,01/02/2026\n", "2,01/25/2026\n"]):
+        (tmp_path / "in.csv").write_text(text)
+        ingest(serac, "in.csv", "--dead-letters", "db.dead")
+    assert rows(serac) == [(1234.5, "2026-01-13"), (1500, "2026-02-01")]
+    assert serac.tuples("SELECT source_offset FROM db.dead") == [(4,)]
+
+
 def test_a_second_copy_fences_the_first_off(serac, log):
     add(log, 1)
     with ingesting(serac, log, "--follow") as first:
@@ -231,7 +261,7 @@ def test_a_failing_compaction_shows_and_slows_the_job(serac, log):
 
 
 def test_options_that_cannot_take_effect_are_refused(serac, log):
-    add(log, 1)
+    log.write_text(lines({"n": 1, "s": "a"}))
     for arguments, complaint in [
         (["--partitions", "0"], "for a topic"),
         (["--lateness", "1m"], "needs --watermark"),
@@ -241,6 +271,7 @@ def test_options_that_cannot_take_effect_are_refused(serac, log):
         (["--read-as", "n=weeks"], "takes days"),
         (["--dead-letters", "db.t"], "another table"),
         (["--key", "n", "--property", "format-version=1"], "format-version to 2"),
+        (["--key", "n", "--order-by", "s"], "cannot order changes"),
         (["--commit-interval", "1ms"], "at least 10ms"),
     ]:
         assert complaint in refusal(serac, log, *arguments)

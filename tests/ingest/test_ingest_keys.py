@@ -83,6 +83,13 @@ def test_a_stale_change_loses_to_a_row_and_to_a_delete_of_an_earlier_run(serac):
     assert rows(serac) == [(1, 2)]
 
 
+def test_a_job_does_not_forget_the_order_or_take_a_changelog_for_rows(serac):
+    change = {"id": 1, "v": 1, "_change_type": "DELETE"}
+    assert "_change_type" in refusal(serac, "-", "--key", "id", input=lines(change))
+    piped(serac, [{"id": 1, "v": 2}], "--key", "id", "--order-by", "v")
+    assert "pass --order-by v" in refusal(serac, "-", input=lines({"id": 1, "v": 1}))
+
+
 def test_a_delete_from_before_the_table_is_remembered(serac):
     events = [event("d", {"id": 1}, lsn=9), *(event("c", {"id": n}, lsn=3) for n in (1, 2))]
     piped(serac, events, *DEBEZIUM, "--order-by", "source.lsn", "--commit-size", "1")

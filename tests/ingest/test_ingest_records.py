@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import uuid
+from itertools import product
 
 import fastavro
 import pytest
@@ -148,6 +149,28 @@ def test_sparse_records_of_many_columns_are_committed_in_parts(serac, tmp_path):
     assert "Ingested 0 records" in ingest(serac, "in.jsonl")
 
 
+def test_records_in_the_tables_order_read_as_those_in_any_other(serac):
+    """The first kind takes a short cut."""
+    create(serac, "n int, i int, d decimal(6,2), x double, s string, at timestamptz, b boolean")
+    values = [
+        *("0", "-0", "-7", "2147483647", "1.5", "-0.05", "1e2", "9999.99", "1.234", "0.10", "1.0"),
+        *("null", "true", "false", '""', '" 7 "', '"a\\"}"', '"2026-02-28T01:00:00+01:00"', "[1]"),
+        *('"2026-02-29"', '"é}"', "01", "1.", "-", "nul", "truer", '"open', "1 2", ""),
+    ]
+    columns, records = ("i", "d", "x", "s", "at", "b"), []
+    for number, (column, value) in enumerate(product(columns, values)):
+        members = [f'"{name}": {value if name == column else "null"}' for name in columns]
+        usual = ['{"n":-1,' + ",".join(f'"{name}":null' for name in columns) + "}"] * 3
+        records += [*usual, "{" + ", ".join([f'"n": {number}', *members]) + "}"]
+        records.append("{" + ", ".join([*members, f'"n": {number}']) + "}")
+    piped(serac, records, *DEAD)
+    counts = serac.tuples('SELECT count(*) FROM db.t WHERE n >= 0 GROUP BY n, i, d, x, s, "at", b')
+    assert set(counts) == {(2,)}
+    assert len(counts) > 60
+    decimals = serac.tuples("SELECT DISTINCT d::text FROM db.t WHERE d <> 0 ORDER BY d")
+    assert {text for (text,) in decimals} >= {"-0.05", "0.10", "1.50", "100.00", "9999.99"}
+
+
 def test_a_few_odd_values_do_not_decide_a_new_columns_type(serac):
     records = [{"n": n} for n in range(20)] + [{"n": "N/A"}]
     assert "'N/A' is not a number" in refusal(serac, "-", input=lines(*records))
@@ -164,6 +187,14 @@ def test_defaults_nulls_and_numbers_that_are_times(serac):
         ("none", None, -1, "1970-01-02", "FF00"),
         (None,) * 5,
     ]
+
+
+def test_times_as_logs_write_them(serac):
+    records = ['{"a": 1772417385.1234567, "b": "2026-03-02T02:09:45.123456789Z"}']
+    create(serac, "a timestamptz, b timestamptz")
+    assert "b=cut-nanos" in refusal(serac, "-", "--read-as=a=seconds", input=lines(*records))
+    piped(serac, records, "--read-as=a=seconds", "--read-as=b=cut-nanos")
+    assert serac.tuples("SELECT epoch_us(a), a = b FROM db.t") == [(1772417385123456, True)]
 
 
 CSV = 'id,name,price,day\n1,"Zoë, ""Z""",1234.5,2026-03-14\n2,"two\nlines",,2026-03-01\n'

@@ -102,7 +102,7 @@ void append_avro_as_json(const Shape& shape, std::string_view bytes, std::string
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::Corrupt) throw;
   }
-  fail(ErrorKind::Invalid, "the bytes do not follow the Avro schema");
+  fail(ErrorKind::Invalid, "the bytes do not follow the Avro schema, or need --registry");
 }
 
 }  // namespace serac::ingestion

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/utf8.h"
+#include "base/wording.h"
 #include "ingest/format/declared_json.h"
 #include "text/input_limits.h"
 
@@ -33,6 +34,8 @@ const text::JsonNode& PayloadReader::read(std::string_view bytes) {
   }
   declares_ = false;
   if (is_avro_) return read_avro(bytes);
+  if (bytes.starts_with('\0'))
+    fail(ErrorKind::Invalid, "this is not text; for a registry's Avro, pass --registry");
   check_is_utf8(bytes);
   return is_csv_ ? read_csv(bytes) : read_json(bytes);
 }
@@ -90,8 +93,8 @@ const text::JsonNode& PayloadReader::read_csv(std::string_view bytes) {
   while (filled > cell_names_.size() && text::strip_spaces(cells[filled - 1].text).empty())
     --filled;
   if (filled != cell_names_.size()) {
-    fail(ErrorKind::Invalid, "the row has {} cells, and there are {} columns", filled,
-         cell_names_.size());
+    fail(ErrorKind::Invalid, "the row has {}, and there are {} columns",
+         counted(static_cast<int64_t>(filled), "cell"), cell_names_.size());
   }
   cells_.assign(1, {.kind = Kind::Object, .text = bytes});
   for (size_t at = 0; at < filled; ++at) {

@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/lexer.h"
 #include "base/properties.h"
@@ -25,6 +26,8 @@ namespace {
 /// One clock that is far ahead must not make the table look complete for good.
 constexpr int64_t kFurthestAheadMicros = kMicrosPerDay;
 
+constexpr int64_t kSampleRecords = 20'000;
+
 Schema numbered(std::vector<Field> fields) {
   int32_t last_id = 0;
   return with_fresh_ids({std::move(fields)}, last_id);
@@ -40,8 +43,11 @@ std::optional<int32_t> id_of_column(const Schema& schema, const std::string& nam
   }
   std::vector<std::string> columns;
   for (const Field& field : schema.fields | std::views::take(30)) columns.push_back(field.name);
-  throw MissingColumn(std::format("{} names '{}', which is not among the columns: {}", flag, name,
-                                  join(columns, ", ")));
+  throw MissingColumn(std::format(
+      "{} names '{}', which is not among the columns: {}{}", flag, name, join(columns, ", "),
+      std::ranges::contains(columns, "op") && std::ranges::contains(columns, "after")
+          ? "; for Debezium's events, pass --input-format debezium"
+          : ""));
 }
 
 void widen(std::vector<Field>& fields, const std::map<int32_t, Type>& wider) {
@@ -69,6 +75,7 @@ struct DecodedChunk {
   std::vector<uint8_t> is_delete;
   std::vector<Rejection> rejections;
   std::map<int32_t, int64_t> event_times;
+  bool has_times_far_ahead = false;
   std::map<int32_t, Type> wider;
   std::vector<std::pair<ShapePtr, const Type*>> declarations;
 };
@@ -89,6 +96,7 @@ DecodedBatch joined(const Batch& batch, Schema schema, Roles roles,
       int64_t& latest = all.event_times.try_emplace(partition, time).first->second;
       latest = std::max(latest, time);
     }
+    all.has_times_far_ahead |= chunk.has_times_far_ahead;
     first += std::ssize(batch.chunks[number].records);
   }
   return all;
@@ -118,7 +126,21 @@ BatchDecoder::BatchDecoder(const IngestOptions& options, Runtime& runtime, const
   for (const auto& [path, reading] : readings_) growth_.types.emplace(path, reading.default_type());
 }
 
+void BatchDecoder::resume(const Properties& spellings) {
+  spellings_ = parse_spellings(spellings, options_.text);
+  has_surveyed_ = false;
+}
+
 void BatchDecoder::check_suits(const TableMetadata& table) const {
+  if (const auto order = find_property(table.properties, kOrderedBy);
+      order && options_.order_by.empty()) {
+    fail(ErrorKind::Invalid,
+         "the table's changes are ordered: pass --order-by {}, or unset its property {}", *order,
+         kOrderedBy);
+  }
+  if (!options_.key.empty() && table.schema().identifier_field_ids.empty() && options_.log) {
+    options_.log("Only this job knows the key: SET IDENTIFIER FIELDS records it in the table");
+  }
   const Schema& schema = table.schema();
   text::GivenTypes of_columns;
 
@@ -256,7 +278,19 @@ BatchDecoder::Pass BatchDecoder::run_pass(const Batch& batch, const Encodings& e
     DecodedChunk& out = pass.chunks[number];
     ChangeReader reader(encodings, options_, key);
     RowBuilder builder(plan, options_, batch.form.format);
+    const auto note_row = [&](const Record& record, bool is_delete) {
+      out.is_delete.push_back(is_delete ? 1 : 0);
+      out.has_times_far_ahead |= builder.event_time() > latest_time;
+      if (const auto time = builder.event_time(); time && *time <= latest_time) {
+        int64_t& latest = out.event_times.try_emplace(record.partition, *time).first->second;
+        latest = std::max(latest, *time);
+      }
+    };
     const auto add = [&](const Record& record) {
+      if (batch.form.format == InputFormat::Jsonl && record.value &&
+          builder.try_add_flat(*record.value)) {
+        return note_row(record, false);
+      }
       for (const RowChange& change : reader.read(record)) {
         const bool declares = reader.shape() != nullptr;
         if (declares && !change.is_delete &&
@@ -264,14 +298,11 @@ BatchDecoder::Pass BatchDecoder::run_pass(const Batch& batch, const Encodings& e
           out.declarations.emplace_back(reader.shape(), reader.declared_type());
         }
         builder.add(change, declares);
-        out.is_delete.push_back(change.is_delete ? 1 : 0);
-        if (const auto time = builder.event_time(); time && *time <= latest_time) {
-          int64_t& latest = out.event_times.try_emplace(record.partition, *time).first->second;
-          latest = std::max(latest, *time);
-        }
+        note_row(record, change.is_delete);
       }
     };
     const std::vector<Record>& records = batch.chunks[number].records;
+    builder.reserve(records.size());
     for (size_t at = 0; at < records.size() && !gave_up.load(std::memory_order_relaxed); ++at) {
       const size_t rows = builder.size();
       Misfit misfit;
@@ -315,30 +346,39 @@ DecodedBatch BatchDecoder::decode(const Batch& batch, const TableMetadata* table
   growth_.has_nanoseconds =
       (table != nullptr ? table->format_version
                         : integer_property(options_.properties, "format-version", 0)) >= 3;
-  Schema schema = numbered(table != nullptr ? table->schema().fields : std::vector<Field>());
-  bool has_surveyed = false;
-  const auto survey = [&] {
-    std::vector<Field> fields = schema.fields;
+  const Schema known = numbered(table != nullptr ? table->schema().fields : std::vector<Field>());
+  Schema schema = known;
+  int64_t surveyed = 0;
+  const auto survey = [&](int64_t records) {
+    std::vector<Field> fields = known.fields;
     ChangeReader reader(encodings, options_, key);
-    grow_by_records(fields, spellings_, batch, encodings.form, reader, growth_);
+    surveyed = std::min(records, batch.records);
+    grow_by_records(fields, spellings_, batch, surveyed, encodings.form, reader, growth_);
     const std::string order = order_column_of(options_);
     if (order != options_.order_by && !fields.empty() && !text::match_field(fields, order)) {
       fields.push_back({order, Type{TypeId::Long}});
     }
-    drop_unusable_names(fields, table != nullptr);
+    drop_unusable_names(fields, table != nullptr || !key.empty());
+    has_surveyed_ = true;
     if (grows) schema = numbered(std::move(fields));
-    has_surveyed = true;
   };
-  const bool needs_spellings = encodings.form.csv && !growth_.is_topic && spellings_.empty();
-  if (table == nullptr || needs_spellings || !find_roles(schema, key, false)) survey();
+  // A sample will do unless a later record does not fit, or a file's spellings are to be found.
+  if (table == nullptr && growth_.is_topic) survey(kSampleRecords);
+  const bool needs_spellings = encodings.form.csv && !growth_.is_topic && !has_surveyed_;
+  if (surveyed < batch.records &&
+      (schema.fields.empty() || needs_spellings || !find_roles(schema, key, false))) {
+    survey(batch.records);
+  }
   while (true) {
     // Without a column there is no row, but bad records still have to be found.
     Roles roles = schema.fields.empty() ? Roles() : *find_roles(schema, key, true);
     roles.partitioned_by_hour = partitioned_by_hour(schema, table);
     check_rows_fit(batch, schema, options_);
-    Pass pass = run_pass(batch, encodings, key, schema, roles, !has_surveyed);
-    if (pass.gave_up) {
-      survey();
+    Pass pass = run_pass(batch, encodings, key, schema, roles, surveyed < batch.records);
+    const auto has_misfit = [](const DecodedChunk& chunk) { return !chunk.rejections.empty(); };
+    if (pass.gave_up || (surveyed > 0 && surveyed < batch.records &&
+                         std::ranges::any_of(pass.chunks, has_misfit))) {
+      survey(batch.records);
       continue;
     }
     std::vector<Field> fields = schema.fields;
@@ -348,7 +388,7 @@ DecodedBatch BatchDecoder::decode(const Batch& batch, const TableMetadata* table
         if (declared != nullptr) grow_by_declaration(fields, *declared, growth_);
       }
     }
-    drop_unusable_names(fields, table != nullptr);
+    drop_unusable_names(fields, table != nullptr || !key.empty());
     if (!grows || fields == schema.fields)
       return joined(batch, std::move(schema), roles, pass.chunks);
     schema = numbered(std::move(fields));

@@ -36,7 +36,11 @@ struct DecodedBatch {
   std::vector<Rejection> rejections{};
   /// The latest of each partition, in microseconds.
   std::map<int32_t, int64_t> event_times{};
+  bool has_times_far_ahead = false;
 };
+
+/// The ordering column of a table that ingest has created with one.
+inline constexpr const char* kOrderedBy = "serac.primary-key.order-by";
 
 /// The id in `schema` of the field that has this one in `other`, by its name.
 int32_t id_of_same_column(const Schema& schema, const Schema& other, int32_t id);
@@ -59,6 +63,10 @@ class BatchDecoder {
 
   /// `table` is null if it does not exist. The result points into the batch.
   DecodedBatch decode(const Batch& batch, const TableMetadata* table);
+
+  /// What a file has shown of its numbers and dates holds for the rest of it, in later runs too.
+  Properties spellings() const { return spellings_as_words(spellings_); }
+  void resume(const Properties& spellings);
 
   /// Throws unless the table can serve the options.
   void check_suits(const TableMetadata& table) const;
@@ -84,6 +92,7 @@ class BatchDecoder {
   GrowthRules growth_;
   AvroSchemas schemas_;
   Spellings spellings_;
+  bool has_surveyed_ = false;
   std::vector<std::string> message_key_;
   bool has_compared_keys_ = false;
 };

@@ -38,6 +38,19 @@ ColumnBuffer::ColumnBuffer(const Type& type) : type_(type), width_(width_of(type
   for (const Field& field : type.fields) children_.emplace_back(field.type);
 }
 
+void ColumnBuffer::reserve(size_t count) {
+  if (count * width_ >= capacity_) grow_to(count * width_ + 1);
+  if (!offsets_.empty()) return offsets_.reserve(count + 1);
+  for (ColumnBuffer& field : children_) field.reserve(count);
+}
+
+void ColumnBuffer::grow_to(size_t capacity) {
+  capacity_ = capacity;
+  const BufferPtr larger = allocate_padded(capacity_);
+  values_ = std::copy_n(values_, bytes_, bytes_of(larger)) - bytes_;
+  memory_ = larger;
+}
+
 void ColumnBuffer::add(const Value& value) {
   if (const auto* integer = std::get_if<int64_t>(&value)) {
     if (width_ == 1) return add_fixed(static_cast<uint8_t>(*integer));
@@ -49,27 +62,28 @@ void ColumnBuffer::add(const Value& value) {
   if (const auto* unscaled = std::get_if<Int128>(&value)) return add_fixed(*unscaled);
   if (is_null(value)) return add_null();
   if (width_ == 0) return add_bytes(std::get<std::string>(value));
-  is_valid_.push_back(1);
-  values_ += std::get<std::string>(value);
+  ++size_;
+  std::get<std::string>(value).copy(extend(width_), width_);
 }
 
 void ColumnBuffer::add_null() {
-  is_valid_.push_back(0);
-  values_.append(width_, '\0');
+  nulls_.push_back(size_++);
+  if (width_ > 0) std::memset(extend(width_), 0, width_);
   if (!offsets_.empty()) return offsets_.push_back(offsets_.back());
   for (ColumnBuffer& field : children_) field.add_null();
 }
 
 void ColumnBuffer::close_nested() {
-  is_valid_.push_back(1);
+  ++size_;
   if (!offsets_.empty()) offsets_.push_back(static_cast<int32_t>(children_[0].size()));
 }
 
 void ColumnBuffer::cut_to(size_t size) {
-  is_valid_.resize(size);
+  size_ = size;
+  while (!nulls_.empty() && nulls_.back() >= size) nulls_.pop_back();
   if (!offsets_.empty()) offsets_.resize(size + 1);
   const size_t inner = offsets_.empty() ? size : offsets_.back();
-  if (children_.empty()) values_.resize(offsets_.empty() ? size * width_ : inner);
+  if (children_.empty()) bytes_ = offsets_.empty() ? size * width_ : inner;
   for (ColumnBuffer& child : children_) child.cut_to(inner);
 }
 
@@ -82,13 +96,17 @@ std::shared_ptr<arrow::RecordBatch> ColumnBuffer::finish_rows() {
 std::shared_ptr<arrow::ArrayData> ColumnBuffer::finish(const std::shared_ptr<arrow::DataType>& as) {
   const auto length = static_cast<int64_t>(size());
   if (type_.id == TypeId::Unknown) return arrow::ArrayData::Make(as, length, {nullptr}, length);
-  const int64_t nulls = std::ranges::count(is_valid_, 0);
-  is_valid_.resize(length + kBufferPadding);
-  arrow::BufferVector buffers{nulls > 0 ? pack_flags(is_valid_.data(), length) : nullptr};
+  const int64_t nulls = std::ssize(nulls_);
+  arrow::BufferVector buffers{nullptr};
+  if (nulls > 0) {
+    std::vector<uint8_t> is_valid(length + kBufferPadding, 1);
+    for (const uint32_t place : nulls_) is_valid[place] = 0;
+    buffers[0] = pack_flags(is_valid.data(), length);
+  }
   if (!offsets_.empty()) buffers.push_back(arrow::Buffer::FromVector(std::move(offsets_)));
   if (!is_nested(type_.id)) {
-    const BufferPtr values = allocate_padded(values_.size());
-    std::ranges::copy(values_, bytes_of(values));
+    if (!memory_ || capacity_ > bytes_ + bytes_ / 4) grow_to(bytes_);
+    const BufferPtr values = memory_;
     buffers.push_back(type_.id == TypeId::Boolean ? pack_flags(values->data(), length) : values);
   }
   const auto& parent = type_.id == TypeId::Map ? as->field(0)->type() : as;

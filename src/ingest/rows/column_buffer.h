@@ -3,12 +3,13 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
+#include <cstring>
 #include <memory>
-#include <string>
+#include <utility>
+
 #include <string_view>
 #include <vector>
 
-#include "base/bytes.h"
 #include "serac/schema.h"
 #include "spec/value.h"
 
@@ -21,19 +22,22 @@ class ColumnBuffer {
   /// The type must outlive this.
   explicit ColumnBuffer(const Type& type);
 
-  size_t size() const { return is_valid_.size(); }
+  size_t size() const { return size_; }
   /// A struct's fields, a list's element, or a map's key and value.
   ColumnBuffer& child(size_t place) { return children_[place]; }
 
+  /// For so many values, as far as their size is known.
+  void reserve(size_t count);
+
   template <typename T>
   void add_fixed(T value) {
-    is_valid_.push_back(1);
-    append_little_endian(values_, value);
+    ++size_;
+    std::memcpy(extend(sizeof value), &value, sizeof value);
   }
   void add_bytes(std::string_view bytes) {
-    is_valid_.push_back(1);
-    values_ += bytes;
-    offsets_.push_back(static_cast<int32_t>(values_.size()));
+    ++size_;
+    bytes.copy(extend(bytes.size()), bytes.size());
+    offsets_.push_back(static_cast<int32_t>(bytes_));
   }
   /// Of any primitive type.
   void add(const Value& value);
@@ -48,11 +52,24 @@ class ColumnBuffer {
  private:
   std::shared_ptr<arrow::ArrayData> finish(const std::shared_ptr<arrow::DataType>& as);
 
+  /// Room for so many more bytes of values.
+  char* extend(size_t bytes) {
+    if (bytes_ + bytes >= capacity_) [[unlikely]]
+      grow_to(2 * (bytes_ + bytes) + 64);
+    return values_ + std::exchange(bytes_, bytes_ + bytes);
+  }
+  void grow_to(size_t capacity);
+
   const Type& type_;
   /// Of a value that has no offsets.
   size_t width_ = 0;
-  std::vector<uint8_t> is_valid_;
-  std::string values_;
+  size_t size_ = 0;
+  /// Their places, rising.
+  std::vector<uint32_t> nulls_;
+  std::shared_ptr<arrow::Buffer> memory_;
+  char* values_ = nullptr;
+  size_t bytes_ = 0;
+  size_t capacity_ = 0;
   std::vector<int32_t> offsets_;
   std::vector<ColumnBuffer> children_;
 };

@@ -59,16 +59,10 @@ std::optional<Field> settled_field(const text::ColumnPlan& column, bool keeps_un
   return field;
 }
 
-/// What a file has shown once holds for the rest of it.
 void note_spellings(const text::ColumnPlan& column, Spellings& spellings) {
   for (const text::ColumnPlan& child : column.children) {
     note_spellings(child, spellings);
-    const text::Spelling& seen = child.spellings[0];
-    text::Spelling& known = spellings.try_emplace(text::fold_case(child.path), seen).first->second;
-    if (known.numbers < seen.numbers && known.numbers < text::NumberStyle::Point) {
-      known.numbers = seen.numbers;
-    }
-    if (!known.dates) known.dates = seen.dates;
+    spellings[text::fold_case(child.path)] = child.spellings[0];
   }
 }
 
@@ -94,9 +88,10 @@ size_t count_members(const text::JsonNode& value) {
 }
 
 template <typename Visit>
-void for_each_new_row(const Batch& batch, ChangeReader& reader, Visit visit) {
+void for_each_new_row(const Batch& batch, int64_t most_records, ChangeReader& reader, Visit visit) {
   for (const Chunk& chunk : batch.chunks) {
     for (const Record& record : chunk.records) {
+      if (most_records-- == 0) return;
       std::span<const RowChange> changes;
       try {
         changes = reader.read(record);
@@ -110,9 +105,9 @@ void for_each_new_row(const Batch& batch, ChangeReader& reader, Visit visit) {
 
 }  // namespace
 
-void drop_unusable_names(std::vector<Field>& fields, bool table_exists) {
+void drop_unusable_names(std::vector<Field>& fields, bool bars_metadata_names) {
   std::erase_if(fields, [&](const Field& field) {
-    return table_exists && field.id < 0 && is_metadata_name(field.name);
+    return bars_metadata_names && field.id < 0 && is_metadata_name(field.name);
   });
   std::set<std::string> taken;
   for_each_field(fields, [&](std::span<const Field* const> path) {
@@ -127,31 +122,35 @@ void grow_by_declaration(std::vector<Field>& fields, const Type& declared,
 }
 
 void grow_by_records(std::vector<Field>& fields, Spellings& spellings, const Batch& batch,
-                     const Form& form, ChangeReader& reader, const GrowthRules& rules) {
+                     int64_t most_records, const Form& form, ChangeReader& reader,
+                     const GrowthRules& rules) {
   const text::Expectations expected{.options = rules.options.text,
                                     .fields = fields,
                                     .merge_schema = true,
                                     .nanosecond_types = rules.has_nanoseconds,
                                     .sets_strays_aside = !rules.options.dead_letters.empty(),
                                     .detects_spellings = !rules.is_topic,
-                                    .types = rules.types};
+                                    .types = rules.types,
+                                    .spellings = spellings};
   std::vector<std::pair<ShapePtr, const Type*>> declarations;
   const text::Survey survey = survey_records(expected, !form.csv, [&](const auto& add) {
-    for_each_new_row(batch, reader, [&](const text::JsonNode& row, const Record& record) {
-      if (row.size > text::kMaxColumns && count_members(row) > text::kMaxColumns) return;
-      const Type* declared = reader.declared_type();
-      if (declared == nullptr) return add(row, record.number);
-      if (declarations.empty() || declarations.back().second != declared) {
-        declarations.emplace_back(reader.shape(), declared);
-      }
-    });
+    for_each_new_row(batch, most_records, reader,
+                     [&](const text::JsonNode& row, const Record& record) {
+                       if (row.size > text::kMaxColumns && count_members(row) > text::kMaxColumns)
+                         return;
+                       const Type* declared = reader.declared_type();
+                       if (declared == nullptr) return add(row, record.number);
+                       if (declarations.empty() || declarations.back().second != declared) {
+                         declarations.emplace_back(reader.shape(), declared);
+                       }
+                     });
   });
   if (!survey.file.fields.empty()) {
     const text::TextFile file{text::SourceFile(rules.source_name), form.csv};
     const text::TextPlan plan = plan_text({&file, 1}, {&survey, 1}, expected);
     // A header promises its columns, and at a file's end no value can come any more.
-    const std::optional<Field> row =
-        settled_field(plan.row, form.csv && batch.is_last && !rules.is_topic);
+    const std::optional<Field> row = settled_field(
+        plan.row, form.csv && batch.is_last && most_records >= batch.records && !rules.is_topic);
     if (row) fields = row->type.fields;
     note_spellings(plan.row, spellings);
   }

@@ -21,16 +21,18 @@ struct GrowthRules {
   bool has_nanoseconds = false;
 };
 
-/// Takes out the new fields, which have no ids yet, whose names no column can have.
-void drop_unusable_names(std::vector<Field>& fields, bool table_exists);
+/// Takes out the new fields, which have no ids yet, whose names no column can have. Only a new
+/// table can get a metadata column's name, and one with a key must not take a changelog for rows.
+void drop_unusable_names(std::vector<Field>& fields, bool bars_metadata_names);
 
 /// Adds the declared fields that `fields` lack, and widens those that are declared wider.
 void grow_by_declaration(std::vector<Field>& fields, const Type& declared,
                          const GrowthRules& rules);
 
-/// Adds the fields that the records show, by their values or their declarations, and notes how
-/// they spell numbers and dates.
+/// Adds the fields that the first records show, by their values or their declarations, and notes
+/// how they spell numbers and dates.
 void grow_by_records(std::vector<Field>& fields, Spellings& spellings, const Batch& batch,
-                     const Form& form, ChangeReader& reader, const GrowthRules& rules);
+                     int64_t most_records, const Form& form, ChangeReader& reader,
+                     const GrowthRules& rules);
 
 }  // namespace serac::ingestion

@@ -10,10 +10,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "spec/schema.h"
 #include "spec/time_text.h"
 #include "spec/value_text.h"
 #include "text/dates.h"
+#include "text/input_limits.h"
 #include "text/survey.h"
 
 namespace serac::ingestion {
@@ -52,6 +54,44 @@ bool suits_float(double value) {
          parse_double(std::format("{}", narrow)) == value;
 }
 
+/// Nothing unless it is digits with a point perhaps, which the type holds, and at most 18 of them.
+std::optional<int64_t> plain_unscaled(std::string_view number, int32_t precision, int32_t scale) {
+  const bool is_negative = number.starts_with('-');
+  number.remove_prefix(is_negative ? 1 : 0);
+  const auto whole = static_cast<int32_t>(std::ranges::find(number, '.') - number.begin());
+  const int32_t fraction = std::max(static_cast<int32_t>(number.size()) - whole - 1, 0);
+  if (fraction > scale || whole + scale > std::min(precision, 18)) return std::nullopt;
+  int64_t unscaled = 0;
+  for (const char byte : number) {
+    if (byte == '.') continue;
+    if (!is_digit(byte)) return std::nullopt;
+    unscaled = unscaled * 10 + (byte - '0');
+  }
+  for (int32_t zeros = scale - fraction; zeros > 0; --zeros) unscaled *= 10;
+  return is_negative ? -unscaled : unscaled;
+}
+
+/// A short cut for the commonest JSON numbers. Returns false for all others.
+bool put_plain_number(const Type& type, std::string_view number, ColumnBuffer& out) {
+  const auto put_as = [&]<typename T>(T value) {
+    const bool fits = read_whole(number, value);
+    if (fits) out.add_fixed(value);
+    return fits;
+  };
+  switch (type.id) {
+    case TypeId::Int: return put_as(int32_t());
+    case TypeId::Long: return put_as(int64_t());
+    case TypeId::Double:
+      return (number.size() <= kSureDigits || number.contains('.')) && put_as(0.0);
+    case TypeId::Decimal: {
+      const std::optional<int64_t> unscaled = plain_unscaled(number, type.precision, type.scale);
+      if (unscaled) out.add_fixed(Int128{*unscaled});
+      return unscaled.has_value();
+    }
+    default: return false;
+  }
+}
+
 /// Of Debezium's object of a scale and a value.
 std::optional<std::string> variable_decimal_in(const text::JsonNode& object) {
   const text::JsonNode* scale = object.find("scale");
@@ -60,6 +100,27 @@ std::optional<std::string> variable_decimal_in(const text::JsonNode& object) {
   const std::optional<int64_t> digits = parse_integer(scale->text);
   const std::optional<std::string> bytes = from_base64(value->text);
   return digits && bytes ? std::optional(decimal_text(*bytes, *digits)) : std::nullopt;
+}
+
+/// What a fraction of a tick has beyond microseconds is the noise of a floating-point number.
+std::optional<int64_t> read_ticks(TypeId type, std::string_view text, int64_t tick_nanos) {
+  constexpr int32_t kDigits = 9;
+  if (int64_t ticks = 0; read_whole(text, ticks)) return from_ticks(type, ticks, tick_nanos);
+  const std::optional<text::Number> number = text::scan_number(text, text::NumberStyle::Plain);
+  const std::optional<Int128> billionths =
+      number ? text::to_unscaled(*number, kDigits) : std::nullopt;
+  if (!billionths || std::ssize(number->digits) + number->exponent > 14) return std::nullopt;
+  const Int128 micros = *billionths * tick_nanos / 1'000'000'000 / 1000;
+  if (micros != static_cast<int64_t>(micros)) return std::nullopt;
+  return from_ticks(type, static_cast<int64_t>(micros), 1000);
+}
+
+std::string without_nanos(std::string_view time) {
+  std::string text(time);
+  const size_t point = text.find('.');
+  if (point == std::string::npos) return text;
+  const size_t end = std::min(text.find_first_not_of("0123456789", point + 1), text.size());
+  return end > point + 7 ? text.erase(point + 7, end - point - 7) : text;
 }
 
 int64_t to_micros(TypeId type, int64_t value) {
@@ -78,7 +139,11 @@ bool says_nothing(const text::JsonNode& value) {
 }
 
 RowBuilder::RowBuilder(const FieldPlan& plan, const IngestOptions& options, InputFormat format)
-    : plan_(plan), nulls_(options.text.nulls), format_(format), rows_(plan.field->type) {}
+    : plan_(plan),
+      nulls_(options.text.nulls),
+      format_(format),
+      rows_(plan.field->type),
+      flat_(plan.field->type.fields) {}
 
 void RowBuilder::add(const RowChange& change, bool declares) {
   is_delete_ = change.is_delete;
@@ -87,6 +152,29 @@ void RowBuilder::add(const RowChange& change, bool declares) {
   is_bare_debezium_ = format_ == InputFormat::Debezium && !declares;
   event_time_.reset();
   put_fields(plan_, *change.row, change.order, rows_);
+}
+
+bool RowBuilder::try_add_flat(std::string_view json) {
+  if (flat_credit_ <= 0 || !nulls_.empty() || json.size() > text::kMaxRecordBytes) return false;
+  is_delete_ = declares_ = is_bare_debezium_ = false;
+  event_time_.reset();
+  const auto put_column = [&](size_t place, const Node& value) {
+    const FieldPlan& plan = plan_.children[place];
+    ColumnBuffer& out = rows_.child(place);
+    const Type& type = plan.field->type;
+    if (value.kind == JsonKind::String && type.id == TypeId::String)
+      return out.add_bytes(value.text);
+    if (value.kind != JsonKind::Number || !put_plain_number(type, value.text, out))
+      put(plan, value, out);
+  };
+  bool is_added = false;
+  try {
+    is_added = is_valid_utf8(json) && flat_.read(json, put_column);
+  } catch (const Misfit&) {  // NOLINT(bugprone-empty-catch): the record may have a worse fault
+  }
+  is_added ? rows_.close_nested() : cut_to(size());
+  flat_credit_ += is_added ? 1 : -1;
+  return is_added;
 }
 
 void RowBuilder::cut_to(size_t size) {
@@ -106,13 +194,11 @@ void RowBuilder::put(const FieldPlan& plan, const Node& value, ColumnBuffer& out
     }
   }
   if (type == TypeId::String) return out.add_bytes(value.text);
-  if (value.kind == JsonKind::Number && !plan.is_order) {
-    if (int64_t integer = 0; type == TypeId::Long && read_whole(value.text, integer)) {
-      return out.add_fixed(integer);
-    }
-    if (double real = 0; type == TypeId::Double && value.text.size() <= kSureDigits &&
-                         read_whole(value.text, real)) {
-      return out.add_fixed(real);
+  if (value.kind == JsonKind::Number && put_plain_number(plan.field->type, value.text, out)) return;
+  if (value.kind == JsonKind::String && is_timestamp(type) && !plan.is_partitioned_by_hour) {
+    if (const std::optional<int64_t> time = parse_temporal(type, value.text)) {
+      if (plan.is_event_time) event_time_ = to_micros(type, *time);
+      return out.add_fixed(*time);
     }
   }
   if (value.kind == JsonKind::String) {
@@ -231,10 +317,11 @@ void RowBuilder::read_primitive(const FieldPlan& plan, std::string_view text, bo
     const bool is_day = is_bare_debezium_ && type.id == TypeId::Date && !is_quoted;
     const int64_t tick_nanos =
         is_day && plan.reading.tick_nanos == 0 ? kMicrosPerDay * 1000 : plan.reading.tick_nanos;
-    int64_t ticks = 0;
-    const std::optional<int64_t> time = tick_nanos != 0 && read_whole(text, ticks)
-                                            ? from_ticks(type.id, ticks, tick_nanos)
-                                            : parse_temporal(type.id, text);
+    std::optional<int64_t> time =
+        tick_nanos != 0 ? read_ticks(type.id, text, tick_nanos) : std::nullopt;
+    if (!time)
+      time = parse_temporal(type.id,
+                            plan.reading.cuts_nanos ? without_nanos(text) : std::string(text));
     if (time) {
       value_ = *time;
       return;
@@ -300,9 +387,14 @@ void RowBuilder::refuse_value(const FieldPlan& plan, std::string_view text) cons
     refuse(plan, std::format("{}; pass --read-as {}=base64", misfit, plan.path));
   }
   if (type.id == TypeId::Long && parse_double(text)) {
-    refuse(plan,
-           std::format("{}, which Iceberg cannot widen; for a new column, pass --type {}=double",
-                       misfit, plan.path));
+    refuse(plan, std::format("{0}, which Iceberg cannot widen; pass --type {1}=double and, if the "
+                             "table has the column already, rename that first",
+                             misfit, plan.path));
+  }
+  if (is_timestamp(type.id) && !plan.reading.cuts_nanos &&
+      parse_temporal(type.id, without_nanos(text))) {
+    refuse(plan, std::format("{}; pass --read-as {}=cut-nanos to drop its nanoseconds", misfit,
+                             plan.path));
   }
   const bool is_misspelt = !is_nested(type.id) && !text::flag_that_reads(type, text).empty();
   refuse(plan, is_misspelt || text::scan_moment(text) ? text::explain_misfit(type, text) : misfit,

@@ -10,6 +10,7 @@
 
 #include "ingest/format/change_reader.h"
 #include "ingest/rows/column_buffer.h"
+#include "ingest/rows/flat_json.h"
 #include "ingest/rows/row_plan.h"
 
 namespace serac::ingestion {
@@ -44,6 +45,10 @@ class RowBuilder {
   /// Throws a Misfit, after which cut_to() must be called. Where the record `declares` its types,
   /// its values are as Shape writes them.
   void add(const RowChange& change, bool declares);
+  /// A short cut for a record of JSON that is the row itself. Returns false, having added nothing,
+  /// if the record has to go the usual way.
+  bool try_add_flat(std::string_view json);
+  void reserve(size_t rows) { rows_.reserve(rows); }
   size_t size() const { return rows_.size(); }
   void cut_to(size_t size);
   /// Of the last row, in microseconds.
@@ -69,6 +74,9 @@ class RowBuilder {
   const std::vector<std::string>& nulls_;
   const InputFormat format_;
   ColumnBuffer rows_;
+  const FlatJson flat_;
+  /// The short cut is given up where it mostly fails.
+  int64_t flat_credit_ = 16;
   bool is_delete_ = false;
   bool has_only_key_ = false;
   bool is_bare_debezium_ = false;

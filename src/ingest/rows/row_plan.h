@@ -18,6 +18,7 @@ struct Reading {
   /// The nanoseconds that the number 1 stands for, or 0.
   int64_t tick_nanos = 0;
   bool is_base64 = false;
+  bool cuts_nanos = false;
 
   /// For a new column that --type does not name.
   Type default_type() const;
@@ -28,6 +29,10 @@ using Readings = std::map<std::string, Reading, std::less<>>;
 using Spellings = std::map<std::string, text::Spelling, std::less<>>;
 
 Readings parse_readings(const Properties& read_as);
+
+/// Those that are settled, in the words of --decimal and --date-order, and back.
+Properties spellings_as_words(const Spellings& spellings);
+Spellings parse_spellings(const Properties& words, const TextOptions& options);
 
 /// The fields that mean something to the job, by id.
 struct Roles {

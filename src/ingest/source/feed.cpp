@@ -77,24 +77,36 @@ int64_t Feed::lag_behind(const Offsets& committed) const {
   return std::max<int64_t>(lag, 0);
 }
 
-void Feed::add(Record record) {
-  const size_t size = record.key.value_or("").size() + record.value.value_or("").size();
+void Feed::add(std::span<const Record> records) {
   std::unique_lock lock(mutex_);
-  // Once stopped it still takes what the reader holds, since a pipe cannot give that again.
-  if (bytes_ >= batch_bytes_)
-    changed_.wait(lock, reader_stop_, [&] { return bytes_ < batch_bytes_; });
+  for (auto next = records.begin(); next != records.end();) {
+    // Once stopped it still takes what the reader holds, since a pipe cannot give that again.
+    if (bytes_ >= batch_bytes_)
+      changed_.wait(lock, reader_stop_, [&] { return bytes_ < batch_bytes_; });
+    const int32_t partition = next->partition;
+    do {
+      store(*next);
+    } while (++next != records.end() && next->partition == partition && bytes_ < batch_bytes_);
+    batch_.ends[partition] = std::prev(next)->next;
+    batch_.idle.erase(partition);
+    if (bytes_ >= batch_bytes_) changed_.notify_all();
+  }
+}
+
+void Feed::store(Record record) {
+  const size_t size =
+      (record.key ? record.key->size() : 0) + (record.value ? record.value->size() : 0);
   std::vector<Chunk>& chunks = batch_.chunks;
   if (chunks.empty() || chunks.back().memory.size() + size > chunks.back().memory.capacity()) {
+    const size_t expected = chunks.empty() ? 0 : chunks.back().records.size() * 17 / 16;
     chunks.emplace_back().memory.reserve(std::max(kChunkBytes, size));
+    chunks.back().records.reserve(expected);
   }
   copy_into(chunks.back().memory, record.key);
   copy_into(chunks.back().memory, record.value);
   chunks.back().records.push_back(record);
   ++batch_.records;
-  batch_.ends[record.partition] = record.next;
-  batch_.idle.erase(record.partition);
   bytes_ += static_cast<int64_t>(size + sizeof record);
-  if (bytes_ >= batch_bytes_) changed_.notify_all();
 }
 
 void Feed::move_to(int32_t partition, Position position) {

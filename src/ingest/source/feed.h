@@ -5,6 +5,7 @@
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <span>
 #include <stop_token>
 #include <thread>
 
@@ -30,8 +31,8 @@ class Feed {
 
   // The rest is for the reader.
 
-  /// Copies the record, and waits while the batch is full.
-  void add(Record record);
+  /// Copies the records, and waits while the batch is full.
+  void add(std::span<const Record> records);
   /// Where a partition starts, or goes on after offsets that hold no record.
   void move_to(int32_t partition, Position position);
   /// Ends the wait for this batch.
@@ -43,6 +44,7 @@ class Feed {
   void set_end(int32_t partition, int64_t offset);
 
  private:
+  void store(Record record);
   void run(const Reader& reader, const std::stop_token& stop);
 
   const int64_t batch_bytes_;

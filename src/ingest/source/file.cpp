@@ -2,6 +2,7 @@
 #include <arrow/io/file.h>
 #include <libdeflate.h>
 
+#include <array>
 #include <filesystem>
 #include <format>
 #include <utility>
@@ -32,15 +33,15 @@ class RecordCounter {
     ++at_.offset;
     at_.checksum = libdeflate_crc32(at_.checksum + 1, checked.data(), checked.size());
     if (at_.offset > start_.offset)
-      return feed_.add({.number = number, .next = at_, .value = record});
+      return feed_.add(std::array{Record{.number = number, .next = at_, .value = record}});
     if (at_.offset == start_.offset) check_is_resumed();
   }
 
   void check_is_resumed() const {
     if (at_.offset > start_.offset || at_ == start_) return;
     fail(ErrorKind::Invalid,
-         "'{}' no longer starts with the {} that the table has from it; pass --name to read it as "
-         "a new source",
+         "'{}' no longer starts with the {} that the table has from it; to read all of it again "
+         "as a new source, pass --name",
          name_.shown, counted(start_.offset, "record"));
   }
 
@@ -57,7 +58,10 @@ SourceName name_of_file(const IngestOptions& options) {
   if (options.from != "-") {
     std::error_code error;
     const fs::file_status status = fs::status(options.from, error);
-    if (error) fail(ErrorKind::NotFound, "cannot read '{}': {}", options.from, error.message());
+    if (error) {
+      fail(ErrorKind::NotFound, "cannot read '{}': {}{}", options.from, error.message(),
+           options.from.contains(':') ? "; a topic is kafka://HOST:PORT/TOPIC" : "");
+    }
     if (fs::is_directory(status)) fail(ErrorKind::Invalid, "'{}' is a folder", options.from);
     name.shown = options.from;
     name.stored = "pipe:" + fs::absolute(options.from).lexically_normal().string();
@@ -76,7 +80,7 @@ class FileSource final : public Source {
       : options_(options),
         temp_folder_(std::move(temp_folder)),
         name_(name_of_file(options)),
-        follows_(name_.can_rewind() && options.stops_at_end == false) {}
+        follows_(name_.can_rewind() && options.follows) {}
 
   const SourceName& name() const override { return name_; }
 
@@ -93,6 +97,7 @@ class FileSource final : public Source {
       read_text(head, all, extension, columns, feed, counter);
     } else {
       LiveInput live(options_.from, follows_, stop);
+      if (follows_ && options_.stops_at_end) live.end_at_last_line();
       std::string_view start = live.head();
       if (!start.contains('\n')) throw_if_stopped(stop);
       const auto read_start = [&](std::span<char> out) {
@@ -127,15 +132,23 @@ class FileSource final : public Source {
     feed.set_form(form);
     bool has_noted_encoding = false;
     int64_t total_line = 0;
+    bool lacks_line_end = false;
     const auto add = [&](std::string_view record, int64_t line) {
       if (all.guessed_windows_1252() && !std::exchange(has_noted_encoding, true)) {
         note(std::format("Reading '{}' as Windows-1252, since it is not UTF-8", name_.shown));
       }
       total_line =
           text::starts_with_total(record.substr(record.starts_with('"') ? 1 : 0)) ? line : 0;
+      lacks_line_end = all.ended() && !all.pending().empty() &&
+                       all.pending().find_first_of("\r\n") == std::string_view::npos;
       counter.add(record, line, text::strip_spaces(record));
     };
     form.csv ? split_csv(all, *form.csv, add) : split_json(all, add);
+    if (lacks_line_end && name_.can_rewind()) {
+      note(std::format(
+          "The last line of '{}' has no end; for a file that is still being written, pass --follow",
+          name_.shown));
+    }
     if (total_line > 0) note(text::place(name_.shown, total_line) + " looks like a row of totals");
   }
 

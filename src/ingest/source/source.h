@@ -13,6 +13,7 @@ namespace serac::ingestion {
 struct Resumption {
   std::string source_id{};
   Offsets offsets{};
+  Properties spellings{};
 };
 
 struct SourceName {

@@ -38,7 +38,10 @@ class TopicReader {
     auto next_progress_check = SteadyClock::now();
     while (!stop_.stop_requested() && !is_at_end()) {
       now_ = SteadyClock::now();
-      consumer_.poll([this](const kafka::Consumer::Event& event) { take(event); });
+      consumer_.poll([this](std::span<const kafka::Consumer::Event> events) {
+        for (const kafka::Consumer::Event& event : events) take(event);
+        hand_over();
+      });
       if (now_ >= next_progress_check) {
         check_progress();
         next_progress_check = SteadyClock::now() + 250ms;
@@ -65,8 +68,7 @@ class TopicReader {
   };
 
   bool is_at_end() const {
-    return options_.stops_at_end.value_or(false) &&
-           std::ranges::all_of(partitions_, [](const auto& entry) {
+    return options_.stops_at_end && std::ranges::all_of(partitions_, [](const auto& entry) {
              return entry.second.has_caught_up || entry.second.next >= entry.second.end_at_start;
            });
   }
@@ -128,6 +130,7 @@ class TopicReader {
   void take(const kafka::Consumer::Event& event) {
     using Kind = kafka::Consumer::Event::Kind;
     Partition& partition = partitions_.at(event.partition);
+    if (event.kind != Kind::Record) hand_over();
     if (event.kind == Kind::OutOfRange) {
       const kafka::Consumer::Range range = consumer_.range_of(event.partition, kConnectTimeout);
       if (partition.next >= range.first && partition.next <= range.end &&
@@ -149,7 +152,12 @@ class TopicReader {
     partition.next = event.offset + 1;
     partition.had_record = true;
     partition.idle_check = now_ + options_.idle_timeout;
-    feed_.add({event.partition, event.offset, {partition.next}, event.key, event.value});
+    records_.push_back({event.partition, event.offset, {partition.next}, event.key, event.value});
+  }
+
+  void hand_over() {
+    feed_.add(records_);
+    records_.clear();
   }
 
   void check_progress() {
@@ -188,6 +196,8 @@ class TopicReader {
   std::string id_;
   kafka::Consumer consumer_;
   std::map<int32_t, Partition> partitions_;
+  /// They point into the events that are being taken.
+  std::vector<Record> records_;
   SteadyClock::time_point now_;
 };
 

@@ -83,7 +83,9 @@ void refuse_constraint(const Tokens& tokens) {
   const bool opens = tokens.peek(1).is("(");
   if (((token.is("PRIMARY") || token.is("FOREIGN")) && tokens.peek(1).is("KEY")) ||
       ((token.is("UNIQUE") || token.is("CHECK")) && (opens || !is_name(tokens.peek(1))))) {
-    fail(ErrorKind::Unsupported, "Iceberg tables have no constraints other than NOT NULL");
+    fail(ErrorKind::Unsupported,
+         "Iceberg tables have no constraints other than NOT NULL; for a primary key, run ALTER "
+         "TABLE ... SET IDENTIFIER FIELDS and set serac.primary-key.enforced");
   }
 }
 
