@@ -25,7 +25,7 @@ struct Tolerance {
   size_t files_of_one_size;
   int64_t deleted_percent;
 };
-constexpr Tolerance kUsual{10, 15};
+constexpr Tolerance kUsual{10, 10};
 constexpr Tolerance kWhileCatchingUp{30, 45};
 
 struct PartitionFiles {

@@ -95,12 +95,21 @@ void PositionSet::for_each(int64_t begin, int64_t end,
   const std::unique_ptr<roaring64_iterator_t, decltype(&roaring64_iterator_free)> iterator(
       roaring64_iterator_create(bitmap_.get()), roaring64_iterator_free);
   if (!roaring64_iterator_move_equalorlarger(iterator.get(), begin)) return;
+  // Reading a little too far costs less than counting the range first.
+  constexpr size_t kStep = 128;
   std::array<int64_t, 4096> piece;
-  for (uint64_t left = roaring64_bitmap_range_cardinality(bitmap_.get(), begin, end); left > 0;) {
-    const uint64_t count = std::min<uint64_t>(left, piece.size());
-    roaring64_iterator_read(iterator.get(), reinterpret_cast<uint64_t*>(piece.data()), count);
-    visit({piece.data(), count});
-    left -= count;
+  for (bool has_more = true; has_more;) {
+    auto filled = piece.begin();
+    while (has_more && filled != piece.end()) {
+      const auto first = filled;
+      filled +=
+          roaring64_iterator_read(iterator.get(), reinterpret_cast<uint64_t*>(&*first), kStep);
+      has_more =
+          filled - first == kStep && static_cast<uint64_t>(filled[-1]) < static_cast<uint64_t>(end);
+    }
+    filled = std::partition_point(
+        piece.begin(), filled, [&](int64_t position) { return position >= 0 && position < end; });
+    if (filled != piece.begin()) visit({piece.begin(), filled});
   }
 }
 

@@ -116,21 +116,25 @@ void ValueReader::read_indices(size_t count, RowSelection picks) {
   auto* indices = reinterpret_cast<uint32_t*>(out);
   if (!keeps_indices_ || picks.offsets != nullptr) {
     index_scratch_.resize(std::max(index_scratch_.size(), count + kUnpackSlack));
-    uint32_t* all = index_scratch_.data();
-    indices_.read(count, all);
-    if (!keeps_indices_) indices = all;
-    if (picks.offsets != nullptr) {
-#pragma GCC unroll 8
-      for (size_t i = 0; i < picks.count; ++i) indices[i] = all[picks.offsets[i]];
-    }
-  } else {
-    indices_.read(count, indices);
+    indices = index_scratch_.data();
   }
-  if (highest_of(indices, picks.count) >= dictionary_->length) {
+  indices_.read(count, indices);
+  if (highest_of(indices, picks.offsets != nullptr ? count : picks.count) >= dictionary_->length) {
     corrupt("a page refers to a value that its dictionary lacks");
   }
-  if (!keeps_indices_) {
-    gather_slots(bytes_of(dictionary_->buffers[1]), width(), indices, picks.count, out);
+  const char* values = bytes_of(dictionary_->buffers[1]);
+  if (picks.offsets == nullptr) {
+    if (!keeps_indices_) gather_slots(values, width(), indices, picks.count, out);
+  } else if (keeps_indices_) {
+    gather_slots(reinterpret_cast<const char*>(indices), sizeof *indices, picks.offsets,
+                 picks.count, out);
+  } else {
+    with_width(width(), [=](auto bytes) {
+#pragma GCC unroll 8
+      for (size_t i = 0; i < picks.count; ++i) {
+        std::memcpy(out + i * bytes, values + indices[picks.offsets[i]] * size_t{bytes}, bytes);
+      }
+    });
   }
 }
 
