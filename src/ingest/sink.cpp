@@ -174,8 +174,8 @@ Committed Sink::try_commit(Batch& batch) {
   const TableState table = load();
   progress_.check(table);
   DecodedBatch decoded = decode_up_to_refusal(batch, table);
-  if (decoded.schema.fields.empty() && !decoded.is_delete.empty() && !options_.order_by.empty() &&
-      hold(batch, "deletes alone cannot create the table")) {
+  if (decoded.schema.fields.empty() && !decoded.is_delete.empty() &&
+      hold(batch, "deletes and NULLs alone cannot create the table")) {
     return {};
   }
   if (decoded.has_times_far_ahead && !std::exchange(has_noted_times_, true)) {

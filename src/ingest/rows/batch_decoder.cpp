@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <ranges>
-#include <set>
 #include <utility>
 
 #include "base/bytes.h"
@@ -14,7 +12,6 @@
 #include "base/properties.h"
 #include "base/text.h"
 #include "spec/evolution.h"
-#include "spec/layout_text.h"
 #include "spec/schema.h"
 #include "text/decoder.h"
 #include "text/given_types.h"
@@ -31,23 +28,6 @@ constexpr int64_t kSampleRecords = 20'000;
 Schema numbered(std::vector<Field> fields) {
   int32_t last_id = 0;
   return with_fresh_ids({std::move(fields)}, last_id);
-}
-
-std::optional<int32_t> id_of_column(const Schema& schema, const std::string& name,
-                                    std::string_view flag, bool throws) {
-  if (const Field* column = text::match_field(schema.fields, name)) return column->id;
-  try {
-    return field_ids_named(schema, {&name, 1})[0];
-  } catch (const Error&) {
-    if (!throws) return std::nullopt;
-  }
-  std::vector<std::string> columns;
-  for (const Field& field : schema.fields | std::views::take(30)) columns.push_back(field.name);
-  throw MissingColumn(std::format(
-      "{} names '{}', which is not among the columns: {}{}", flag, name, join(columns, ", "),
-      std::ranges::contains(columns, "op") && std::ranges::contains(columns, "after")
-          ? "; for Debezium's events, pass --input-format debezium"
-          : ""));
 }
 
 void widen(std::vector<Field>& fields, const std::map<int32_t, Type>& wider) {
@@ -104,12 +84,6 @@ DecodedBatch joined(const Batch& batch, Schema schema, Roles roles,
 
 }  // namespace
 
-int32_t id_of_same_column(const Schema& schema, const Schema& other, int32_t id) {
-  std::vector<std::string> names;
-  for (const Field* field : path_to_field(other.fields, id)) names.push_back(field->name);
-  return resolve_column(schema, names).id;
-}
-
 struct BatchDecoder::Pass {
   std::vector<DecodedChunk> chunks;
   /// Whether it met a new field or spelling, and so stopped.
@@ -132,15 +106,6 @@ void BatchDecoder::resume(const Properties& spellings) {
 }
 
 void BatchDecoder::check_suits(const TableMetadata& table) const {
-  if (const auto order = find_property(table.properties, kOrderedBy);
-      order && options_.order_by.empty()) {
-    fail(ErrorKind::Invalid,
-         "the table's changes are ordered: pass --order-by {}, or unset its property {}", *order,
-         kOrderedBy);
-  }
-  if (!options_.key.empty() && table.schema().identifier_field_ids.empty() && options_.log) {
-    options_.log("Only this job knows the key: SET IDENTIFIER FIELDS records it in the table");
-  }
   const Schema& schema = table.schema();
   text::GivenTypes of_columns;
 
@@ -152,14 +117,7 @@ void BatchDecoder::check_suits(const TableMetadata& table) const {
       of_columns.insert(*type);
   });
   text::check_types(schema.fields, of_columns);
-  if (options_.key.empty() || schema.identifier_field_ids.empty()) return;
-  std::set<int32_t> key;
-  for (const std::string& name : options_.key)
-    key.insert(*id_of_column(schema, name, "--key", true));
-  if (key != std::set(schema.identifier_field_ids.begin(), schema.identifier_field_ids.end())) {
-    fail(ErrorKind::Invalid, "--key {} disagrees with the table's identifier fields; leave it out",
-         join(options_.key, ","));
-  }
+  check_key_agrees(options_, table);
 }
 
 std::vector<std::string> BatchDecoder::columns_not_seen(const Schema& schema) const {
@@ -225,45 +183,6 @@ std::vector<std::string> BatchDecoder::key_names(const Batch& batch, const Encod
   if (message_key_.empty())
     fail(ErrorKind::Invalid, "Debezium's messages have no key here: pass --key");
   return message_key_;
-}
-
-std::optional<Roles> BatchDecoder::find_roles(const Schema& schema,
-                                              std::span<const std::string> key, bool throws) const {
-  Roles roles;
-  for (const std::string& name : key) {
-    const std::optional<int32_t> id = id_of_column(schema, name, "--key", throws);
-    if (!id) return std::nullopt;
-    if (!std::ranges::contains(roles.key, *id)) roles.key.push_back(*id);
-  }
-  if (!options_.order_by.empty()) {
-    roles.order = id_of_column(schema, order_column_of(options_), "--order-by", throws);
-    if (!roles.order) return std::nullopt;
-  }
-  if (options_.watermark.empty()) return roles;
-  roles.event_time = id_of_column(schema, options_.watermark, "--watermark", throws);
-  if (!roles.event_time) return std::nullopt;
-  const Type& type = find_field(schema.fields, *roles.event_time)->type;
-  if (type.id == TypeId::Date || is_timestamp(type.id)) return roles;
-  fail(ErrorKind::Invalid,
-       "--watermark takes a date or a timestamp, and {0} is of type {1}; for a new column of "
-       "numbers, pass --read-as {0}=millis or another unit",
-       options_.watermark, type.to_string());
-}
-
-std::vector<int32_t> BatchDecoder::partitioned_by_hour(const Schema& schema,
-                                                       const TableMetadata* table) const {
-  std::vector<int32_t> ids;
-  if (schema.fields.empty()) return ids;
-  const PartitionSpec spec = table != nullptr ? table->spec()
-                             : options_.partition_by.empty()
-                                 ? PartitionSpec()
-                                 : parse_partition_spec(options_.partition_by, schema);
-  for (const PartitionField& field : spec.fields) {
-    if (field.transform.kind != Transform::Kind::Hour) continue;
-    ids.push_back(table != nullptr ? id_of_same_column(schema, table->schema(), field.source_id)
-                                   : field.source_id);
-  }
-  return ids;
 }
 
 BatchDecoder::Pass BatchDecoder::run_pass(const Batch& batch, const Encodings& encodings,
@@ -366,13 +285,13 @@ DecodedBatch BatchDecoder::decode(const Batch& batch, const TableMetadata* table
   if (table == nullptr && growth_.is_topic) survey(kSampleRecords);
   const bool needs_spellings = encodings.form.csv && !growth_.is_topic && !has_surveyed_;
   if (surveyed < batch.records &&
-      (schema.fields.empty() || needs_spellings || !find_roles(schema, key, false))) {
+      (schema.fields.empty() || needs_spellings || !find_roles(options_, schema, key, false))) {
     survey(batch.records);
   }
   while (true) {
     // Without a column there is no row, but bad records still have to be found.
-    Roles roles = schema.fields.empty() ? Roles() : *find_roles(schema, key, true);
-    roles.partitioned_by_hour = partitioned_by_hour(schema, table);
+    Roles roles = schema.fields.empty() ? Roles() : *find_roles(options_, schema, key, true);
+    roles.partitioned_by_hour = partitioned_by_hour(options_, schema, table);
     check_rows_fit(batch, schema, options_);
     Pass pass = run_pass(batch, encodings, key, schema, roles, surveyed < batch.records);
     const auto has_misfit = [](const DecodedChunk& chunk) { return !chunk.rejections.empty(); };

@@ -9,10 +9,10 @@
 #include "base/runtime.h"
 #include "ingest/format/avro_schemas.h"
 #include "ingest/rows/growth.h"
+#include "ingest/rows/roles.h"
 #include "ingest/rows/row_builder.h"
 #include "ingest/source/source.h"
 #include "modify/keyed_changes.h"
-#include "serac/error.h"
 
 namespace serac::ingestion {
 
@@ -37,17 +37,6 @@ struct DecodedBatch {
   /// The latest of each partition, in microseconds.
   std::map<int32_t, int64_t> event_times{};
   bool has_times_far_ahead = false;
-};
-
-/// The ordering column of a table that ingest has created with one.
-inline constexpr const char* kOrderedBy = "serac.primary-key.order-by";
-
-/// The id in `schema` of the field that has this one in `other`, by its name.
-int32_t id_of_same_column(const Schema& schema, const Schema& other, int32_t id);
-
-/// A column that an option names is neither in the table nor in the records.
-struct MissingColumn : Error {
-  explicit MissingColumn(const std::string& message) : Error(ErrorKind::Invalid, message) {}
 };
 
 /// The rows would take too much memory, as with many columns that are mostly NULL.
@@ -78,10 +67,6 @@ class BatchDecoder {
   Encodings encodings_of(const Batch& batch, const TableMetadata* table);
   std::vector<std::string> key_names(const Batch& batch, const Encodings& encodings,
                                      const TableMetadata* table);
-  /// Nothing while a column that they name is missing, unless that is to throw.
-  std::optional<Roles> find_roles(const Schema& schema, std::span<const std::string> key,
-                                  bool throws) const;
-  std::vector<int32_t> partitioned_by_hour(const Schema& schema, const TableMetadata* table) const;
   Pass run_pass(const Batch& batch, const Encodings& encodings, std::span<const std::string> key,
                 const Schema& schema, const Roles& roles, bool gives_up) const;
 

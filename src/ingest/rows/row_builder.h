@@ -11,26 +11,9 @@
 #include "ingest/format/change_reader.h"
 #include "ingest/rows/column_buffer.h"
 #include "ingest/rows/flat_json.h"
-#include "ingest/rows/row_plan.h"
+#include "ingest/rows/primitives.h"
 
 namespace serac::ingestion {
-
-/// Why a row does not go into the table.
-struct Misfit {
-  enum class Kind : uint8_t {
-    Bad,
-    NewField,
-    /// The field `field_id` would hold it if it had the type `wider`.
-    TooNarrow,
-    /// It may be a number or a date in another spelling.
-    Misspelt,
-  };
-
-  Kind kind = Kind::Bad;
-  std::string reason{};
-  int32_t field_id = -1;
-  Type wider{};
-};
 
 /// Whether it is null, or nothing but empty objects and arrays and nulls. A field that has had no
 /// other value has no type yet, and so no column.
@@ -66,9 +49,6 @@ class RowBuilder {
   void put_json_in_text(const FieldPlan& plan, std::string_view text, ColumnBuffer& out);
   void put_primitive(const FieldPlan& plan, std::string_view text, bool is_quoted,
                      ColumnBuffer& out);
-  void read_primitive(const FieldPlan& plan, std::string_view text, bool is_quoted);
-  void check_is_exact(const FieldPlan& plan, std::string_view text) const;
-  [[noreturn]] void refuse_value(const FieldPlan& plan, std::string_view text) const;
 
   const FieldPlan& plan_;
   const std::vector<std::string>& nulls_;
@@ -79,10 +59,9 @@ class RowBuilder {
   int64_t flat_credit_ = 16;
   bool is_delete_ = false;
   bool has_only_key_ = false;
-  bool is_bare_debezium_ = false;
-  bool declares_ = false;
+
   std::optional<int64_t> event_time_;
-  Value value_;
+  PrimitiveReader primitives_;
   /// For each struct that is being filled, which of its fields were given.
   std::vector<uint8_t> given_;
 };
