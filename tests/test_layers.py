@@ -6,14 +6,27 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 SECTION = (ROOT / "docs/architecture.md").read_text().split("## Layers")[1].split("## ")[0]
 LAYERS = re.findall(r"^\| `(\w+)` \|", SECTION, re.MULTILINE)
-WITHOUT_ARROW = {"base", "spec", "expr", "storage", "avro", "manifest", "catalog", "commit", "cli"}
+WITHOUT_ARROW = {
+    "base",
+    "spec",
+    "variant",
+    "spatial",
+    "expr",
+    "storage",
+    "avro",
+    "manifest",
+    "catalog",
+    "commit",
+    "cli",
+}
 
 
 def includes(folder):
     for file in sorted(folder.rglob("*")):
         if file.suffix in (".h", ".cpp"):
             for name in re.findall(r'^#include [<"]([^>"]+)', file.read_text(), re.MULTILINE):
-                yield f"{file.relative_to(ROOT)} includes {name}", name.split("/")[0]
+                if name != "variant":  # The standard library's header, not the folder.
+                    yield f"{file.relative_to(ROOT)} includes {name}", name.split("/")[0]
 
 
 def test_the_table_lists_every_folder():

@@ -48,6 +48,9 @@ struct IngestOptions {
   std::string registry{};
   /// The names of the cells of CSV that has no header. The default is the table's columns.
   std::vector<std::string> columns{};
+  /// A variant column for each record as a whole. Fields then fill only the columns that the table
+  /// has or that other options name, and add no others.
+  std::string whole_record{};
   TextOptions text{};
   /// By column: "days", "seconds", "millis", "micros" or "nanos" for a number that is a date or a
   /// time, and "base64" for bytes or a decimal.

@@ -41,7 +41,7 @@ std::vector<int32_t> pairing_key(const TableState& table, const ChangeRequest& r
   std::vector<int32_t> ids;
   for (const std::string& name : request.key) {
     const Field& field = resolve_column(schema, {&name, 1});
-    if (is_nested(field.type.id)) {
+    if (is_nested(field.type.id) || is_unordered(field.type.id)) {
       fail(ErrorKind::Invalid, "the column {} cannot be part of a key: its type is {}", field.name,
            field.type.to_string());
     }

@@ -11,7 +11,9 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "datafile/arrow_types.h"
 #include "datafile/compact_arrays.h"
+#include "variant/builder.h"
 
 // A value is a byte that is 0 for NULL. Otherwise it goes on with its own bytes, or its fields, or
 // the number of its bytes or elements and then those. A map is a list of structs.
@@ -44,6 +46,19 @@ void append_floating(const char* slot, std::string& out) {
   append_little_endian(out, std::isnan(value) ? std::numeric_limits<Number>::quiet_NaN() : value);
 }
 
+/// As the struct of its parts.
+void append_canonical(EncodedVariant variant, std::string& out) {
+  VariantReader reader;
+  VariantBuilder builder;
+  builder.add_copy(reader.read(variant));
+  const auto [metadata, value] = builder.finish();
+  for (const std::string_view part : {metadata, value}) {
+    out += '\1';
+    append_little_endian(out, static_cast<int32_t>(part.size()));
+    out += part;
+  }
+}
+
 BufferPtr buffer_of(const void* bytes, size_t size) {
   BufferPtr buffer = allocate_padded(size);
   std::copy_n(static_cast<const char*>(bytes), size, bytes_of(buffer));
@@ -61,6 +76,10 @@ ValueEncoder::ValueEncoder(const arrow::ArrayData& array)
     values_ = array.GetValues<char>(layout_ == Bytes ? 2 : 1, 0);
   }
   for (const auto& child : array.child_data) children_.emplace_back(*child);
+  // Unlike a struct's fields, a variant's parts have no ids.
+  static const auto kVariant = to_arrow(Type{TypeId::Variant});
+  if (array.type->Equals(*kVariant) && !array.type->field(0)->HasMetadata())
+    variants_.emplace(array);
 }
 
 void ValueEncoder::append(int64_t row, std::string& out) const {
@@ -69,6 +88,7 @@ void ValueEncoder::append(int64_t row, std::string& out) const {
       layout_ != Null && (validity_ == nullptr || arrow::bit_util::GetBit(validity_, slot));
   out += static_cast<char>(is_valid);
   if (!is_valid) return;
+  if (variants_) return append_canonical((*variants_)[row], out);
   switch (layout_) {
     case Null: break;
     case Boolean:

@@ -4,8 +4,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
+#include "datafile/variant_arrays.h"
 
 // Values of the types that to_arrow() gives, as bytes that are equal exactly when the values are
 // the same: NULL is NULL, all NaNs are one, and -0.0 is not 0.0.
@@ -25,6 +27,8 @@ class ValueEncoder {
   ValueLayout layout_;
   size_t width_;
   int64_t offset_;
+  /// Writers spell one variant in different bytes, so it is encoded anew.
+  std::optional<VariantValues> variants_;
   const uint8_t* validity_ = nullptr;
   const int32_t* offsets_ = nullptr;
   const char* values_ = nullptr;

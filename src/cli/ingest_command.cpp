@@ -135,6 +135,9 @@ void declare_ingest_format(Command& command, IngestArguments& arguments) {
                options.registry);
   command.optional_text({"--columns", "NAMES", "Of CSV that has no header: id,name"},
                         arguments.columns);
+  command.text(
+      {"--whole-record", "COLUMN", "Keep each record in this variant column; add no others"},
+      options.whole_record);
   command.pairs({"--read-as", "COLUMN=UNIT",
                  "days, seconds, millis, micros, nanos, cut-nanos or base64; repeatable"},
                 options.read_as);

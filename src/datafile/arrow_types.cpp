@@ -3,7 +3,7 @@
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
 
-#include "base/error.h"
+#include "base/json.h"
 #include "spec/schema.h"
 
 namespace serac {
@@ -35,28 +35,39 @@ std::shared_ptr<arrow::DataType> to_arrow(const Type& type) {
     case TypeId::String: return arrow::utf8();
     case TypeId::Uuid: return arrow::fixed_size_binary(16);
     case TypeId::Fixed: return arrow::fixed_size_binary(type.length);
-    case TypeId::Binary: return arrow::binary();
+    case TypeId::Variant: {
+      arrow::FieldVector parts;
+      for (const Field& part : stored_parts(type)) {
+        parts.push_back(arrow::field(part.name, arrow::binary(), false));
+      }
+      return arrow::struct_(parts);
+    }
     case TypeId::Struct: return arrow::struct_(to_arrow_fields(type.fields));
     case TypeId::List: return arrow::list(to_arrow(type.fields[0]));
     case TypeId::Map:
       return std::make_shared<arrow::MapType>(to_arrow(type.fields[0]), to_arrow(type.fields[1]));
-    default:
-      fail(ErrorKind::Unsupported, "Serac cannot read or write values of the type {}",
-           type.to_string());
+    default: return arrow::binary();
   }
+}
+
+void add_arrow_extension(const Type& type, arrow::KeyValueMetadata& metadata) {
+  if (type.id != TypeId::Uuid && !is_unordered(type.id)) return;
+  JsonWriter details;
+  if (is_spatial(type.id)) {
+    details.begin_object().key("crs").string(crs_of(type));
+    if (type.id == TypeId::Geography) details.key("edges").string(edges_of(type));
+    details.end_object();
+  }
+  metadata.Append("ARROW:extension:name", type.id == TypeId::Uuid ? "arrow.uuid"
+                                          : is_spatial(type.id)   ? "geoarrow.wkb"
+                                                                  : "arrow.parquet.variant");
+  metadata.Append("ARROW:extension:metadata", details.take());
 }
 
 std::shared_ptr<arrow::Field> to_arrow(const Field& field) {
   auto metadata = arrow::key_value_metadata({"PARQUET:field_id"}, {std::to_string(field.id)});
-  if (field.type.id == TypeId::Uuid) {
-    metadata->Append("ARROW:extension:name", "arrow.uuid");
-    metadata->Append("ARROW:extension:metadata", "");
-  }
-  try {
-    return arrow::field(field.name, to_arrow(field.type), !field.required, std::move(metadata));
-  } catch (...) {
-    rethrow_in("column", field.name, ErrorKind::Invalid);
-  }
+  add_arrow_extension(field.type, *metadata);
+  return arrow::field(field.name, to_arrow(field.type), !field.required, std::move(metadata));
 }
 
 std::shared_ptr<arrow::Schema> to_arrow(std::span<const Field> fields) {

@@ -108,6 +108,8 @@ Value value_at(const Type& type, const arrow::Array& array, int64_t row) {
     case TypeId::Uuid:
     case TypeId::Fixed: return std::string(fixed());
     case TypeId::String:
+    case TypeId::Geometry:
+    case TypeId::Geography:
     case TypeId::Binary: return static_cast<const arrow::BinaryArray&>(array).GetString(row);
     default: return data.GetValues<int64_t>(1)[row];
   }

@@ -1,6 +1,8 @@
 #include "datafile/compact_arrays.h"
 
+#include <arrow/array/array_base.h>
 #include <arrow/array/data.h>
+#include <arrow/array/util.h>
 #include <arrow/buffer.h>
 #include <arrow/type.h>
 #include <arrow/util/bit_util.h>
@@ -120,6 +122,8 @@ SlotBytes::SlotBytes(const ArrayData& array) {
 std::shared_ptr<arrow::DataType> compact_type(const Type& type) {
   switch (type.id) {
     case TypeId::String: return arrow::utf8_view();
+    case TypeId::Geometry:
+    case TypeId::Geography:
     case TypeId::Binary: return arrow::binary_view();
     case TypeId::Decimal: return arrow::smallest_decimal(type.precision, type.scale);
     default: return to_arrow(type);
@@ -134,6 +138,8 @@ size_t compact_width(const Type& type) {
     case TypeId::Float: return 4;
     case TypeId::Decimal: return type.precision <= 9 ? 4 : type.precision <= 18 ? 8 : 16;
     case TypeId::String:
+    case TypeId::Geometry:
+    case TypeId::Geography:
     case TypeId::Binary: return sizeof(BytesView);
     case TypeId::Uuid: return 16;
     case TypeId::Fixed: return type.length;
@@ -187,6 +193,9 @@ std::shared_ptr<arrow::DataType> nested_type_of(const std::shared_ptr<arrow::Dat
 
 ArrayDataPtr compact_constant(const Type& type, const Value& value, size_t rows) {
   if (type.id == TypeId::Unknown) return ArrayData::Make(arrow::null(), rows, {nullptr}, rows);
+  if (type.id == TypeId::Variant) {
+    return unwrap(arrow::MakeArrayOfNull(to_arrow(type), static_cast<int64_t>(rows)))->data();
+  }
   const size_t width = compact_width(type);
   const size_t bitmap_bytes = (rows + 7) / 8;
   if (is_null(value)) {

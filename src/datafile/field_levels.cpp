@@ -8,7 +8,8 @@ namespace serac {
 namespace {
 
 void add_children(FieldLevels& parent, std::span<const Field> fields, const std::string& path) {
-  const bool repeats = parent.field != nullptr && parent.field->type.id != TypeId::Struct;
+  const bool repeats = parent.field != nullptr && (parent.field->type.id == TypeId::List ||
+                                                   parent.field->type.id == TypeId::Map);
   parent.end_column = parent.first_column;
   for (const Field& field : fields) {
     if (!repeats && !is_stored(field, fields)) continue;
@@ -26,7 +27,9 @@ void add_children(FieldLevels& parent, std::span<const Field> fields, const std:
                       .repetition = static_cast<uint8_t>(parent.repetition + (repeats ? 1 : 0)),
                       .slot_level = repeats ? reached : parent.slot_level,
                       .definition = static_cast<uint8_t>(reached + (field.required ? 0 : 1))};
-    if (is_nested(field.type.id)) add_children(child, field.type.fields, path + field.name + ".");
+    if (const std::span<const Field> parts = stored_parts(field.type); !parts.empty()) {
+      add_children(child, parts, path + field.name + ".");
+    }
     parent.end_column = child.end_column;
     parent.children.push_back(std::move(child));
   }

@@ -6,6 +6,9 @@
 #include <bitset>
 #include <cmath>
 
+#include "datafile/variant_arrays.h"
+#include "spatial/box.h"
+
 namespace serac {
 namespace {
 
@@ -23,7 +26,9 @@ std::pair<Test, bool> test_and_negation(Op op) {
     case Op::GreaterEqual: return {Test::Less, true};
     case Op::LessEqual: return {Test::LessEqual, false};
     case Op::Greater: return {Test::LessEqual, true};
+    case Op::MeetsBox:
     case Op::In: return {Test::In, false};
+    case Op::MissesBox:
     case Op::NotIn: return {Test::In, true};
     default: return {Test::StartsWith, op == Op::NotStartsWith};
   }
@@ -127,6 +132,15 @@ void mark_bytes(Test test, const std::vector<Value>& literals, const ArrayData& 
   }
 }
 
+void mark_shapes(const Expr& predicate, const ArrayData& column, std::span<uint8_t> out) {
+  const SlotBytes shapes(column);
+  const Box box = box_of(predicate);
+  for (size_t i = 0; i < out.size(); ++i) {
+    out[i] = is_valid_at(column, static_cast<int64_t>(i)) &&
+             shape_meets(predicate.type.id, shapes[i], box);
+  }
+}
+
 /// Marks the values of an array that is no dictionary. `out` starts clear.
 void mark_values(Test test, const Expr& predicate, const ArrayData& column,
                  std::span<uint8_t> out) {
@@ -144,6 +158,8 @@ void mark_values(Test test, const Expr& predicate, const ArrayData& column,
     case TypeId::Binary:
     case TypeId::Fixed:
     case TypeId::Uuid: return mark_bytes(test, literals, column, out);
+    case TypeId::Geometry:
+    case TypeId::Geography: return mark_shapes(predicate, column, out);
     default: break;
   }
   switch (column.type->byte_width()) {

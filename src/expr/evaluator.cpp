@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "spatial/box.h"
 #include "spec/schema.h"
 
 namespace serac {
@@ -51,6 +52,14 @@ struct Between {
     return low == 0 && high == 0 ? Match::All : Match::Some;
   }
 
+  /// Never All, since bounds leave out empty shapes.
+  Match meeting_box(const Expr& predicate) const {
+    const bool may_meet = lower == nullptr || upper == nullptr ||
+                          bounds_may_meet(predicate.type.id, std::get<std::string>(*lower),
+                                          std::get<std::string>(*upper), box_of(predicate));
+    return may_meet ? Match::Some : Match::None;
+  }
+
   Match test(const Expr& predicate) const {
     const auto& values = predicate.values;
     switch (predicate.op) {
@@ -64,6 +73,8 @@ struct Between {
       case Op::NotIn: return opposite(among(values));
       case Op::StartsWith: return starting_with(std::get<std::string>(values[0]));
       case Op::NotStartsWith: return opposite(starting_with(std::get<std::string>(values[0])));
+      case Op::MeetsBox: return meeting_box(predicate);
+      case Op::MissesBox: return opposite(meeting_box(predicate));
       default: return Match::Some;
     }
   }
@@ -89,6 +100,10 @@ ColumnRange ColumnRange::of(const ColumnMetrics& metrics, const Type& type) {
   // Java orders UUIDs as signed numbers, which differs only for bounds that span both signs.
   if (range.lower && range.upper && compare(*range.lower, *range.upper) > 0) {
     range.lower = range.upper = std::nullopt;
+  }
+  if (is_spatial(type.id) && metrics.lower && metrics.upper) {
+    range.lower = *metrics.lower;
+    range.upper = *metrics.upper;
   }
   const bool all_null = metrics.values && metrics.nulls == metrics.values;
   range.may_have_null = metrics.nulls != 0;

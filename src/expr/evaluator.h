@@ -12,6 +12,7 @@ namespace serac {
 /// defaults know nothing.
 struct ColumnRange {
   /// Enclose every value but NULL and NaN. They need not be values that occur. NaN is ignored.
+  /// Of a spatial type they are the corners of a box, as a manifest has them.
   std::optional<Value> lower{};
   std::optional<Value> upper{};
   bool may_have_null = true;

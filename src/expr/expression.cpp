@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "spatial/box.h"
+
 namespace serac {
 namespace {
 
@@ -32,7 +34,8 @@ Op opposite(Op op) {
                                           {Op::Less, Op::GreaterEqual},
                                           {Op::In, Op::NotIn},
                                           {Op::Greater, Op::LessEqual},
-                                          {Op::StartsWith, Op::NotStartsWith}};
+                                          {Op::StartsWith, Op::NotStartsWith},
+                                          {Op::MeetsBox, Op::MissesBox}};
   for (const auto& [one, other] : kPairs) {
     if (op == one) return other;
     if (op == other) return one;
@@ -58,6 +61,18 @@ Expr predicate(Op op, int32_t field_id, Type type, std::vector<Value> values) {
       values, [](const Value& a, const Value& b) { return compare(a, b) == 0; });
   values.erase(repeated.begin(), repeated.end());
   return {.op = op, .field_id = field_id, .type = std::move(type), .values = std::move(values)};
+}
+
+Expr box_predicate(int32_t field_id, Type type, const Box& box) {
+  check_box(type.id, box);
+  Expr test{.op = Op::MeetsBox, .field_id = field_id, .type = std::move(type)};
+  test.values = {box.xmin, box.ymin, box.xmax, box.ymax};
+  return test;
+}
+
+Box box_of(const Expr& predicate) {
+  const auto edge = [&](size_t place) { return std::get<double>(predicate.values[place]); };
+  return {edge(0), edge(1), edge(2), edge(3)};
 }
 
 Expr conjunction(std::vector<Expr> children) { return combine(Op::And, std::move(children)); }
@@ -95,6 +110,10 @@ bool passes(const Expr& predicate, const Value& value) {
     case Op::NotIn: return !std::ranges::binary_search(values, value, is_below);
     case Op::StartsWith: return has_prefix();
     case Op::NotStartsWith: return !has_prefix();
+    case Op::MeetsBox:
+    case Op::MissesBox:
+      return shape_meets(predicate.type.id, std::get<std::string>(value), box_of(predicate)) ==
+             (predicate.op == Op::MeetsBox);
     default: throw std::logic_error("passes() takes a predicate");
   }
 }

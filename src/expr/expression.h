@@ -8,6 +8,8 @@
 
 namespace serac {
 
+struct Box;
+
 enum class Op : uint8_t {
   True,
   False,
@@ -23,6 +25,9 @@ enum class Op : uint8_t {
   NotIn,
   StartsWith,
   NotStartsWith,
+  /// Of a spatial type: see shape_meets().
+  MeetsBox,
+  MissesBox,
 };
 
 /// A condition on rows, bound to field ids. It follows SQL: NULL passes no test but IsNull, and
@@ -33,7 +38,8 @@ struct Expr {
   /// Of a predicate: a primitive field outside any list or map, and its type.
   int32_t field_id = 0;
   Type type{};
-  /// Never NULL. Sorted and distinct for In and NotIn, one for the other comparisons.
+  /// Never NULL. Sorted and distinct for In and NotIn, one for the other comparisons, and
+  /// those of a Box for the tests of one.
   std::vector<Value> values{};
   /// Of And and Or: at least two, none True or False.
   std::vector<Expr> children{};
@@ -44,6 +50,9 @@ struct Expr {
 /// These build expressions in the form above, folding constants.
 inline Expr always(bool result) { return {.op = result ? Op::True : Op::False}; }
 Expr predicate(Op op, int32_t field_id, Type type, std::vector<Value> values = {});
+/// Throws as check_box().
+Expr box_predicate(int32_t field_id, Type type, const Box& box);
+Box box_of(const Expr& predicate);
 Expr conjunction(std::vector<Expr> children);
 Expr disjunction(std::vector<Expr> children);
 

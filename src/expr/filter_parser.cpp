@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/lexer.h"
+#include "spatial/box.h"
 #include "spec/schema.h"
 #include "spec/value_text.h"
 
@@ -46,17 +47,34 @@ class FilterParser {
       tokens_.expect(")");
       return inner;
     }
+    const bool tests_box = tokens_.accept(std::format("{} (", kBoxTestName));
     const std::vector<std::string> names = tokens_.dotted_name();
     const Field& field = resolve_column(schema_, names);
     try {
-      return parse_test(field);
+      return tests_box ? parse_box_test(field) : parse_test(field);
     } catch (...) {
       rethrow_in("the filter on", dotted_name(names), ErrorKind::Invalid);
     }
   }
 
+  Expr parse_box_test(const Field& field) {
+    if (!is_spatial(field.type.id)) {
+      fail(ErrorKind::Invalid, "{} takes a geometry or geography, not {}", kBoxTestName,
+           field.type.to_string());
+    }
+    Box box;
+    for (double* edge : {&box.xmin, &box.ymin, &box.xmax, &box.ymax}) {
+      tokens_.expect(",");
+      if (tokens_.peek().is("NULL")) tokens_.fail_expecting("a number");
+      *edge = std::get<double>(parse_literal(tokens_, {TypeId::Double}));
+    }
+    tokens_.expect(")");
+    return box_predicate(field.id, field.type, box);
+  }
+
   Expr parse_test(const Field& field) {
-    if (is_nested(field.type.id) || is_opaque(field.type.id)) {
+    const bool tests_null = is_spatial(field.type.id) && tokens_.peek().is("IS");
+    if (is_nested(field.type.id) || (is_unordered(field.type.id) && !tests_null)) {
       fail(ErrorKind::Invalid, "a filter cannot test the type {}", field.type.to_string());
     }
     constexpr std::pair<std::string_view, Op> kComparisons[] = {

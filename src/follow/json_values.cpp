@@ -11,7 +11,10 @@
 
 #include "base/json.h"
 #include "datafile/arrow_values.h"
+#include "datafile/variant_arrays.h"
+#include "spatial/wkt.h"
 #include "spec/value_text.h"
+#include "variant/json_text.h"
 
 namespace serac::following {
 namespace {
@@ -66,6 +69,11 @@ void JsonValues::append(int64_t row, std::string& out) const {
     case TypeId::Double: return append_number<double>(*array_, row, out);
     case TypeId::String:
       return append_json_string(out, static_cast<const arrow::BinaryArray&>(*array_).GetView(row));
+    case TypeId::Variant:
+      return append_variant_json(out, VariantReader().read(VariantValues(*array_->data())[row]));
+    case TypeId::Geometry:
+    case TypeId::Geography:
+      return append_json_string(out, to_wkt(BinaryValues(*array_->data())[row]));
     case TypeId::Struct: return append_struct(row, out);
     case TypeId::List:
     case TypeId::Map: return append_items(row, out);

@@ -29,10 +29,6 @@ constexpr std::string_view kInsert = "INSERT";
 constexpr int64_t kSliceRows = 1024;
 
 void check_can_send(const TableState& table, const Field& column, bool with_labels) {
-  if (holds_opaque(column.type)) {
-    fail(ErrorKind::Unsupported, "cannot follow {}: its column {} is of the type {}",
-         table.id.to_string(), column.name, column.type.to_string());
-  }
   if (with_labels && (column.name == kChangeType || column.name == kCommitSnapshot)) {
     fail(ErrorKind::Invalid, "--changes adds {} to each row, so rename that column of {}",
          column.name, table.id.to_string());

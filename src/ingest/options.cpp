@@ -52,6 +52,11 @@ IngestOptions checked(IngestOptions options) {
   require(options.dead_letters.empty() || TableId::parse(options.dead_letters) != table,
           "--dead-letters must be another table than --into");
   text::check_text_options(options.text);
+  if (!options.whole_record.empty()) {
+    require(options.types.emplace(options.whole_record, "variant").second,
+            "--type cannot name the column of --whole-record");
+    options.properties.emplace("format-version", "3");
+  }
   return options;
 }
 

@@ -23,13 +23,13 @@ namespace {
 
 using Problems = std::vector<std::string>;
 
-/// Empty unless it is a primitive that structs alone lead to, and that can be read.
+/// Empty unless it is a primitive that structs alone lead to, and that has an order.
 FieldPath path_to_primitive(const Schema& schema, int32_t id) {
   FieldPath path = path_to_field(schema.fields, id);
   const auto is_struct = [](const Field* field) { return field->type.id == TypeId::Struct; };
   if (path.empty() || !std::all_of(path.begin(), path.end() - 1, is_struct)) return {};
   const TypeId type = path.back()->type.id;
-  return is_nested(type) || is_opaque(type) || type == TypeId::Unknown ? FieldPath() : path;
+  return is_nested(type) || is_unordered(type) || type == TypeId::Unknown ? FieldPath() : path;
 }
 
 /// Java orders UUIDs as signed numbers, so its bounds of them need not hold.
@@ -113,9 +113,10 @@ class RowCheck {
   RowCheck(const TableMetadata& metadata, const Schema& schema, const DataFile& file)
       : file_(file), mapping_(name_mapping_of(metadata.properties)) {
     request_.schema = schema.fields;
+    request_.table = &metadata;
     request_.name_mapping = mapping_ ? &*mapping_ : nullptr;
     for (const Field& field : schema.fields) {
-      if (file.content != FileContent::Data || holds_opaque(field.type)) continue;
+      if (file.content != FileContent::Data) continue;
       if (!is_nested(field.type.id)) columns_[field.id] = request_.columns.size();
       request_.columns.push_back({&field});
     }
@@ -262,7 +263,10 @@ std::vector<std::string> check_file(const TableState& table, const Schema& schem
     check_partition_by_bounds(*table.metadata, schema, file, problems);
   }
   try {
-    if (!file.is_deletion_vector()) check_footer(*input, schema, file, problems);
+    if (!file.is_deletion_vector()) {
+      file.key_metadata ? void(open_data_file(table.context, file, {}))
+                        : check_footer(*input, schema, file, problems);
+    }
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::Unsupported) throw;
     // It has a column that only a survey would stumble over. Opening it checks its rows.

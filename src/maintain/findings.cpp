@@ -52,11 +52,6 @@ Remedy compaction(const Job& job, std::string kind, std::string message,
     items.push_back(sql_string(key) + ", " + sql_string(value));
   std::string statement =
       call(job, "rewrite_data_files", std::format(", options => map({})", join(items, ", ")));
-  for (const Field& field : job.table.metadata->schema().fields) {
-    if (!holds_opaque(field.type)) continue;
-    message += std::format("; only another engine can copy the column {}", field.name);
-    return advice(std::move(kind), std::move(message), std::move(statement));
-  }
   const auto apply = [options](Job& running) {
     const RewriteResult result = compact(running, {.options = options});
     if (result.failed_files == 0) return;

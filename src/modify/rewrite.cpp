@@ -140,13 +140,6 @@ bool copies_in_order(std::span<const ScanTask> group, const FileLayout& layout) 
 void rewrite_groups(const ScanSource& source, const FileLayout& layout,
                     std::span<const std::span<const ScanTask>> groups, size_t most_at_once,
                     std::vector<std::vector<DataFile>>& added) {
-  for (const Field& field : layout.fields) {
-    if (!holds_opaque(field.type)) continue;
-    fail(ErrorKind::Unsupported,
-         "rewriting the files of {} would lose column '{}', as this version cannot copy the type "
-         "{}; to delete rows, set write.delete.mode to merge-on-read",
-         source.table.id.to_string(), field.name, field.type.to_string());
-  }
   added.resize(groups.size());
   if (groups.empty()) return;
   ScanReading scan(source, {.columns = layout.fields, .keep_encodings = true});

@@ -28,7 +28,7 @@ Value parse_assigned(const Field& column, std::string_view literal) {
   Value value;
   if (tokens.accept("NULL")) {
     if (column.required) fail(ErrorKind::Invalid, "the column is required, so it cannot be NULL");
-  } else if (is_nested(column.type.id) || is_opaque(column.type.id)) {
+  } else if (is_nested(column.type.id) || is_unordered(column.type.id)) {
     fail(ErrorKind::Invalid, "the type {} has no literal but NULL", column.type.to_string());
   } else {
     value = parse_literal(tokens, column.type);

@@ -73,7 +73,7 @@ FieldPath DeleteLoader::key_path(const DataFile& file, int32_t field_id) const {
   if (path.empty()) path = source_.table.metadata->path_to_any_field(field_id);
   const auto is_struct = [](const Field* field) { return field->type.id == TypeId::Struct; };
   if (path.empty() || !std::all_of(path.begin(), path.end() - 1, is_struct) ||
-      is_nested(path.back()->type.id) || is_opaque(path.back()->type.id)) {
+      is_nested(path.back()->type.id) || is_unordered(path.back()->type.id)) {
     fail(ErrorKind::Corrupt,
          "delete file '{}' matches on field {}, which is not a primitive outside lists and maps",
          file.path, field_id);
@@ -115,6 +115,7 @@ void DeleteLoader::read_keys(const KeyedDeletes& deletes, KeyTable& table) const
   // A key column that the delete file lacks must not pass for NULL or a default.
   std::deque<Field> required;
   FileRequest request{.schema = source_.version.schema->fields, .name_mapping = name_mapping_};
+  request.table = source_.table.metadata.get();
   for (const FieldPath& path : deletes.key) {
     FieldPath& strict = request.columns.emplace_back();
     for (const Field* field : path) {

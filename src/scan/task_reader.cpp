@@ -17,16 +17,6 @@ std::vector<Field> with_file_column(std::vector<Field> fields) {
   return fields;
 }
 
-std::shared_ptr<arrow::Schema> plain_schema_of(std::span<const Field> columns) {
-  for (const Field& column : columns) {
-    if (!holds_opaque(column.type)) continue;
-    fail(ErrorKind::Unsupported,
-         "column '{}' has the type {}, which this version cannot read; select the other columns",
-         column.name, column.type.to_string());
-  }
-  return to_arrow(columns);
-}
-
 std::map<int32_t, Value> constants_of(const TableMetadata& metadata, const DataFile& file) {
   std::map<int32_t, Value> constants{{kFileColumnId, file.path},
                                      {kSpecIdColumnId, int64_t{file.spec_id}}};
@@ -69,7 +59,7 @@ ScanReading::ScanReading(ScanSource scan_source, ReadOptions read_options)
       options(std::move(read_options)),
       fields(with_file_column(source.version.schema->fields)),
       name_mapping(name_mapping_of(source.table.metadata->properties)),
-      plain_schema(plain_schema_of(options.columns)),
+      plain_schema(to_arrow(options.columns)),
       deletes(source, name_mapping ? &*name_mapping : nullptr) {}
 
 OpenTask::OpenTask(ScanReading& scan, ReadTask task) : scan_(scan), task_(std::move(task)) {
@@ -78,7 +68,8 @@ OpenTask::OpenTask(ScanReading& scan, ReadTask task) : scan_(scan), task_(std::m
                       .name_mapping = scan.name_mapping ? &*scan.name_mapping : nullptr,
                       .filter = task_.residual,
                       .without_nan = task_.without_nan,
-                      .report = [&scan](const ReadProgress& progress) { count(scan, progress); }};
+                      .report = [&scan](const ReadProgress& progress) { count(scan, progress); },
+                      .table = scan.source.table.metadata.get()};
   primitive_columns_[kPositionColumnId] = kPositions;
   for (const Field& field : scan.options.columns) {
     if (field.id == kPositionColumnId || field.id == kPartitionColumnId) {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/properties.h"
 #include "base/text.h"
 #include "spec/draft.h"
 #include "spec/evolution.h"
@@ -58,7 +59,7 @@ std::optional<std::string> default_json(const Type& type, std::string_view liter
     Tokens tokens(literal);
     if (tokens.at_end()) return std::nullopt;
     if (!tokens.peek().is("NULL") &&
-        (is_nested(type.id) || is_opaque(type.id) || type.id == TypeId::Unknown)) {
+        (is_nested(type.id) || is_unordered(type.id) || type.id == TypeId::Unknown)) {
       fail(ErrorKind::Invalid, "a column of the type {} can only default to NULL",
            type.to_string());
     }
@@ -131,6 +132,28 @@ void check_is_unused(const Draft& draft, const Field& field, std::string_view co
   }
 }
 
+void check_can_promote_date(const Draft& draft, const Field& field, const WidenColumn& widen) {
+  using enum Transform::Kind;
+  for (const PartitionSpec* spec : draft.all_specs()) {
+    for (const PartitionField& partition : spec->fields) {
+      const Transform::Kind kind = partition.transform.kind;
+      const bool keeps_values = kind == Year || kind == Month || kind == Day || kind == Void;
+      if (keeps_values || !is_made_from(partition, field)) continue;
+      fail(ErrorKind::Invalid,
+           "{} cannot become {}: the values of the partition field {} would change", widen.column,
+           widen.type.to_string(), partition.name);
+    }
+  }
+  // Java takes the four bytes of an old bound for microseconds, and so skips or deletes wrong
+  // files.
+  constexpr std::string_view kConsent = "serac.allow-date-promotion";
+  if (draft.base.snapshots.empty() || bool_property(draft.base.properties, kConsent, false)) return;
+  fail(ErrorKind::Unsupported,
+       "{} cannot go from date to {} unless the table property '{}' is 'true': Iceberg Java would "
+       "misread the bounds of old files until they are rewritten",
+       widen.column, widen.type.to_string(), kConsent);
+}
+
 void check_can_promote(const Draft& draft, const Field& field, const WidenColumn& widen) {
   const Type& to = widen.type;
   if (field.type.id == TypeId::Unknown) {
@@ -143,10 +166,7 @@ void check_can_promote(const Draft& draft, const Field& field, const WidenColumn
     }
   } else if (field.type.id == TypeId::Date && is_timestamp(to.id) && !has_zone(to.id) &&
              draft.base.format_version >= 3) {
-    fail(ErrorKind::Unsupported,
-         "{} cannot go from date to {}: Iceberg Java would misread the bounds of old files, and "
-         "skip their rows; add a new column and fill it",
-         widen.column, to.to_string());
+    check_can_promote_date(draft, field, widen);
   } else if (is_nested(field.type.id) && field.type.id == to.id) {
     fail(ErrorKind::Invalid,
          "the type of {0} is changed one nested column at a time, as in {0}.{1}", widen.column,
@@ -219,7 +239,11 @@ void alter(Draft& draft, const WidenColumn& widen) {
   // The float 0.1 is not the double 0.1, and old rows must keep their value.
   for (std::optional<std::string>* json : {&field.initial_default, &field.write_default}) {
     if (!*json) continue;
-    *json = value_to_json(widen.type, value_from_json(field.type, JsonDocument(**json).root()));
+    Value value = value_from_json(field.type, JsonDocument(**json).root());
+    if (field.type.id == TypeId::Date && !is_null(value)) {
+      value = parse_value(widen.type, format_value(field.type, value) + "T00:00:00");
+    }
+    *json = value_to_json(widen.type, value);
   }
   field.type = widen.type;
   assign_new_ids(field.type.fields, draft);

@@ -37,7 +37,7 @@ bool extend_path(std::span<const Field> fields, int32_t id, Path& path) {
 bool can_keep_id(const Type& old_type, const Type& type) {
   if (old_type.id == type.id) {
     return old_type.precision <= type.precision && old_type.scale == type.scale &&
-           old_type.length == type.length;
+           old_type.length == type.length && old_type.parameters == type.parameters;
   }
   return (old_type.id == TypeId::Int && type.id == TypeId::Long) ||
          (old_type.id == TypeId::Float && type.id == TypeId::Double);
@@ -93,6 +93,7 @@ void validate_type(const Type& type) {
   }
   if (type.id == TypeId::Decimal) decimal_type(type.precision, type.scale);
   if (type.id == TypeId::Fixed) fixed_type(type.length);
+  if (type.id == TypeId::Geography) spatial_type(type.id, kDefaultCrs, edges_of(type));
   if (type.id == TypeId::Map && !type.fields[0].required) {
     fail(ErrorKind::Invalid, "a map's keys must be required");
   }
@@ -106,7 +107,7 @@ void validate_field(const Field& field, int format_version) {
   }
   if (format_version < 3) {
     constexpr std::string_view kCure = "set the table property 'format-version' to '3'";
-    if (id == TypeId::Unknown || is_nanosecond(id) || is_opaque(id)) {
+    if (id == TypeId::Unknown || is_nanosecond(id) || is_unordered(id)) {
       fail(ErrorKind::Invalid, "the type {} needs format version 3; {}", field.type.to_string(),
            kCure);
     }
@@ -127,11 +128,13 @@ void validate_identifier(const Schema& schema, int32_t id) {
   };
   const Field& field = *path.back();
   if (!field.required || is_nested(field.type.id) || is_floating(field.type.id) ||
+      is_unordered(field.type.id) ||
       !std::all_of(path.begin(), path.end() - 1, is_required_struct)) {
-    fail(ErrorKind::Invalid,
-         "'{}' cannot identify rows: it must be required, primitive, not floating-point, and "
-         "outside lists, maps and optional structs",
-         full_name(path));
+    fail(
+        ErrorKind::Invalid,
+        "'{}' cannot identify rows: it must be required, primitive, not floating-point or spatial, "
+        "and outside lists, maps and optional structs",
+        full_name(path));
   }
 }
 

@@ -3,6 +3,9 @@
 #include <functional>
 #include <span>
 
+#include <array>
+#include <string>
+#include <string_view>
 #include "serac/schema.h"
 
 namespace serac {
@@ -36,12 +39,28 @@ inline bool has_zone(TypeId id) { return id == TypeId::TimestampTz || id == Type
 inline bool is_timestamp(TypeId id) {
   return id == TypeId::Timestamp || id == TypeId::TimestampTz || is_nanosecond(id);
 }
-/// Variant and the spatial types, which metadata may hold but rows may not.
-inline bool is_opaque(TypeId id) {
-  return id == TypeId::Variant || id == TypeId::Geometry || id == TypeId::Geography;
-}
-/// Whether it is, or holds at any depth, an opaque type.
-bool holds_opaque(const Type& type);
+inline bool is_spatial(TypeId id) { return id == TypeId::Geometry || id == TypeId::Geography; }
+/// Variant and the spatial types, whose bytes say nothing of order or equality. They cannot be
+/// compared in a filter, or be a key, a partition or a default.
+inline bool is_unordered(TypeId id) { return id == TypeId::Variant || is_spatial(id); }
+/// Whether it is, or holds at any depth, such a type.
+bool holds_unordered(const Type& type);
+
+/// The fields that files and Arrow hold for a type: its own, or a variant's "metadata" and "value",
+/// which have no ids.
+std::span<const Field> stored_parts(const Type& type);
+
+inline constexpr std::string_view kDefaultCrs = "OGC:CRS84";
+/// In the order of Parquet's numbers. The first is the default.
+inline constexpr auto kEdgeAlgorithms =
+    std::to_array<std::string_view>({"spherical", "vincenty", "thomas", "andoyer", "karney"});
+
+/// Leaves out parameters that are the defaults. Throws for a CRS that a type's name cannot hold.
+Type spatial_type(TypeId id, std::string_view crs, std::string_view edges = kEdgeAlgorithms[0]);
+/// Of a spatial type.
+std::string crs_of(const Type& type);
+/// Of a geography, in lower case.
+std::string edges_of(const Type& type);
 
 /// The fewest bytes that hold every unscaled value of that precision.
 int32_t decimal_width(int32_t precision);

@@ -94,7 +94,7 @@ std::string Transform::to_string() const {
 
 bool Transform::applies_to(const Type& source) const {
   const TypeId id = source.id;
-  const bool is_primitive = !is_nested(id) && !is_opaque(id);
+  const bool is_primitive = !is_nested(id) && !is_unordered(id);
   switch (kind) {
     case Kind::Identity: return is_primitive;
     case Kind::Bucket:
@@ -116,7 +116,7 @@ Type Transform::result_type(const Type& source) const {
     case Kind::Identity:
     case Kind::Truncate: return source;
     case Kind::Void:
-      return is_nested(source.id) || is_opaque(source.id) ? Type{TypeId::Int} : source;
+      return is_nested(source.id) || is_unordered(source.id) ? Type{TypeId::Int} : source;
     case Kind::Day: return {TypeId::Date};
     case Kind::Unknown: return {TypeId::String};  // as in Java
     default: return {TypeId::Int};

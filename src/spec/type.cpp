@@ -71,8 +71,43 @@ Type map_type(Type key, Type value, bool value_required) {
   return map;
 }
 
-bool holds_opaque(const Type& type) {
-  return is_opaque(type.id) || std::ranges::any_of(type.fields, holds_opaque, &Field::type);
+bool holds_unordered(const Type& type) {
+  return is_unordered(type.id) || std::ranges::any_of(type.fields, holds_unordered, &Field::type);
+}
+
+std::span<const Field> stored_parts(const Type& type) {
+  static const std::array<Field, 2> kOfVariant{Field{"metadata", Type{TypeId::Binary}, true},
+                                               Field{"value", Type{TypeId::Binary}, true}};
+  return type.id == TypeId::Variant ? std::span<const Field>(kOfVariant) : type.fields;
+}
+
+Type spatial_type(TypeId id, std::string_view crs, std::string_view edges) {
+  if (crs.empty() || crs.find_first_of("(){},'\"") != crs.npos) {
+    fail(ErrorKind::Invalid, "'{}' is not the name of a CRS, such as EPSG:3857",
+         first_code_points(crs, 80));
+  }
+  if (!std::ranges::contains(kEdgeAlgorithms, to_lower(edges))) {
+    fail(ErrorKind::Invalid,
+         "a geography's edges are spherical, vincenty, thomas, andoyer or karney, not '{}'", edges);
+  }
+  Type type{id};
+  if (crs == kDefaultCrs && to_lower(edges) == kEdgeAlgorithms[0]) return type;
+  type.parameters = id == TypeId::Geography ? std::format("{}, {}", crs, to_lower(edges)) : crs;
+  return type;
+}
+
+std::string crs_of(const Type& type) {
+  const std::string_view all = type.parameters;
+  const std::string_view crs =
+      trim(type.id == TypeId::Geography ? all.substr(0, all.find(',')) : all);
+  return std::string(crs.empty() ? kDefaultCrs : crs);
+}
+
+std::string edges_of(const Type& type) {
+  const size_t comma = type.parameters.find(',');
+  const std::string_view edges =
+      comma == std::string::npos ? "" : trim(std::string_view(type.parameters).substr(comma + 1));
+  return to_lower(edges.empty() ? kEdgeAlgorithms[0] : edges);
 }
 
 int32_t decimal_width(int32_t precision) {

@@ -133,6 +133,18 @@ Type parse_timestamp(Tokens& tokens) {
   return {nanoseconds ? TypeId::TimestampNs : TypeId::Timestamp};
 }
 
+/// Bare as in metadata, where they are kept as they are, or in quotes as in SQL.
+std::string parse_spatial_parameters(Tokens& tokens, TypeId id) {
+  const Token& first = tokens.peek();
+  if (first.kind == Token::Kind::String) {
+    const std::string crs = tokens.string();
+    if (id != TypeId::Geography || !tokens.accept(",")) return spatial_type(id, crs).parameters;
+    return spatial_type(id, crs, tokens.next().text).parameters;
+  }
+  while (!tokens.at_end() && !tokens.peek().is(")")) tokens.next();
+  return std::string(tokens.source_since(first));
+}
+
 Type parse_named(Tokens& tokens) {
   const auto is_next = [&](const TypeName& type) { return tokens.accept(type.name); };
   const auto* found = std::ranges::find_if(kAliases, is_next);
@@ -144,10 +156,8 @@ Type parse_named(Tokens& tokens) {
   if (type.id == TypeId::String && tokens.accept("(")) {
     tokens.integer();
     tokens.expect(")");
-  } else if (is_opaque(type.id) && tokens.accept("(")) {
-    const Token& first = tokens.peek();
-    while (!tokens.at_end() && !tokens.peek().is(")")) tokens.next();
-    type.parameters = tokens.source_since(first);
+  } else if (is_spatial(type.id) && tokens.accept("(")) {
+    type.parameters = parse_spatial_parameters(tokens, type.id);
     tokens.expect(")");
   }
   return type;

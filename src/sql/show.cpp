@@ -9,6 +9,7 @@
 #include "base/properties.h"
 #include "base/text.h"
 #include "base/wording.h"
+#include "crypto/column_keys.h"
 #include "spec/layout_text.h"
 #include "spec/value_text.h"
 #include "spec/write_order.h"
@@ -56,7 +57,7 @@ bool matches(std::string_view name, const std::optional<std::string>& pattern) {
 /// A write default as a SQL literal. Nothing for a nested one, which SQL cannot declare.
 std::optional<std::string> default_literal(const Field& field) {
   const Type& type = field.type;
-  if (!field.write_default || is_nested(type.id) || is_opaque(type.id)) return std::nullopt;
+  if (!field.write_default || is_nested(type.id) || is_unordered(type.id)) return std::nullopt;
   const Value value = value_from_json(type, JsonDocument(*field.write_default).root());
   if (is_null(value)) return "NULL";
   const std::string text = format_value(type, value);
@@ -94,6 +95,11 @@ std::string field_sql(const Field& field, std::string_view separator) {
 Properties declared_properties(const TableMetadata& metadata) {
   Properties properties = metadata.properties;
   properties.erase(kZOrderProperty);
+  // A table that is made from the statement gets a key of its own.
+  std::erase_if(properties, [](const auto& one) {
+    return one.first.starts_with(crypto::kDataKeyPrefix) ||
+           one.first == crypto::kEncryptedColumnIds;
+  });
   properties["format-version"] = std::to_string(metadata.format_version);
   return properties;
 }

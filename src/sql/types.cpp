@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "spec/schema.h"
+#include "sql/spatial.h"
 #include "sql/timestamps.h"
 
 namespace serac::sql {
@@ -51,6 +52,8 @@ Type to_iceberg(const LogicalType& type, const std::string& column, int depth) {
     case LogicalTypeId::VARCHAR: return {TypeId::String};
     case LogicalTypeId::UUID: return {TypeId::Uuid};
     case LogicalTypeId::BLOB: return {TypeId::Binary};
+    case LogicalTypeId::VARIANT: return {TypeId::Variant};
+    case LogicalTypeId::GEOMETRY: return spatial_to_iceberg(type);
     case LogicalTypeId::LIST: return list_type(inner(duckdb::ListType::GetChildType(type)));
     case LogicalTypeId::ARRAY: return list_type(inner(duckdb::ArrayType::GetChildType(type)));
     case LogicalTypeId::MAP:
@@ -113,13 +116,11 @@ LogicalType to_duckdb(const Type& type) {
       }
       return LogicalType::STRUCT(std::move(children));
     }
-    case TypeId::Variant:
+    case TypeId::Variant: return LogicalType::VARIANT();
     case TypeId::Geometry:
     case TypeId::Geography: break;
   }
-  LogicalType opaque = LogicalType::BLOB;
-  opaque.SetAlias(type.to_string());
-  return opaque;
+  return spatial_to_duckdb(type);
 }
 
 duckdb::vector<std::string> duckdb_names(std::span<const Field> fields) {
@@ -184,7 +185,7 @@ duckdb::Value to_duckdb(const Type& type, const Value& value) {
 }
 
 std::optional<Value> to_iceberg(const Type& type, const duckdb::Value& value) {
-  if (is_nested(type.id) || is_opaque(type.id) || value.type() != to_duckdb(type)) {
+  if (is_nested(type.id) || is_unordered(type.id) || value.type() != to_duckdb(type)) {
     return std::nullopt;
   }
   if (value.IsNull()) return Value();

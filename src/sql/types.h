@@ -12,7 +12,7 @@
 
 namespace serac::sql {
 
-/// Fixed is BLOB, and an opaque type is a BLOB under that type's name.
+/// Fixed is BLOB. For the spatial types, see sql/spatial.h.
 duckdb::LogicalType to_duckdb(const Type& type);
 
 /// The fields' names. DuckDB ignores letter case, so one that repeats another gets a suffix: "_1".

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "serac/error.h"
+#include "spatial/wkt.h"
 #include "spec/schema.h"
 #include "spec/value_text.h"
 #include "text/dates.h"
@@ -146,6 +147,8 @@ Fit read_cell(const Type& type, Spelling spelling, bool inferred, std::string_vi
     case TypeId::Uuid:
     case TypeId::Fixed:
     case TypeId::Binary: return read_bytes(type, text, value);
+    case TypeId::Geometry:
+    case TypeId::Geography: return keep(parse_shape(text), value);
     default: return Fit::No;
   }
 }

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "text/decoder.h"
-#include "text/input_limits.h"
 #include "text/json_scan.h"
 #include "text/source_file.h"
 
@@ -24,8 +23,8 @@ const JsonNode& JsonTree::parse(std::string_view json) {
 }
 
 void JsonTree::parse_nested(std::string_view own_key, char open, int depth) {
-  if (depth > kMaxJsonDepth) {
-    fail(ErrorKind::Invalid, "the JSON is nested beyond the limit of {} levels", kMaxJsonDepth);
+  if (depth > max_depth_) {
+    fail(ErrorKind::Invalid, "the JSON is nested beyond the limit of {} levels", max_depth_);
   }
   const char close = open == '{' ? '}' : ']';
   const size_t start = at_++;

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "text/input_limits.h"
+
 namespace serac::text {
 
 /// A value in a JsonTree. Its members or items follow it in memory.
@@ -50,6 +52,9 @@ inline auto children_of(const JsonNode& parent) {
 /// Parses JSON, and keeps numbers as text so that no digit is lost. NaN and Infinity are numbers.
 class JsonTree {
  public:
+  JsonTree() = default;
+  explicit JsonTree(int max_depth) : max_depth_(max_depth) {}
+
   /// Valid as long as the text is, and until the next call. Throws ErrorKind::Invalid.
   const JsonNode& parse(std::string_view json);
 
@@ -64,6 +69,7 @@ class JsonTree {
   char peek_token();
   [[noreturn]] void fail_expecting(std::string_view what) const;
 
+  int max_depth_ = kMaxJsonDepth;
   std::string_view json_;
   size_t at_ = 0;
   /// The first `count_` are in use.

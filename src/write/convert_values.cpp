@@ -88,6 +88,8 @@ class Converter {
       case TypeId::Double: return convert_floats<double>(ArrowId::DOUBLE);
       case TypeId::String:
       case TypeId::Binary:
+      case TypeId::Geometry:
+      case TypeId::Geography:
       case TypeId::Uuid:
       case TypeId::Fixed: return convert_bytes();
       default: return convert_integers();
@@ -254,7 +256,7 @@ class Converter {
     const bool is_text = arrow::is_string(id) || id == ArrowId::STRING_VIEW;
     const bool is_binary =
         arrow::is_binary(id) || id == ArrowId::BINARY_VIEW || id == ArrowId::FIXED_SIZE_BINARY;
-    if (!is_binary && !(is_text && column_.width == 0)) fail_mismatch();
+    if (!is_binary && !(is_text && column_.width == 0 && !is_spatial(type_.id))) fail_mismatch();
     if (column_.width > 0) return convert_fixed();
     convert_strings(type_, name_, array_, positions_, column_);
   }

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include <tuple>
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
@@ -77,15 +78,23 @@ void check_metrics_properties(const Properties& properties) {
 
 std::optional<ColumnMetrics> column_metrics(const StoredColumn& column, MetricsMode mode,
                                             const FileContents::Column& written) {
-  if (!mode.counts || (column.max_repetition > 0 && !written.bytes)) return std::nullopt;
-  ColumnMetrics metrics{.field_id = column.field_id, .size = written.bytes};
+  // As in Java, a variant has only counts, which are those of its first column.
+  const std::optional<int64_t> bytes =
+      column.type.id == TypeId::Variant ? std::nullopt : written.bytes;
+  if (!mode.counts || column.field_id < 0 || (column.max_repetition > 0 && !bytes))
+    return std::nullopt;
+  ColumnMetrics metrics{.field_id = column.field_id, .size = bytes};
   // As in Java: inside a list or map, counts would take an empty list for a NULL.
   if (column.max_repetition > 0) return metrics;
   const ValueSummary& summary = written.summary;
   metrics.values = summary.entries;
   metrics.nulls = summary.nulls;
   if (is_floating(column.type.id)) metrics.nans = summary.nans;
-  if (mode.bound_length == 0 || is_null(summary.min)) return metrics;
+  if (mode.bound_length == 0) return metrics;
+  if (auto corners = summary.extent.bounds(column.type.id)) {
+    std::tie(metrics.lower, metrics.upper) = std::move(*corners);
+  }
+  if (is_null(summary.min)) return metrics;
 
   metrics.lower = to_bound(column.type, summary.min);
   metrics.upper = to_bound(column.type, summary.max);

@@ -15,6 +15,7 @@
 #include "datafile/arrow_values.h"
 #include "datafile/parquet_write/stored_column.h"
 #include "spec/schema.h"
+#include "write/check_encodings.h"
 #include "write/convert_values.h"
 #include "write/parallel_columns.h"
 
@@ -294,8 +295,10 @@ void shred_field(const Field& field, const std::string& parent_name, Entries ent
   const std::string name = name_within(parent_name, field.name);
   const Type& type = field.type;
   enter_field(field, name, entries);
-  if (!is_nested(type.id)) {
+  const std::span<const Field> parts = stored_parts(type);
+  if (parts.empty()) {
     ShreddedColumn column = shred_primitive(type, name, entries);
+    if (is_spatial(type.id)) check_shapes(name, column);
     if (stored) columns.push_back(std::move(column));
     return;
   }
@@ -308,12 +311,18 @@ void shred_field(const Field& field, const std::string& parent_name, Entries ent
       fail_type_mismatch(type, name, *entries.array->type);
     }
   }
-  if (type.id == TypeId::Struct) {
-    const std::vector<Entries> matched = match_fields(type.fields, name, entries);
+  if (type.id == TypeId::Variant && entries.array && entries.array->type->num_fields() != 2) {
+    fail(ErrorKind::Invalid,
+         "column '{}' takes variants that are not shredded, as a struct of metadata and value",
+         name);
+  }
+  if (type.id == TypeId::Struct || type.id == TypeId::Variant) {
+    const std::vector<Entries> matched = match_fields(parts, name, entries);
     for (size_t index = 0; index < matched.size(); ++index) {
-      const Field& child = type.fields[index];
-      shred_field(child, name, matched[index], is_stored(child, type.fields), columns);
+      shred_field(parts[index], name, matched[index], is_stored(parts[index], parts), columns);
     }
+    if (type.id == TypeId::Variant)
+      check_variants(name, columns[columns.size() - 2], columns.back());
     return;
   }
   const Entries items = enter_items(name, entries);

@@ -43,6 +43,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.ByteBuffers;
 import org.apache.iceberg.util.DateTimeUtil;
+import org.apache.iceberg.variants.Variant;
 
 /** Iceberg's Java API, for what Spark's SQL cannot do. Values travel as JSON, in model.py's form. */
 public class JavaPeer {
@@ -215,7 +216,7 @@ public class JavaPeer {
     return key;
   }
 
-  private static List<Record> records(Schema schema, String rows) throws IOException {
+  static List<Record> records(Schema schema, String rows) throws IOException {
     var records = new ArrayList<Record>();
     JSON.readTree(rows).forEach(row -> records.add((Record) fromJson(schema.asStruct(), row)));
     return records;
@@ -246,7 +247,8 @@ public class JavaPeer {
       case STRING -> text;
       case UUID -> UUID.fromString(text);
       case FIXED -> HEX.parseHex(text);
-      case BINARY -> ByteBuffer.wrap(HEX.parseHex(text));
+      case BINARY, GEOMETRY, GEOGRAPHY -> ByteBuffer.wrap(HEX.parseHex(text));
+      case VARIANT -> VariantPeer.fromJson(node);
       case STRUCT -> {
         Record record = GenericRecord.create(type.asStructType());
         for (Types.NestedField field : type.asStructType().fields()) {
@@ -298,6 +300,7 @@ public class JavaPeer {
         }
         yield fields;
       }
+      case Variant variant -> VariantPeer.toJson(variant.value());
       case List<?> list -> list.stream().map(JavaPeer::toJson).toList();
       case Map<?, ?> map ->
           map.entrySet().stream()

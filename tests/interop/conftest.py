@@ -39,8 +39,8 @@ def spark_session(warehouse, tmp_path_factory):
     jars = ":".join(map(str, Path(os.environ["SERAC_JARS"]).glob("*.jar")))
     spark_jars = distribution("pyspark").locate_file("pyspark/jars")
     javac = [f"{os.environ['JAVA_HOME']}/bin/javac", "-proc:none", "-d", folder]
-    source = Path(__file__).with_name("JavaPeer.java")
-    subprocess.run([*javac, "-cp", f"{jars}:{spark_jars}/*", source], check=True)
+    sources = Path(__file__).parent.glob("*.java")
+    subprocess.run([*javac, "-cp", f"{jars}:{spark_jars}/*", *sources], check=True)
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     catalog = jdbc_properties(warehouse) | {"type": "jdbc", "cache-enabled": "false"}

@@ -105,15 +105,3 @@ def test_required_fields_are_enforced_on_a_peers_table(serac, java, table):
     rows = [{"id": 1, "s": {"x": 1}}, {"id": 2, "s": None}]
     serac.append(table, rows)
     assert java.read(table) == rows
-
-
-def test_a_table_with_a_variant_reads_its_other_columns(serac, spark, table):
-    spark.sql(
-        f"CREATE TABLE {table} (id int, v variant, name string) "
-        "TBLPROPERTIES ('format-version' = 3)"
-    )
-    spark.sql(f"""INSERT INTO {table} VALUES (1, parse_json('{{"a": 1}}'), 'x'), (2, NULL, 'y')""")
-    assert serac.read(table, "id, name") == [{"id": 1, "name": "x"}, {"id": 2, "name": "y"}]
-    assert "variant" in serac.program.error(f"SELECT v FROM {table}").lower()
-    serac.sql(f"ALTER TABLE {table} SET TBLPROPERTIES ('touched' = 'yes')")
-    assert spark.read(table, "id, to_json(v) AS v")[0] == {"id": 1, "v": '{"a":1}'}

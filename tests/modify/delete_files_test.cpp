@@ -113,18 +113,6 @@ TEST_F(DeleteFiles, BadPropertiesAreRefusedWhenSet) {
                Invalid, "write.delete.*");
 }
 
-TEST_F(DeleteFiles, ColumnsThatCannotBeCopiedAreNotLost) {
-  create_with_two_files(3);
-  Schema schema = table().schema();
-  schema.fields.push_back({.name = "payload", .type = {TypeId::Variant}, .id = 2});
-  change_metadata({update::AddSchema{schema}, update::SetCurrentSchema()});
-  EXPECT_EQ(table().delete_where("id = 1").deleted, 1);
-  EXPECT_FAILS(table().update_where("id = 2", {{"id", "9"}}), Unsupported, "payload");
-  table().update_properties({{"write.delete.mode", "copy-on-write"}});
-  EXPECT_FAILS(table().delete_where("id = 2"), Unsupported, "would lose column 'payload'");
-  EXPECT_EQ(table().delete_where("id > 4").deleted, 4);
-}
-
 TEST_F(DeleteFiles, FailedRewriteLeavesNoFiles) {
   create("id int, v string", {.properties = {{"write.parquet.compression-codec", "none"}}});
   append(R"([[1, "a"], [2, "b"]])");

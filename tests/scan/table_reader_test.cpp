@@ -266,18 +266,6 @@ TEST(MissingColumns, AreFilteredByTheirInitialDefault) {
   EXPECT_THAT(table.read("n.c = 'US'", {"id"}), ElementsAre("1", "2"));
 }
 
-TEST(OpaqueColumns, LeaveTheOthersReadable) {
-  HandMadeTable table("v struct<metadata: binary, value: binary>, g binary, id int");
-  table.commit({table.file(R"([[["m", "v"], "wkb", 7]])")});
-  table.change_schema([](std::vector<Field>& fields) {
-    fields[0].type = {TypeId::Variant};
-    fields[1].type = {TypeId::Geometry};
-  });
-  EXPECT_THAT(table.read("", {"id"}), ElementsAre("7"));
-  EXPECT_FAILS(table.read("", {"v"}), Unsupported, "column 'v' has the type variant");
-  EXPECT_FAILS(table.read("", {"g"}), Unsupported, "column 'g'");
-}
-
 TEST(Skipping, KeepsNanAndBothZeros) {
   HandMadeTable table("x double");
   table.commit({table.file(*batch_of_json(table.fields(), "[[3], [NaN], [-0.0], [-0.0]]"),

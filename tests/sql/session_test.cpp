@@ -1,6 +1,7 @@
 #include "serac/session.h"
 
 #include <arrow/array/array_primitive.h>
+#include <arrow/c/bridge.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
@@ -9,6 +10,7 @@
 #include <sstream>
 #include <thread>
 
+#include "datafile/arrow_status.h"
 #include "datafile/arrow_stream.h"
 #include "support/errors.h"
 #include "support/folders.h"
@@ -153,12 +155,41 @@ TEST_F(SessionTest, ReadsASnapshotIdThatWasPrintedUnsigned) {
   EXPECT_EQ(csv("FROM db.t VERSION AS OF -2"), "id\n1\n");
 }
 
-TEST_F(SessionTest, TheOtherColumnsOfATableWithAVariantRead) {
-  csv("CREATE OR REPLACE TABLE db.t TBLPROPERTIES ('format-version' = '3') AS "
-      "SELECT 1 AS id, {'a': 2, 'v': NULL::uuid} AS s");
-  edit_metadata(R"("uuid")", R"("variant")");
-  EXPECT_EQ(csv("SELECT id, s.a FROM db.t"), "id,a\n1,2\n");
-  EXPECT_FAILS(csv("FROM db.t"), Unsupported, "column 's' of db.t");
+TEST_F(SessionTest, VariantsAndShapesComeAsATablesDo) {
+  csv(R"(CREATE TABLE db.v (v variant, g geography, s struct<l: list<variant>>, m map<int, geometry>)
+         TBLPROPERTIES ('format-version' = '3');
+         INSERT INTO db.v VALUES ({a: 1}, 'POINT (1 2)', {l: [NULL, 2]}, MAP {1: 'POINT (3 4)'}),
+                                 (NULL, NULL, NULL, NULL))");
+  Table table = catalog.load_table("db.v");
+  const std::string printed = csv("FROM db.v");
+  table.overwrite(session.query("FROM db.v"));
+  EXPECT_EQ(csv("FROM db.v"), printed);
+
+  const auto extension_of = [](const Rows& rows, int column) {
+    ArrowSchema schema{};
+    rows.get()->get_schema(rows.get(), &schema);
+    const auto field = unwrap(arrow::ImportSchema(&schema))->field(column);
+    return field->ToString(true);
+  };
+  for (const Rows& rows : {session.query("FROM db.v"), table.scan().read()}) {
+    EXPECT_THAT(extension_of(rows, 0), HasSubstr("parquet.variant"));
+    EXPECT_THAT(extension_of(rows, 1), HasSubstr(R"({"crs":"OGC:CRS84","edges":"spherical"})"));
+  }
+}
+
+TEST_F(SessionTest, AnUnknownTransformIsReadButNotWritten) {
+  csv(R"(CREATE OR REPLACE TABLE db.t PARTITIONED BY (bucket(4, id)) TBLPROPERTIES ('format-version' = '3')
+         AS SELECT range AS id, -range AS n FROM range(20))");
+  edit_metadata("bucket[4]", "zorder");
+  edit_metadata(R"("source-id":1)", R"("source-ids":[1,2])");
+  EXPECT_EQ(csv("FROM db.t WHERE id = 7 OR n = -9 ORDER BY id"), "id,n\n7,-7\n9,-9\n");
+  EXPECT_EQ(csv("SELECT sum(record_count) AS n FROM db.t.files"), "n\n20\n");
+  for (const char* write : {"INSERT INTO db.t VALUES (1, 1)", "UPDATE db.t SET n = 0"}) {
+    EXPECT_FAILS(csv(write), Unsupported, "zorder");
+  }
+  csv("ALTER TABLE db.t SET TBLPROPERTIES ('a' = 'b')");
+  EXPECT_THAT(test::read_file(std::ranges::max(files_ending(".metadata.json"))),
+              HasSubstr(R"("source-ids":[1,2])"));
 }
 
 TEST_F(SessionTest, NamesThatDifferOnlyInCaseAreToldApart) {

@@ -211,10 +211,6 @@ TEST(Conform, DoesNotStoreUnknownColumns) {
 }
 
 TEST(Conform, RefusesTablesThatItCannotWrite) {
-  EXPECT_FAILS(WriteTarget("id int, s struct<v: variant>").write({}), Unsupported, "'s.v'");
-  EXPECT_FAILS(WriteTarget("g geometry").write({}), Unsupported, "'g'");
-  EXPECT_FAILS(WriteTarget("id int", {.properties = {{"encryption.key-id", "k"}}}).write({}),
-               Unsupported, "encrypted");
   const WriteTarget table("id int", {.partition_by = "id"});
   table.metadata->specs[0].fields[0].transform = Transform::parse("zorder");
   EXPECT_FAILS(table.write({}), Unsupported, "zorder");

@@ -117,6 +117,7 @@ StoredField AvroSchema::describe_value(const Node& value, size_t column, int dep
                       : value.kind == Kind::Map || is_pairs ? Stored::Map
                                                             : Stored::List;
   StoredField field = described_.add_nested(column, kind, depth);
+  if (value.logical_type == "variant") field.logical = parquet_read::Logical::Variant;
   if (value.kind == Kind::Map) {
     static const Node kKey{.kind = Kind::String, .name = "key"};
     field.children.push_back(describe(kKey, depth + 1));

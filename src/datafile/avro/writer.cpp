@@ -42,7 +42,9 @@ class RecordEncoder {
       return pass_entry(levels);
     }
     if (levels.children.empty()) return write_value(field.type, *cursor.column, cursor.entry++);
-    if (field.type.id == TypeId::Struct) return write_children(levels);
+    if (field.type.id == TypeId::Struct || field.type.id == TypeId::Variant) {
+      return write_children(levels);
+    }
     if (definition == levels.definition) {
       pass_entry(levels);
     } else {
@@ -78,6 +80,8 @@ class RecordEncoder {
     switch (type.id) {
       case TypeId::Boolean: return out_.write_boolean(column.values[entry] != 0);
       case TypeId::String:
+      case TypeId::Geometry:
+      case TypeId::Geography:
       case TypeId::Binary: return out_.write_bytes(column.value(entry));
       case TypeId::Decimal:
         if (type.precision <= 18) {

@@ -13,6 +13,7 @@
 #include "datafile/arrow_status.h"
 #include "datafile/arrow_values.h"
 #include "datafile/ascii.h"
+#include "datafile/parquet_read/unshredding.h"
 #include "spec/schema.h"
 
 namespace serac {
@@ -157,6 +158,8 @@ class Assembler {
     switch (source.kind) {
       case Source::Kind::Column:
         return build_primitive(*projection_.leaves()[source.leaf].conversion, column, slots);
+      case Source::Kind::Variant:
+        return unshred_variants(*source.variant, build(source.children[0], slots));
       case Source::Kind::NestedDefault:
         return repeat_default(field, &Field::initial_default, slots.count)->data();
       case Source::Kind::Constant:

@@ -31,8 +31,10 @@ std::pair<Physical, Logical> parquet_type_of(TypeId id) {
 }
 
 bool all_have_ids(const StoredField& parent) {
-  return std::ranges::all_of(
-      parent.children, [](const StoredField& child) { return child.id && all_have_ids(child); });
+  return parent.logical == Logical::Variant ||
+         std::ranges::all_of(parent.children, [](const StoredField& child) {
+           return child.id && all_have_ids(child);
+         });
 }
 
 }  // namespace
@@ -103,7 +105,11 @@ std::vector<Field> DescribedSchema::fields_of(const StoredField& parent, const s
                 .type = at(child).type,
                 .required = is_key,
                 .id = child.id.value_or(static_cast<int32_t>(child.column))};
-    field.type.fields = fields_of(child, path + name + ".", quirks);
+    if (child.logical == Logical::Variant) {
+      field.type = {TypeId::Variant};
+    } else {
+      field.type.fields = fields_of(child, path + name + ".", quirks);
+    }
     if (at(child).quirk) quirks[field.id] = *at(child).quirk;
     fields.push_back(std::move(field));
   }

@@ -73,6 +73,9 @@ StoredField describe(const orc::Type& type, int depth, DescribedSchema& schema) 
                           : kind == orc::LIST ? Stored::List
                                               : Stored::Map;
     field = schema.add_nested(column, stored, depth);
+    if (attribute(type, kOrcStructAttribute) == "VARIANT") {
+      field.logical = parquet_read::Logical::Variant;
+    }
     for (uint64_t i = 0; i < type.getSubtypeCount(); ++i) {
       StoredField& child =
           field.children.emplace_back(describe(*type.getSubtype(i), depth + 1, schema));

@@ -11,6 +11,7 @@ inline constexpr const char* kOrcIdAttribute = "iceberg.id";
 inline constexpr const char* kOrcRequiredAttribute = "iceberg.required";
 inline constexpr const char* kOrcLongAttribute = "iceberg.long-type";
 inline constexpr const char* kOrcBinaryAttribute = "iceberg.binary-type";
+inline constexpr const char* kOrcStructAttribute = "iceberg.struct-type";
 inline constexpr const char* kOrcLengthAttribute = "iceberg.length";
 inline constexpr const char* kOrcUnitAttribute = "iceberg.timestamp-unit";
 

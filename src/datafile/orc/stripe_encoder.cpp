@@ -37,6 +37,8 @@ TypePtr primitive_type(const Type& type) {
     case TypeId::String: return orc::createPrimitiveType(orc::STRING);
     case TypeId::Binary: return orc::createPrimitiveType(orc::BINARY);
     case TypeId::Uuid: return with_attribute(orc::BINARY, kOrcBinaryAttribute, "UUID");
+    case TypeId::Geometry: return with_attribute(orc::BINARY, kOrcBinaryAttribute, "GEOMETRY");
+    case TypeId::Geography: return with_attribute(orc::BINARY, kOrcBinaryAttribute, "GEOGRAPHY");
     case TypeId::Fixed: {
       TypePtr fixed = with_attribute(orc::BINARY, kOrcBinaryAttribute, "FIXED");
       fixed->setAttribute(kOrcLengthAttribute, std::to_string(type.length));
@@ -52,8 +54,9 @@ TypePtr orc_type(const FieldLevels& levels) {
   const Field* field = levels.field;
   const TypeId id = field != nullptr ? field->type.id : TypeId::Struct;
   TypePtr type;
-  if (id == TypeId::Struct) {
+  if (id == TypeId::Struct || id == TypeId::Variant) {
     type = orc::createStructType();
+    if (id == TypeId::Variant) type->setAttribute(kOrcStructAttribute, "VARIANT");
     for (const FieldLevels& child : levels.children) {
       type->addStructField(child.field->name, orc_type(child));
     }
@@ -64,7 +67,7 @@ TypePtr orc_type(const FieldLevels& levels) {
   } else {
     type = primitive_type(field->type);
   }
-  if (field != nullptr) {
+  if (field != nullptr && field->id >= 0) {
     type->setAttribute(kOrcIdAttribute, std::to_string(field->id));
     type->setAttribute(kOrcRequiredAttribute, field->required ? "true" : "false");
   }

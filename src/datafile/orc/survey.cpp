@@ -21,7 +21,7 @@ void add_metrics(const StoredField& parent, std::span<const Field> fields,
   for (size_t i = 0; i < fields.size(); ++i) {
     const Type& type = fields[i].type;
     if (type.id == TypeId::Struct) add_metrics(parent.children[i], type.fields, statistics, survey);
-    if (is_nested(type.id)) continue;
+    if (is_nested(type.id) || type.id == TypeId::Variant) continue;
     const auto [range, nulls] = statistics.of(parent.children[i].column, type);
     ColumnMetrics metrics{.field_id = fields[i].id, .values = survey.rows, .nulls = nulls};
     if (is_floating(type.id) && !range.may_have_nan) metrics.nans = 0;

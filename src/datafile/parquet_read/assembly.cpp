@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "datafile/arrow_status.h"
 #include "datafile/arrow_values.h"
+#include "datafile/parquet_read/unshredding.h"
 #include "spec/schema.h"
 
 namespace serac::parquet_read {
@@ -33,6 +34,8 @@ class Assembler {
         if (std::cmp_not_equal(arrays_[source.leaf]->length, length)) misshapen(source);
         return arrays_[source.leaf];
       case Source::Kind::Constant: return build_constant(source, length);
+      case Source::Kind::Variant:
+        return unshred_variants(*source.variant, build(source.children[0], length));
       case Source::Kind::NestedDefault:
         return repeat_default(*source.field, &Field::initial_default, length)->data();
       case Source::Kind::Struct: {

@@ -66,6 +66,8 @@ std::optional<Conversion::Kind> choose_kind(const StoredField& field, Conversion
       return is_integer ? Conversion::Kind::Signed
                         : when(physical >= Physical::Bytes, Conversion::Kind::BigEndian);
     case TypeId::String:
+    case TypeId::Geometry:
+    case TypeId::Geography:
     case TypeId::Binary: return when(is_bytes, Conversion::Kind::View);
     case TypeId::Uuid:
     case TypeId::Fixed:

@@ -20,6 +20,8 @@ struct Element {
 };
 
 void apply_converted_type(int32_t converted, StoredField& field) {
+  field.is_text = converted == 0 || converted == 4 || converted == 19;
+  field.is_unsigned = converted >= 11 && converted <= 14;
   switch (converted) {
     case 1:
     case 2: field.logical = Logical::Map; break;
@@ -35,6 +37,8 @@ void apply_converted_type(int32_t converted, StoredField& field) {
       break;
     case 13:
     case 14: field.logical = Logical::Unsigned; break;
+    case 15: field.bits = 8; break;
+    case 16: field.bits = 16; break;
     case 21: field.logical = Logical::Other; break;
     default: break;
   }
@@ -43,12 +47,16 @@ void apply_converted_type(int32_t converted, StoredField& field) {
 void read_logical_type(ThriftReader& in, StoredField& field) {
   in.fields([&](int member) {
     switch (member) {
+      case 1:
+      case 4:
+      case 12: field.is_text = true; break;
       case 2: field.logical = Logical::Map; break;
       case 3: field.logical = Logical::List; break;
       case 5:
         field.logical = Logical::Decimal;
         in.fields([&](int id) {
           if (id == 1) field.scale = in.int32();
+          if (id == 2) field.precision = in.int32();
         });
         break;
       case 6: field.logical = Logical::Date; break;
@@ -56,6 +64,7 @@ void read_logical_type(ThriftReader& in, StoredField& field) {
       case 8:
         field.logical = member == 7 ? Logical::Time : Logical::Timestamp;
         in.fields([&](int id) {
+          if (id == 1) field.is_utc = in.boolean();
           if (id != 2) return;
           const int unit = in.member();
           field.ticks_per_second = unit == 1 ? 1'000 : unit == 2 ? 1'000'000 : 1'000'000'000;
@@ -65,18 +74,26 @@ void read_logical_type(ThriftReader& in, StoredField& field) {
         break;
       case 10: {
         // Narrower unsigned integers are the same as signed ones.
-        int64_t bits = 0;
-        bool is_signed = true;
         in.fields([&](int id) {
-          if (id == 1) bits = in.integer();
-          if (id == 2) is_signed = in.boolean();
+          if (id == 1) field.bits = static_cast<uint8_t>(in.integer());
+          if (id == 2) field.is_unsigned = !in.boolean();
         });
-        if (!is_signed && bits >= 32) field.logical = Logical::Unsigned;
+        if (field.is_unsigned && field.bits >= 32) field.logical = Logical::Unsigned;
         break;
       }
       case 11: field.logical = Logical::Null; break;
+      case 14: field.is_uuid = true; break;
       case 15: field.logical = Logical::Other; break;
-      default: break;
+      case 16: field.logical = Logical::Variant; break;
+      case 17:
+      case 18:
+        field.spatial = member == 17 ? TypeId::Geometry : TypeId::Geography;
+        in.fields([&](int id) {
+          if (id == 1) field.crs = in.binary();
+          if (id == 2) field.edges = in.int32();
+        });
+        break;
+      default: field.is_unheard_of = member > 18;
     }
   });
 }
@@ -103,6 +120,7 @@ Element read_element(ThriftReader& in) {
       case 5: element.children = in.int32(); break;
       case 6: apply_converted_type(in.int32(), field); break;
       case 7: field.scale = in.int32(); break;
+      case 8: field.precision = in.int32(); break;
       case 9:
         if (const int32_t field_id = in.int32(); field_id >= 0) field.id = field_id;
         break;

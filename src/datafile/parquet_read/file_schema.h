@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "datafile/parquet_read/thrift_reader.h"
+#include "serac/schema.h"
 
 namespace serac::parquet_read {
 
@@ -22,6 +23,7 @@ enum class Logical : uint8_t {
   Timestamp,
   Unsigned,
   Null,
+  Variant,
   Other
 };
 
@@ -47,6 +49,21 @@ struct StoredField {
   int32_t length = 0;
   int32_t scale = 0;
   int64_t ticks_per_second = 0;
+
+  /// These tell its own type, but have no bearing on reading it as a given one.
+  int32_t precision = 0;
+  /// Of an integer, if the file says.
+  uint8_t bits = 0;
+  bool is_unsigned = false;
+  bool is_text = false;
+  bool is_uuid = false;
+  bool is_utc = true;
+  /// Geometry or Geography if it is one, and then perhaps its CRS and the number of its algorithm.
+  std::optional<TypeId> spatial{};
+  std::string_view crs{};
+  int32_t edges = 0;
+  /// Whether it has a logical type of a later version of Parquet.
+  bool is_unheard_of = false;
 };
 
 struct FileSchema {

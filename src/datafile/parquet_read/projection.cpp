@@ -57,6 +57,7 @@ const StoredField* any_column(const StoredField& field) {
 
 Stored stored_kind(TypeId id) {
   switch (id) {
+    case TypeId::Variant:
     case TypeId::Struct: return Stored::Struct;
     case TypeId::List: return Stored::List;
     case TypeId::Map: return Stored::Map;
@@ -141,7 +142,7 @@ Value Projection::missing_value(std::span<const Field* const> path) const {
 
 TestedField Projection::tested_field(int32_t field_id) const {
   const FieldPath path = path_to_field(request_.schema, field_id);
-  if (path.empty() || is_opaque(path.back()->type.id)) return {};
+  if (path.empty() || is_unordered(path.back()->type.id)) return {};
   const auto [stored, depth] = follow(path);
   if (depth > 0 && is_always_null(*path[depth - 1], *stored)) {
     return {.range = ColumnRange::constant({})};
@@ -176,11 +177,17 @@ Source Projection::bind_path(const FieldPath& path) {
   return source;
 }
 
-Source Projection::bind(const Field& field, const StoredField* stored) {
+Source Projection::bind(const Field& field, const StoredField* stored, bool in_variant) {
   if (stored == nullptr) return bind_missing(field);
   Source source{.field = &field, .type = to_arrow(field.type)};
   if (is_always_null(field, *stored)) return source;
   check_shape(field, *stored);
+  if (field.type.id == TypeId::Variant) {
+    source.kind = Source::Kind::Variant;
+    source.variant = std::make_shared<const VariantLayout>(field, *stored);
+    source.children.push_back(bind(source.variant->columns, stored, true));
+    return source;
+  }
   source.stored = stored;
   source.leaf = leaves_.size();
   if (stored->kind == Stored::Primitive) {
@@ -192,10 +199,12 @@ Source Projection::bind(const Field& field, const StoredField* stored) {
                 : stored->kind == Stored::List ? Source::Kind::List
                                                : Source::Kind::Map;
   for (const Field& child : field.type.fields) {
-    const StoredField* found = stored->kind == Stored::Struct
-                                   ? find_child(*stored, child)
-                                   : &stored->children[source.children.size()];
-    source.children.push_back(bind(child, found && any_column(*found) ? found : nullptr));
+    const StoredField* found = stored->kind != Stored::Struct
+                                   ? &stored->children[source.children.size()]
+                               : in_variant ? child_named(*stored, child.name)
+                                            : find_child(*stored, child);
+    source.children.push_back(
+        bind(child, found && any_column(*found) ? found : nullptr, in_variant));
   }
   if (leaves_.size() == source.leaf) add_levels_leaf(*stored);
   return source;

@@ -6,6 +6,7 @@
 
 #include "datafile/data_file_reader.h"
 #include "datafile/parquet_read/column_reader.h"
+#include "datafile/parquet_read/variant_layout.h"
 #include "expr/evaluator.h"
 
 namespace serac::parquet_read {
@@ -19,6 +20,8 @@ struct Source {
     Struct,
     List,
     Map,
+    /// Its one child is the struct of its columns.
+    Variant,
   };
   Kind kind = Kind::Constant;
   const Field* field = nullptr;
@@ -30,6 +33,7 @@ struct Source {
   size_t leaf = 0;
   Value value{};
   std::vector<Source> children{};
+  std::shared_ptr<const VariantLayout> variant{};
 };
 
 /// A column of the request, and the leaves that it alone reads.
@@ -68,7 +72,8 @@ class Projection {
   Value missing_value(std::span<const Field* const> path) const;
   size_t add_levels_leaf(const StoredField& stored);
   Source bind_path(const FieldPath& path);
-  Source bind(const Field& field, const StoredField* stored);
+  /// Inside a variant, fields go by name.
+  Source bind(const Field& field, const StoredField* stored, bool in_variant = false);
   Source bind_missing(const Field& field);
 
   const FileRequest& request_;

@@ -10,63 +10,18 @@
 namespace serac::parquet_read {
 namespace {
 
-/// What chooses a column's type, but has no bearing on reading it as a given one.
-struct Annotation {
-  int32_t precision = 0;
-  bool is_text = false;
-  bool is_uuid = false;
-  bool is_utc = true;
-};
-
 [[noreturn]] void fail_unmatched(std::string_view column) {
   fail(ErrorKind::Unsupported, "column '{}' has a type that Serac has no match for", column);
 }
 
-void read_logical_type(ThriftReader& in, std::string_view name, Annotation& annotation) {
-  in.fields([&](int member) {
-    if (member == 1 || member == 4 || member == 12) annotation.is_text = true;
-    if (member == 14) annotation.is_uuid = true;
-    // Variant and the spatial types.
-    if (member >= 16) fail_unmatched(name);
-    if (member != 5 && member != 8) return;
-    in.fields([&](int id) {
-      if (member == 5 && id == 2) annotation.precision = in.int32();
-      if (member == 8 && id == 1) annotation.is_utc = in.boolean();
-    });
-  });
-}
-
-void read_annotation(ThriftReader& in, std::vector<Annotation>& columns) {
-  Annotation annotation;
-  std::string_view name;
-  bool has_type = false;
-  int32_t children = 0;
-  in.fields([&](int id) {
-    if (id == 1) has_type = true;
-    if (id == 4) name = in.binary();
-    if (id == 5) children = in.int32();
-    if (id == 6) {
-      const int32_t converted = in.int32();
-      annotation.is_text = converted == 0 || converted == 4 || converted == 19;
-    }
-    if (id == 8) annotation.precision = in.int32();
-    if (id == 10) read_logical_type(in, name, annotation);
-  });
-  if (has_type && children == 0) columns.push_back(annotation);
-}
-
-/// One for each column.
-std::vector<Annotation> read_annotations(const Footer& footer) {
-  std::vector<Annotation> columns;
-  ThriftReader in(footer.bytes);
-  in.fields([&](int id) {
-    if (id == 2) in.items([&] { read_annotation(in, columns); });
-  });
-  if (columns.size() != footer.schema.columns) corrupt("the schema is malformed");
-  return columns;
-}
-
-Type plain_type(const StoredField& field, const Annotation& annotation) {
+Type plain_type(const StoredField& field) {
+  if (field.spatial) {
+    if (field.edges < 0 || field.edges >= std::ssize(kEdgeAlgorithms)) fail_unmatched(field.name);
+    // A CRS that is spelt out in PROJJSON has no name for a type to carry.
+    if (field.crs.starts_with('{')) fail_unmatched(field.name);
+    return spatial_type(*field.spatial, field.crs.empty() ? kDefaultCrs : field.crs,
+                        kEdgeAlgorithms[field.edges]);
+  }
   switch (field.physical) {
     case Physical::Boolean: return {TypeId::Boolean};
     case Physical::Int32: return {TypeId::Int};
@@ -74,28 +29,28 @@ Type plain_type(const StoredField& field, const Annotation& annotation) {
     case Physical::Int96: return {TypeId::TimestampTz};
     case Physical::Float: return {TypeId::Float};
     case Physical::Double: return {TypeId::Double};
-    case Physical::Bytes: return {annotation.is_text ? TypeId::String : TypeId::Binary};
-    default: return annotation.is_uuid ? Type{TypeId::Uuid} : fixed_type(field.length);
+    case Physical::Bytes: return {field.is_text ? TypeId::String : TypeId::Binary};
+    default: return field.is_uuid ? Type{TypeId::Uuid} : fixed_type(field.length);
   }
 }
 
-Type primitive_type(const StoredField& field, const Annotation& annotation) {
+Type primitive_type(const StoredField& field) {
   const bool has_nanoseconds = field.ticks_per_second > 1'000'000;
   switch (field.logical) {
-    case Logical::None: return plain_type(field, annotation);
+    case Logical::None: return plain_type(field);
     case Logical::Null: return {TypeId::Unknown};
     case Logical::Date: return {TypeId::Date};
     case Logical::Unsigned:
       return field.physical == Physical::Int32 ? Type{TypeId::Long} : decimal_type(20, 0);
     case Logical::Decimal:
-      if (annotation.precision > 38) break;
-      return decimal_type(annotation.precision, field.scale);
+      if (field.precision > 38) break;
+      return decimal_type(field.precision, field.scale);
     case Logical::Time:
       if (has_nanoseconds) break;
       return {TypeId::Time};
     case Logical::Timestamp:
-      if (has_nanoseconds) return {annotation.is_utc ? TypeId::TimestampTzNs : TypeId::TimestampNs};
-      return {annotation.is_utc ? TypeId::TimestampTz : TypeId::Timestamp};
+      if (has_nanoseconds) return {field.is_utc ? TypeId::TimestampTzNs : TypeId::TimestampNs};
+      return {field.is_utc ? TypeId::TimestampTz : TypeId::Timestamp};
     default: break;
   }
   fail_unmatched(field.name);
@@ -140,6 +95,7 @@ ColumnMetrics metrics_of(const Footer& footer, const StoredField& stored, const 
     if (stored.definition > 0) add_count(metrics.nulls, chunk.statistics.nulls, group.rows);
     add_count(metrics.nans, chunk.statistics.nans, group.rows);
   }
+  if (is_spatial(field.type.id)) return metrics;
   if (const auto bounds = find_bounds(footer, stored, field.type)) {
     metrics.lower = to_bound(field.type, bounds->first);
     metrics.upper = to_bound(field.type, bounds->second);
@@ -156,14 +112,12 @@ int32_t highest_id(const StoredField& field) {
 class Surveyor {
  public:
   explicit Surveyor(const Footer& footer)
-      : footer_(footer),
-        annotations_(read_annotations(footer)),
-        last_id_(highest_id(footer.schema.root)) {}
+      : footer_(footer), last_id_(highest_id(footer.schema.root)) {}
 
   FileSurvey survey() && {
     survey_.has_field_ids = footer_.schema.has_ids;
     survey_.rows = footer_.rows;
-    survey_.metrics.reserve(annotations_.size());
+    survey_.metrics.reserve(footer_.schema.columns);
     survey_.fields = fields_of(footer_.schema.root);
     for (const RowGroup& group : footer_.row_groups) {
       if (!group.columns.empty()) survey_.split_offsets.push_back(group.columns[0].bytes.offset);
@@ -185,6 +139,11 @@ class Surveyor {
                                                             : "value";
       field.required = parent.kind == StoredField::Kind::Map && is_first;
       field.id = id_of(stored, parent);
+      if (stored.is_unheard_of) fail_unmatched(stored.name);
+      if (stored.logical == Logical::Variant) {
+        field.type.id = TypeId::Variant;
+        continue;
+      }
       if (stored.kind != StoredField::Kind::Primitive) {
         field.type.id = stored.kind == StoredField::Kind::Struct ? TypeId::Struct
                         : stored.kind == StoredField::Kind::List ? TypeId::List
@@ -192,7 +151,7 @@ class Surveyor {
         field.type.fields = fields_of(stored);
         continue;
       }
-      field.type = primitive_type(stored, annotations_[stored.column]);
+      field.type = primitive_type(stored);
       if (stored.logical == Logical::Unsigned) survey_.quirks[field.id] = Quirk::Foreign;
       if (stored.repetition == 0 && field.type.id != TypeId::Unknown) {
         survey_.metrics.push_back(metrics_of(footer_, stored, field));
@@ -213,7 +172,6 @@ class Surveyor {
   }
 
   const Footer& footer_;
-  const std::vector<Annotation> annotations_;
   int32_t last_id_;
   FileSurvey survey_;
 };

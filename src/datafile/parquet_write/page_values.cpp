@@ -10,6 +10,7 @@
 #include "base/bytes.h"
 #include "datafile/parquet_write/bit_packing.h"
 #include "datafile/parquet_write/value_numbering.h"
+#include "spec/schema.h"
 
 namespace serac {
 namespace {
@@ -196,8 +197,11 @@ class ByteExtremes {
     }
   }
 
-  void report(ValueSummary& summary) const {
-    if (!min_.data()) return;
+  void report(const PageRows& page, ValueSummary& summary) const {
+    if (is_spatial(column_.type.id)) {
+      for (const auto& [shapes, begin, end] : page.ranges) summary.add_shapes(*shapes, begin, end);
+    }
+    if (!min_.data() || is_unordered(column_.type.id)) return;
     summary.min = from_stored(column_, min_);
     summary.max = from_stored(column_, max_);
   }
@@ -224,7 +228,7 @@ class BytesEncoder final : public ValueEncoder {
       out = write_value(value, has_length, out);
       extremes.add(BytesKey(value));
     });
-    extremes.report(summary);
+    extremes.report(page, summary);
     return out;
   }
 
@@ -256,7 +260,7 @@ class BytesEncoder final : public ValueEncoder {
     for (size_t number = 0; number < keys.size(); ++number) {
       if (used[number]) extremes.add(keys[number]);
     }
-    extremes.report(summary);
+    extremes.report(page, summary);
     return write_index_runs(indexes, keys.size(), out);
   }
 

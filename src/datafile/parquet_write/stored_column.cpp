@@ -11,6 +11,8 @@
 namespace serac {
 namespace {
 
+constexpr int8_t kVariantVersion = 1;
+
 enum class Repetition : uint8_t { Required, Optional, Repeated };
 
 std::string_view repeated_group_name(TypeId id) {
@@ -37,9 +39,17 @@ void collect_columns(const Field& field, Place place, std::vector<StoredColumn>&
   place.path.push_back(field.name);
   place.name += (place.name.empty() ? "" : ".") + field.name;
   if (!field.required) ++place.definition;
-  if (is_opaque(type.id) || (type.id == TypeId::Struct && type.fields.empty())) {
+  if (type.id == TypeId::Struct && type.fields.empty()) {
     fail(ErrorKind::Unsupported, "column '{}' is of type {}, which cannot be written", place.name,
          type.to_string());
+  }
+  if (type.id == TypeId::Variant) {
+    for (const Field& part : stored_parts(type)) {
+      collect_columns(part, place, columns);
+      columns.back().type = type;
+    }
+    columns[columns.size() - 2].field_id = field.id;
+    return;
   }
   if (!is_nested(type.id)) {
     StoredColumn& column = columns.emplace_back(stored_as(type));
@@ -79,6 +89,9 @@ std::optional<Annotation> annotation_of(TypeId id) {
     case TypeId::TimestampTzNs: return Annotation{8};
     case TypeId::Unknown: return Annotation{11};
     case TypeId::Uuid: return Annotation{14};
+    case TypeId::Variant: return Annotation{16};
+    case TypeId::Geometry: return Annotation{17};
+    case TypeId::Geography: return Annotation{18};
     default: return std::nullopt;
   }
 }
@@ -90,28 +103,37 @@ void write_logical_type(const Type& type, int logical, ThriftWriter& out) {
     out.boolean(1, has_zone(type.id));
     out.begin_struct(2).begin_struct(is_nanosecond(type.id) ? 3 : 2).end().end();
   }
+  if (type.id == TypeId::Variant) out.i8(1, kVariantVersion);
+  if (is_spatial(type.id) && crs_of(type) != kDefaultCrs) out.bytes(1, crs_of(type));
+  if (type.id == TypeId::Geography) {
+    const auto* edges = std::ranges::find(kEdgeAlgorithms, edges_of(type));
+    if (edges == kEdgeAlgorithms.end()) {
+      fail(ErrorKind::Unsupported, "the edges of {} are not known", type.to_string());
+    }
+    out.i32(2, edges - kEdgeAlgorithms.begin());
+  }
   out.end().end();
 }
 
 /// Returns the number of elements written.
 size_t write_field(const Field& field, ThriftWriter& out) {
   const Type& type = field.type;
-  const std::vector<const Field*> children = stored_fields(type.fields, type.id);
+  const std::vector<const Field*> children = stored_fields(stored_parts(type), type.id);
   const bool repeats = type.id == TypeId::List || type.id == TypeId::Map;
   const auto annotation = annotation_of(type.id);
 
   out.begin_item();
-  if (!is_nested(type.id)) {
+  if (children.empty()) {
     const StoredColumn column = stored_as(type);
     out.enumerator(1, column.storage);
     if (column.storage == StorageType::Fixed) out.i32(2, column.width);
   }
   out.enumerator(3, field.required ? Repetition::Required : Repetition::Optional);
   out.bytes(4, field.name);
-  if (is_nested(type.id)) out.i32(5, repeats ? 1 : std::ssize(children));
+  if (!children.empty()) out.i32(5, repeats ? 1 : std::ssize(children));
   if (annotation && annotation->converted) out.i32(6, *annotation->converted);
   if (type.id == TypeId::Decimal) out.i32(7, type.scale).i32(8, type.precision);
-  out.i32(9, field.id);
+  if (field.id >= 0) out.i32(9, field.id);
   if (annotation) write_logical_type(type, annotation->logical, out);
   out.end();
 
@@ -136,6 +158,9 @@ StoredColumn stored_as(const Type& type) {
     case TypeId::Float: return {type, StorageType::Float, 4};
     case TypeId::Double: return {type, StorageType::Double, 8};
     case TypeId::String:
+    case TypeId::Variant:
+    case TypeId::Geometry:
+    case TypeId::Geography:
     case TypeId::Binary: return {type, StorageType::Bytes, 0};
     case TypeId::Uuid: return {type, StorageType::Fixed, 16};
     case TypeId::Fixed: return {type, StorageType::Fixed, type.length};

@@ -23,7 +23,8 @@ enum class StorageType : uint8_t {
   Fixed = 7,
 };
 
-/// A primitive field, as a column of a Parquet file.
+/// A primitive field, as a column of a Parquet file. A variant has two, both of its type, and the
+/// first has its id.
 struct StoredColumn {
   Type type;
   StorageType storage = StorageType::Int32;

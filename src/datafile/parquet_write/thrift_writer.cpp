@@ -21,6 +21,16 @@ ThriftWriter& ThriftWriter::boolean(int id, bool value) {
   return field(id, value ? Kind::True : Kind::False);
 }
 
+ThriftWriter& ThriftWriter::i8(int id, int8_t value) {
+  field(id, Kind::I8);
+  out_ += static_cast<char>(value);
+  return *this;
+}
+
+ThriftWriter& ThriftWriter::i16(int id, int16_t value) {
+  return field(id, Kind::I16).integer_item(value);
+}
+
 ThriftWriter& ThriftWriter::i32(int id, int32_t value) {
   return field(id, Kind::I32).integer_item(value);
 }

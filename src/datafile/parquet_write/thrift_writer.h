@@ -15,6 +15,8 @@ class ThriftWriter {
   enum class Kind : uint8_t {
     True = 1,
     False = 2,
+    I8 = 3,
+    I16 = 4,
     I32 = 5,
     I64 = 6,
     Bytes = 8,
@@ -28,6 +30,8 @@ class ThriftWriter {
   ThriftWriter& end();
 
   ThriftWriter& boolean(int id, bool value);
+  ThriftWriter& i8(int id, int8_t value);
+  ThriftWriter& i16(int id, int16_t value);
   ThriftWriter& i32(int id, int32_t value);
   ThriftWriter& i64(int id, int64_t value);
   ThriftWriter& bytes(int id, std::string_view value);

@@ -1,6 +1,7 @@
 #include "datafile/parquet_write/value_summary.h"
 
 #include "base/text.h"
+#include "datafile/parquet_write/shredded_column.h"
 
 namespace serac {
 namespace {
@@ -36,9 +37,16 @@ void ValueSummary::add(const ValueSummary& other) {
   entries += other.entries;
   nulls += other.nulls;
   nans += other.nans;
+  extent.add(other.extent);
   if (is_null(other.min)) return;
   if (is_null(min) || compare_total(other.min, min) < 0) min = other.min;
   if (is_null(max) || compare_total(other.max, max) > 0) max = other.max;
+}
+
+void ValueSummary::add_shapes(const ShreddedColumn& shapes, int32_t begin, int32_t end) {
+  for (int32_t entry = begin; entry < end; ++entry) {
+    if (shapes.is_present(entry)) extent.add_shape(shapes.value(entry));
+  }
 }
 
 std::string_view shorten_lower_bound(std::string_view value, size_t length, bool is_text) {

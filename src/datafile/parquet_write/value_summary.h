@@ -6,9 +6,12 @@
 #include <string>
 #include <string_view>
 
+#include "spatial/extent.h"
 #include "spec/value.h"
 
 namespace serac {
+
+struct ShreddedColumn;
 
 /// The exact statistics of a page, a column chunk or a file's column.
 struct ValueSummary {
@@ -16,11 +19,16 @@ struct ValueSummary {
   int64_t entries = 0;
   int64_t nulls = 0;
   int64_t nans = 0;
-  /// By compare_total(), leaving out NaN. NULL where there are no other values.
+  /// By compare_total(), leaving out NaN. NULL where there are no other values, and for a type
+  /// that is_unordered().
   Value min{};
   Value max{};
+  /// Of a spatial type.
+  Extent extent{};
 
   void add(const ValueSummary& other);
+  /// Adds the present values from `begin` to `end` to the extent.
+  void add_shapes(const ShreddedColumn& shapes, int32_t begin, int32_t end);
 };
 
 /// A bound of at most `length` code points of text, or bytes of binary, at or below the value.

@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "spec/schema.h"
 #include "text/source_file.h"
+#include "text/survey.h"
 
 namespace serac::ingestion {
 namespace {
@@ -59,6 +60,7 @@ std::string order_column_of(const IngestOptions& options) {
 ChangeReader::ChangeReader(const Encodings& encodings, const IngestOptions& options,
                            std::span<const std::string> key)
     : options_(options),
+      other_columns_(encodings.other_columns),
       key_(key),
       is_debezium_(encodings.form.format == InputFormat::Debezium),
       values_(encodings, false),
@@ -72,13 +74,28 @@ std::span<const RowChange> ChangeReader::read(const Record& record) {
   } else if (is_debezium_) {
     read_event(as_row(*value));
   } else {
-    changes_.push_back({&as_row(*value)});
+    changes_.push_back({options_.whole_record.empty() ? &as_row(*value) : value});
+  }
+  if (!options_.whole_record.empty() && !changes_.empty() && !changes_.back().is_delete) {
+    changes_.back().row = &with_whole_record(*changes_.back().row);
   }
   return changes_;
 }
 
+const JsonNode& ChangeReader::with_whole_record(const JsonNode& record) {
+  whole_row_.assign(1, {.kind = JsonNode::Kind::Object, .text = record.text});
+  for (const JsonNode& member : children_of(record)) {
+    if (record.kind != JsonNode::Kind::Object || !text::match_field(other_columns_, member.key))
+      continue;
+    whole_row_.insert(whole_row_.end(), &member, member.next_sibling());
+  }
+  whole_row_.insert(whole_row_.end(), &record, record.next_sibling())->key = options_.whole_record;
+  whole_row_[0].size = whole_row_.size();
+  return whole_row_[0];
+}
+
 const Type* ChangeReader::declared_type() const {
-  if (!shape()) return nullptr;
+  if (!shape() || !options_.whole_record.empty()) return nullptr;
   const Type* type = &shape()->type;
   if (is_debezium_) {
     const Field* after = find_field_named(type->fields, "after");

@@ -40,6 +40,7 @@ class ChangeReader {
   std::vector<std::string> key_names(const Record& record);
 
  private:
+  const text::JsonNode& with_whole_record(const text::JsonNode& record);
   void read_tombstone(const Record& record);
   void read_event(const text::JsonNode& event);
   RowChange delete_of(const text::JsonNode& event, const text::JsonNode& before) const;
@@ -49,12 +50,14 @@ class ChangeReader {
                                              const text::JsonNode* before);
 
   const IngestOptions& options_;
+  std::span<const Field> other_columns_;
   const std::span<const std::string> key_;
   const bool is_debezium_;
   PayloadReader values_;
   PayloadReader keys_;
   std::vector<RowChange> changes_;
   std::vector<text::JsonNode> made_row_;
+  std::vector<text::JsonNode> whole_row_;
 };
 
 }  // namespace serac::ingestion

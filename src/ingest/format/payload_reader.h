@@ -17,6 +17,8 @@ struct Encodings {
   /// Of the header of an Avro file.
   ShapePtr file_shape{};
   AvroSchemas* schemas = nullptr;
+  /// Under --whole-record, the columns that fields still fill. Only their names count.
+  std::vector<Field> other_columns{};
 };
 
 /// Turns a record's key or value, in any format, into JSON. Not thread-safe.

@@ -107,6 +107,11 @@ void BatchDecoder::resume(const Properties& spellings) {
 
 void BatchDecoder::check_suits(const TableMetadata& table) const {
   const Schema& schema = table.schema();
+  const Field* whole = text::match_field(schema.fields, options_.whole_record);
+  if (!options_.whole_record.empty() && whole != nullptr && whole->type.id != TypeId::Variant) {
+    fail(ErrorKind::Invalid, "--whole-record takes a variant column, and {} is of type {}",
+         whole->name, whole->type.to_string());
+  }
   text::GivenTypes of_columns;
 
   for_each_field(schema.fields, [&](std::span<const Field* const> path) {
@@ -207,7 +212,7 @@ BatchDecoder::Pass BatchDecoder::run_pass(const Batch& batch, const Encodings& e
     };
     const auto add = [&](const Record& record) {
       if (batch.form.format == InputFormat::Jsonl && record.value &&
-          builder.try_add_flat(*record.value)) {
+          options_.whole_record.empty() && builder.try_add_flat(*record.value)) {
         return note_row(record, false);
       }
       for (const RowChange& change : reader.read(record)) {
@@ -256,8 +261,9 @@ BatchDecoder::Pass BatchDecoder::run_pass(const Batch& batch, const Encodings& e
 
 DecodedBatch BatchDecoder::decode(const Batch& batch, const TableMetadata* table) {
   schemas_.forget_failures();
-  const Encodings encodings = encodings_of(batch, table);
+  Encodings encodings = encodings_of(batch, table);
   const std::vector<std::string> key = key_names(batch, encodings, table);
+  if (!options_.whole_record.empty()) encodings.other_columns = other_columns(options_, key, table);
   if (key.empty() && (!options_.order_by.empty() || options_.writes_equality_deletes)) {
     fail(ErrorKind::Invalid, "--order-by and --equality-deletes need a key: pass --key");
   }

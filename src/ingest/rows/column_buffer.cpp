@@ -34,8 +34,8 @@ size_t width_of(const Type& type) {
 }  // namespace
 
 ColumnBuffer::ColumnBuffer(const Type& type) : type_(type), width_(width_of(type)) {
-  if (width_ == 0 && type.id != TypeId::Struct) offsets_.push_back(0);
-  for (const Field& field : type.fields) children_.emplace_back(field.type);
+  if (width_ == 0 && type.id != TypeId::Struct && type.id != TypeId::Variant) offsets_.push_back(0);
+  for (const Field& field : stored_parts(type)) children_.emplace_back(field.type);
 }
 
 void ColumnBuffer::reserve(size_t count) {
@@ -104,7 +104,7 @@ std::shared_ptr<arrow::ArrayData> ColumnBuffer::finish(const std::shared_ptr<arr
     buffers[0] = pack_flags(is_valid.data(), length);
   }
   if (!offsets_.empty()) buffers.push_back(arrow::Buffer::FromVector(std::move(offsets_)));
-  if (!is_nested(type_.id)) {
+  if (!is_nested(type_.id) && type_.id != TypeId::Variant) {
     if (!memory_ || capacity_ > bytes_ + bytes_ / 4) grow_to(bytes_);
     const BufferPtr values = memory_;
     buffers.push_back(type_.id == TypeId::Boolean ? pack_flags(values->data(), length) : values);

@@ -23,7 +23,7 @@ class ColumnBuffer {
   explicit ColumnBuffer(const Type& type);
 
   size_t size() const { return size_; }
-  /// A struct's fields, a list's element, or a map's key and value.
+  /// A struct's fields, a list's element, a map's key and value, or a variant's stored_parts().
   ColumnBuffer& child(size_t place) { return children_[place]; }
 
   /// For so many values, as far as their size is known.

@@ -81,6 +81,24 @@ std::vector<int32_t> partitioned_by_hour(const IngestOptions& options, const Sch
   return ids;
 }
 
+std::vector<Field> other_columns(const IngestOptions& options, std::span<const std::string> key,
+                                 const TableMetadata* table) {
+  std::vector<Field> columns = table != nullptr ? table->schema().fields : std::vector<Field>();
+  std::vector<std::string> named(key.begin(), key.end());
+  named.insert(named.end(), {order_column_of(options), options.watermark});
+  for (const Properties* by_column : {&options.types, &options.read_as}) {
+    for (const auto& [path, value] : *by_column) named.push_back(path);
+  }
+  for (const std::string& path : named) {
+    std::string name = path.substr(0, path.find('.'));
+    if (!name.empty() && !text::match_field(columns, name)) columns.emplace_back(std::move(name));
+  }
+  if (const Field* whole = text::match_field(columns, options.whole_record)) {
+    columns.erase(columns.begin() + (whole - columns.data()));
+  }
+  return columns;
+}
+
 void check_key_agrees(const IngestOptions& options, const TableMetadata& table) {
   const Schema& schema = table.schema();
   if (const auto order = find_property(table.properties, kOrderedBy);

@@ -35,4 +35,8 @@ std::vector<int32_t> partitioned_by_hour(const IngestOptions& options, const Sch
 /// Throws if the table records another key, or an order that the options lack.
 void check_key_agrees(const IngestOptions& options, const TableMetadata& table);
 
+/// Beside the column of --whole-record: the table's columns, and those that options name.
+std::vector<Field> other_columns(const IngestOptions& options, std::span<const std::string> key,
+                                 const TableMetadata* table);
+
 }  // namespace serac::ingestion

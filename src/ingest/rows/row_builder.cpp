@@ -11,6 +11,7 @@
 #include "spec/schema.h"
 #include "spec/time_text.h"
 #include "text/input_limits.h"
+#include "text/json_variant.h"
 #include "text/survey.h"
 
 namespace serac::ingestion {
@@ -93,6 +94,7 @@ void RowBuilder::put(const FieldPlan& plan, const Node& value, ColumnBuffer& out
       (!nulls_.empty() && std::ranges::contains(nulls_, text::strip_spaces(value.text)))) {
     return put_null(plan, out);
   }
+  if (type == TypeId::Variant) return put_variant(plan, value, out);
   if (primitives_.is_bare_debezium && value.size == 3 && !is_nested(type)) {
     if (const std::optional<std::string> number = variable_decimal_in(value)) {
       return put(plan, {.kind = JsonKind::Number, .text = *number}, out);
@@ -206,6 +208,21 @@ void RowBuilder::put_json_in_text(const FieldPlan& plan, std::string_view text, 
   }
   if (value->kind == JsonKind::String) primitives_.refuse_value(plan, text);
   put(plan, *value, out);
+}
+
+void RowBuilder::put_variant(const FieldPlan& plan, const Node& value, ColumnBuffer& out) {
+  const bool is_cell = format_ == InputFormat::Csv && value.kind == JsonKind::String;
+  if (is_cell && text::strip_spaces(value.text).empty()) return put_null(plan, out);
+  try {
+    text::JsonTree tree;
+    const EncodedVariant variant =
+        text::to_variant(is_cell ? tree.parse(value.text) : value, variants_);
+    out.child(0).add_bytes(variant.metadata);
+    out.child(1).add_bytes(variant.value);
+    out.close_nested();
+  } catch (const Error& error) {
+    refuse(plan, error.what());
+  }
 }
 
 void RowBuilder::put_primitive(const FieldPlan& plan, std::string_view text, bool is_quoted,

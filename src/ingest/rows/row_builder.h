@@ -12,6 +12,7 @@
 #include "ingest/rows/column_buffer.h"
 #include "ingest/rows/flat_json.h"
 #include "ingest/rows/primitives.h"
+#include "variant/builder.h"
 
 namespace serac::ingestion {
 
@@ -47,6 +48,8 @@ class RowBuilder {
   std::optional<size_t> place_of(const FieldPlan& parent, const Node& member) const;
   void put_items(const FieldPlan& plan, const Node& container, ColumnBuffer& out);
   void put_json_in_text(const FieldPlan& plan, std::string_view text, ColumnBuffer& out);
+  /// A cell of CSV holds JSON.
+  void put_variant(const FieldPlan& plan, const Node& value, ColumnBuffer& out);
   void put_primitive(const FieldPlan& plan, std::string_view text, bool is_quoted,
                      ColumnBuffer& out);
 
@@ -62,6 +65,7 @@ class RowBuilder {
 
   std::optional<int64_t> event_time_;
   PrimitiveReader primitives_;
+  VariantBuilder variants_;
   /// For each struct that is being filled, which of its fields were given.
   std::vector<uint8_t> given_;
 };

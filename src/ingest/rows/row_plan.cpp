@@ -37,7 +37,7 @@ FieldPlan plan_field(const Field& field, std::string path, const RowRules& rules
   const auto spelling = rules.spellings.find(folded);
   plan.spelling = spelling != rules.spellings.end() ? spelling->second
                                                     : text::given_spelling(rules.options.text);
-  if (field.write_default && !is_nested(type) && !is_opaque(type)) {
+  if (field.write_default && !is_nested(type) && !is_unordered(type)) {
     plan.fallback = value_from_json(field.type, JsonDocument(*field.write_default).root());
   }
   plan.has_given_type = rules.types.contains(folded);

@@ -61,7 +61,7 @@ class FileColumns {
   explicit FileColumns(const TableMetadata& metadata) : partition_(metadata) {
     for_each_field(metadata.schema().fields, [&](std::span<const Field* const> path) {
       const Field& field = *path.back();
-      if (is_nested(field.type.id) || is_opaque(field.type.id)) return;
+      if (is_nested(field.type.id) || is_unordered(field.type.id)) return;
       primitives_.push_back({.name = full_name(path), .type = field.type, .id = field.id});
     });
     std::ranges::sort(primitives_, {}, &Field::name);
@@ -264,12 +264,11 @@ MetadataTable position_deletes_table(const TableMetadata& metadata) {
   const PartitionColumn partition(metadata);
   const bool has_vectors = metadata.format_version >= 3;
   // No engine stores the deleted row, so the column is always NULL.
-  Type row_type = struct_type(metadata.schema().fields);
-  std::erase_if(row_type.fields, [](const Field& field) { return holds_opaque(field.type); });
+  const Type row_type = struct_type(metadata.schema().fields);
 
   std::vector<Field> columns;
   add_columns(columns, "file_path string not null, pos long not null");
-  columns.push_back({"row", row_type.fields.empty() ? Type{} : row_type});
+  columns.push_back({"row", row_type});
   partition.add_to(columns);
   add_columns(columns, "spec_id int not null, delete_file_path string not null");
   if (has_vectors) add_columns(columns, "content_offset long, content_size_in_bytes long");

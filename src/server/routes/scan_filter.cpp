@@ -56,7 +56,7 @@ const Field* field_of(const Json& term, const ScanColumns& columns) {
   path.pop_back();
   const bool is_repeated = std::ranges::any_of(
       path, [](const Field* parent) { return parent->type.id != TypeId::Struct; });
-  return is_repeated || is_nested(field->type.id) || is_opaque(field->type.id) ? nullptr : field;
+  return is_repeated || is_nested(field->type.id) || is_unordered(field->type.id) ? nullptr : field;
 }
 
 /// Nothing for what is not exactly a value of that type.

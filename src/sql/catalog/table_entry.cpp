@@ -24,7 +24,7 @@ namespace {
 duckdb::ColumnDefinition column_of(const Field& field, std::string name) {
   duckdb::ColumnDefinition column(std::move(name), to_duckdb(field.type));
   if (!field.doc.empty()) column.SetComment(field.doc);
-  if (field.write_default && !holds_opaque(field.type)) {
+  if (field.write_default && !is_unordered(field.type.id)) {
     column.SetDefaultValue(duckdb::make_uniq<duckdb::ConstantExpression>(default_value(field)));
   }
   return column;
@@ -33,7 +33,8 @@ duckdb::ColumnDefinition column_of(const Field& field, std::string name) {
 }  // namespace
 
 duckdb::Value default_value(const Field& field) {
-  if (!field.write_default || holds_opaque(field.type)) return duckdb::Value(to_duckdb(field.type));
+  if (!field.write_default || is_unordered(field.type.id))
+    return duckdb::Value(to_duckdb(field.type));
   duckdb::Vector value(to_duckdb(field.type), 1);
   ArrowToVector(field.type, field.type)
       .convert(repeat_default(field, &Field::write_default, 1)->data(), 0, 1, value);

@@ -17,6 +17,7 @@
 #include "datafile/parquet_write/shredded_column.h"
 #include "spec/schema.h"
 #include "spec/value.h"
+#include "sql/variant/vectors.h"
 
 namespace serac::sql {
 
@@ -78,7 +79,7 @@ int64_t copy_string(const string_t& text, uint8_t* out) {
 class BatchBuilder::Column {
  public:
   Column(const Type& type, std::string name) : type_(&type), name_(std::move(name)) {
-    for (const Field& field : type.fields)
+    for (const Field& field : stored_parts(type))
       children_.emplace_back(field.type, name_ + "." + field.name);
   }
 
@@ -100,9 +101,12 @@ class BatchBuilder::Column {
       case TypeId::Date: return append_finite<int32_t>(rows, count);
       case TypeId::Time: return append_times(rows, count);
       case TypeId::String:
+      case TypeId::Geometry:
+      case TypeId::Geography:
       case TypeId::Binary: return append_strings(rows, count);
       case TypeId::Fixed: return append_fixed(rows, count);
       case TypeId::Uuid: return append_uuids(rows, count);
+      case TypeId::Variant: return append_variants(vector, count);
       case TypeId::Struct: return append_members(vector, count);
       case TypeId::List:
       case TypeId::Map: return append_lists(vector, rows, count);
@@ -125,7 +129,8 @@ class BatchBuilder::Column {
     const std::shared_ptr<arrow::Buffer> validity = unwrap(validity_.Finish(false));
     arrow::BufferVector buffers{nulls > 0 ? validity : nullptr};
     const bool is_list = type_->id == TypeId::List || type_->id == TypeId::Map;
-    const bool is_string = type_->id == TypeId::String || type_->id == TypeId::Binary;
+    const bool is_string =
+        type_->id == TypeId::String || type_->id == TypeId::Binary || is_spatial(type_->id);
     if (is_list || is_string) {
       const auto end = static_cast<int32_t>(is_list ? children_[0].length_ : values_.length());
       std::memcpy(offsets_.extend(sizeof end), &end, sizeof end);
@@ -133,7 +138,7 @@ class BatchBuilder::Column {
     }
     if (type_->id == TypeId::Boolean) {
       buffers.push_back(unwrap(booleans_.Finish(false)));
-    } else if (!is_nested(type_->id)) {
+    } else if (children_.empty()) {
       buffers.push_back(values_.take());
     }
 
@@ -141,7 +146,7 @@ class BatchBuilder::Column {
     arrow::ArrayDataVector children;
     for (size_t i = 0; i < children_.size(); ++i) {
       children.push_back(children_[i].take());
-      fields.push_back(arrow::field(type_->fields[i].name, children[i]->type));
+      fields.push_back(arrow::field(stored_parts(*type_)[i].name, children[i]->type));
     }
     const std::shared_ptr<arrow::DataType> type = arrow_type(fields);
     if (type_->id == TypeId::Map) {
@@ -275,6 +280,15 @@ class BatchBuilder::Column {
   void append_members(duckdb::Vector& vector, idx_t count) {
     auto& members = duckdb::StructVector::GetEntries(vector);
     for (size_t i = 0; i < children_.size(); ++i) children_[i].append(*members[i], count);
+  }
+
+  void append_variants(duckdb::Vector& vector, idx_t count) {
+    try {
+      duckdb::Vector parts = encode_variants(vector, count);
+      append_members(parts, count);
+    } catch (const Error&) {
+      rethrow_in("column", name_, ErrorKind::Invalid);
+    }
   }
 
   void append_lists(duckdb::Vector& vector, const UnifiedVectorFormat& rows, idx_t count) {

@@ -125,6 +125,11 @@ void check_known(const text::SourceFile& file, std::span<const Field> fields,
   for (const Field& field : fields) {
     const std::string path = prefix + field.name;
     if (const Field* column = find_field_named(columns, field.name)) {
+      if (is_spatial(field.type.id) && is_spatial(column->type.id) &&
+          to_duckdb(field.type) != to_duckdb(column->type)) {
+        fail(ErrorKind::Invalid, "{}: column '{}' is a {}, but the table's is a {}", file.name(),
+             path, field.type.to_string(), column->type.to_string());
+      }
       if (column->type.id != field.type.id) continue;
       check_known(file, field.type.fields, column->type.fields, path + '.');
     } else if (const Field* alike = text::match_field(columns, field.name)) {
@@ -164,14 +169,15 @@ ParquetFiles::ParquetFiles(Engine& engine, std::vector<text::SourceFile> files)
   for (const text::SourceFile& file : files_) {
     throw_if_stopped(engine.stop_token());
     std::shared_ptr<arrow::Schema> schema;
+    std::shared_ptr<parquet::FileMetaData> metadata;
     decoding(kWhat, file.name(), [&] {
       const auto reader = open_reader(file);
       check(reader->GetSchema(&schema));
-      const auto metadata = reader->parquet_reader()->metadata();
+      metadata = reader->parquet_reader()->metadata();
       rows_ += metadata->num_rows();
       narrows_ |= has_narrowed_column(*metadata->schema());
     });
-    fields_.push_back(naming(file, [&] { return fields_of(*schema); }));
+    fields_.push_back(naming(file, [&] { return fields_of(*schema, *metadata->schema()); }));
   }
 }
 
@@ -196,7 +202,8 @@ void ParquetFiles::check_columns(const Schema& schema) const {
 }
 
 /// DuckDB rounds when it casts, to the table's types or to the first file's, and reads some types
-/// as others: nanoseconds with a zone as microseconds, long decimals as doubles.
+/// as others: nanoseconds with a zone as microseconds, long decimals as doubles, a variant's
+/// null as NULL.
 bool ParquetFiles::engine_reads_exactly(const Schema& schema) const {
   if (narrows_) return false;
   const std::vector<Field>& first = fields_.front();
@@ -215,7 +222,8 @@ bool ParquetFiles::engine_reads_exactly(const Schema& schema) const {
   const duckdb::vector<std::string> names = duckdb_names(schema.fields);
   for (size_t at = 0; at < first.size(); ++at) {
     const Field& column = *find_field_named(schema.fields, first[at].name);
-    if (at >= columns.types.size() || columns.types[at] != to_duckdb(first[at].type) ||
+    if (at >= columns.types.size() || holds_unordered(column.type) ||
+        columns.types[at] != to_duckdb(first[at].type) ||
         columns.types[at] != to_duckdb(column.type) ||
         !equals_ignoring_case(columns.names[at], names[&column - schema.fields.data()])) {
       return false;

@@ -2,6 +2,7 @@
 
 #include <arrow/extension_type.h>
 #include <arrow/type.h>
+#include <parquet/schema.h>
 
 #include <algorithm>
 
@@ -112,14 +113,46 @@ void widen(Type& type, const Type& other, const std::string& column) {
   }
 }
 
+/// Binary for a shape whose CRS is spelt out in PROJJSON, and so has no name.
+Type shape_type_of(const parquet::LogicalType& logical) {
+  const auto* geography = dynamic_cast<const parquet::GeographyLogicalType*>(&logical);
+  const std::string_view crs =
+      geography != nullptr ? geography->crs()
+                           : static_cast<const parquet::GeometryLogicalType&>(logical).crs();
+  if (crs.starts_with('{')) return {TypeId::Binary};
+  const std::string_view name = crs.empty() ? kDefaultCrs : crs;
+  return geography != nullptr ? spatial_type(TypeId::Geography, name, geography->algorithm_name())
+                              : spatial_type(TypeId::Geometry, name);
+}
+
+/// Arrow gives variants as structs and shapes as binary. `next` counts the file's columns.
+void restore_types(Type& parent, const parquet::SchemaDescriptor& stored, int& next) {
+  bool is_variant = false;
+  for (Field& field : parent.fields) {
+    if (is_nested(field.type.id)) {
+      restore_types(field.type, stored, next);
+      continue;
+    }
+    const parquet::ColumnDescriptor& column = *stored.Column(next++);
+    const parquet::LogicalType& logical = *column.logical_type();
+    if (logical.is_geometry() || logical.is_geography()) field.type = shape_type_of(logical);
+    const auto& of_group = column.schema_node()->parent()->logical_type();
+    is_variant = is_variant || (of_group && of_group->is_variant());
+  }
+  if (is_variant) parent = {TypeId::Variant};
+}
+
 }  // namespace
 
-std::vector<Field> fields_of(const arrow::Schema& schema) {
+std::vector<Field> fields_of(const arrow::Schema& schema, const parquet::SchemaDescriptor& stored) {
   std::vector<Field> fields;
   for (const auto& field : schema.fields()) {
     fields.push_back({field->name(), type_of(*field->type(), field->name(), 1)});
   }
-  return fields;
+  Type row = struct_type(std::move(fields));
+  int next = 0;
+  restore_types(row, stored, next);
+  return std::move(row.fields);
 }
 
 void merge_fields(std::vector<Field>& fields, std::span<const Field> others) {
@@ -149,6 +182,7 @@ void fit_new_columns(std::vector<Field>& fields, bool nanosecond_types) {
     if (is_nanosecond(id) && !nanosecond_types) {
       id = has_zone(id) ? TypeId::TimestampTz : TypeId::Timestamp;
     }
+    if (is_spatial(id) && !nanosecond_types) field.type = {TypeId::Binary};
     fit_new_columns(field.type.fields, nanosecond_types);
   }
 }

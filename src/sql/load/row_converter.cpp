@@ -15,6 +15,7 @@
 #include "spec/schema.h"
 #include "sql/scan/arrow_to_vector.h"
 #include "sql/types.h"
+#include "sql/variant/vectors.h"
 #include "text/inference.h"
 #include "text/json_tree.h"
 
@@ -66,7 +67,7 @@ void store_value(Vector& out, idx_t row, TypeId type, const Value& value) {
 }
 
 std::optional<duckdb::Value> default_of(const Field& field) {
-  if (!field.write_default || holds_opaque(field.type)) return std::nullopt;
+  if (!field.write_default || is_unordered(field.type.id)) return std::nullopt;
   Vector value(to_duckdb(field.type), 1);
   ArrowToVector(field.type, field.type)
       .convert(repeat_default(field, &Field::write_default, 1)->data(), 0, 1, value);
@@ -220,6 +221,10 @@ class RowConverter::Filler {
     if (column.type.id == TypeId::String) return put_string(column, value, out, row);
     value = text::strip_spaces(value);
     if (is_nothing(value)) return put_null(column, out, row);
+    if (column.type.id == TypeId::Variant) {
+      text::JsonTree tree;
+      return put_variant(column, parse(tree, column, value), out, row);
+    }
     if (!is_nested(column.type.id)) {
       return put_primitive(column, column.plan.spellings[file_index_], value, out, row);
     }
@@ -238,8 +243,20 @@ class RowConverter::Filler {
     store_value(out, row, column.type.id, value_);
   }
 
+  void put_variant(const Column& column, const JsonNode& json, Vector& out, idx_t row) {
+    try {
+      variants_.put_json(json, out, row);
+    } catch (const Error& error) {
+      refuse(column, error.what());
+    }
+  }
+
   void put_json(const Column& column, const JsonNode& json, Vector& out, idx_t row) {
     const TypeId type = column.type.id;
+    if (type == TypeId::Variant && json.kind != JsonNode::Kind::Null &&
+        !expected_.means_null(json.text)) {
+      return put_variant(column, json, out, row);
+    }
     if (json.kind == JsonNode::Kind::String) {
       const bool unquoted_so_far = column.plan.inferred && type != TypeId::String &&
                                    type != TypeId::Date && !is_timestamp(type);
@@ -314,6 +331,7 @@ class RowConverter::Filler {
   size_t file_index_;
   std::string cell_;
   Value value_;
+  VariantVectorWriter variants_;
   /// For each struct that is being filled, which of its fields were given.
   std::vector<uint8_t> given_;
 };

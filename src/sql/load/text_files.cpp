@@ -21,9 +21,7 @@ constexpr int64_t kSampleRows = 20'000;
 constexpr int64_t kMinSampleRowsPerFile = 100;
 constexpr int64_t kAllRows = std::numeric_limits<int64_t>::max();
 
-bool holds_values(const Field& field) {
-  return field.type.id != TypeId::Unknown && !holds_opaque(field.type);
-}
+bool holds_values(const Field& field) { return field.type.id != TypeId::Unknown; }
 
 }  // namespace
 

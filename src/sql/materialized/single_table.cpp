@@ -268,7 +268,8 @@ IfIncremental<SourceChanges> SourceChanges::since(const Source& source,
   }
   const bool only_appends = std::ranges::all_of(
       changelog.snapshots, [](const SnapshotPtr& made) { return operation_of(*made) == "append"; });
-  if (!only_appends && std::ranges::any_of(relation.schema().fields, holds_opaque, &Field::type)) {
+  if (!only_appends &&
+      std::ranges::any_of(relation.schema().fields, holds_unordered, &Field::type)) {
     return std::unexpected(relation.name() + " has a column that cannot be compared");
   }
   if (costs_more_than_scan(changelog, only_appends)) {

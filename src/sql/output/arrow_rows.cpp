@@ -13,6 +13,7 @@
 #include "datafile/arrow_status.h"
 #include "datafile/arrow_stream.h"
 #include "sql/errors.h"
+#include "sql/output/arrow_extensions.h"
 #include "sql/timestamps.h"
 
 namespace serac::sql {
@@ -40,11 +41,15 @@ void restore_zones(const LogicalType& type, ArrowSchema& schema) {
 std::shared_ptr<arrow::Schema> arrow_schema(const Columns& columns,
                                             duckdb::ClientProperties& properties) {
   ArrowSchema schema{};
-  duckdb::ArrowConverter::ToArrowSchema(&schema, columns.types, columns.names, properties);
+  duckdb::ArrowConverter::ToArrowSchema(&schema, exported_types(columns.types), columns.names,
+                                        properties);
   for (size_t i = 0; i < columns.types.size(); ++i) {
     restore_zones(columns.types[i], *schema.children[i]);
   }
-  return unwrap(arrow::ImportSchema(&schema));
+  arrow::FieldVector fields = unwrap(arrow::ImportSchema(&schema))->fields();
+  for (size_t i = 0; i < fields.size(); ++i)
+    fields[i] = with_extensions(columns.types[i], fields[i]);
+  return arrow::schema(std::move(fields));
 }
 
 }  // namespace
@@ -57,8 +62,8 @@ Rows arrow_rows(duckdb::ClientContext& context, const std::shared_ptr<Cursor>& c
   const Columns columns = cursor->columns();
   duckdb::ClientProperties properties = context.GetClientProperties();
   const auto schema = calling_duckdb([&] { return arrow_schema(columns, properties); });
-  auto next = [weak = std::weak_ptr(cursor), types = columns.types, properties, schema,
-               &context]() -> std::shared_ptr<arrow::RecordBatch> {
+  auto next = [weak = std::weak_ptr(cursor), types = exported_types(columns.types), properties,
+               schema, &context]() -> std::shared_ptr<arrow::RecordBatch> {
     const std::shared_ptr<Cursor> open = weak.lock();
     if (!open) fail(ErrorKind::Invalid, "these rows are gone, since their session has moved on");
     std::unique_ptr<duckdb::DataChunk> chunk = open->next();
@@ -68,7 +73,13 @@ Rows arrow_rows(duckdb::ClientContext& context, const std::shared_ptr<Cursor>& c
           types, chunk->size(), properties,
           duckdb::ArrowTypeExtensionData::GetExtensionTypes(context, types));
       do {
-        appender.Append(*chunk, 0, chunk->size(), chunk->size());
+        duckdb::DataChunk exported;
+        for (duckdb::Vector& values : chunk->data) {
+          exported.data.push_back(exported_values(values, chunk->size()));
+        }
+        exported.SetCapacity(chunk->size());
+        exported.SetCardinality(chunk->size());
+        appender.Append(exported, 0, chunk->size(), chunk->size());
       } while (appender.RowCount() < kBatchRows && (chunk = open->next()));
       return appender.Finalize();
     });

@@ -104,6 +104,7 @@ class JsonValues {
       texts_.emplace(context, values, count);
       is_number_ = type.IsNumeric() || type.id() == LogicalTypeId::BIGNUM;
       is_document_ = type.IsJSONType();
+      is_variant_ = type.id() == LogicalTypeId::VARIANT;
     }
   }
 
@@ -128,6 +129,7 @@ class JsonValues {
 
  private:
   void append_primitive(std::string& out, std::string_view text) const {
+    if (is_variant_) return void(out += text);
     if (is_number_) return append_json_number(out, text);
     if (is_document_) return append_json_document(out, text);
     if (values_->GetType().id() != LogicalTypeId::BOOLEAN) return append_json_string(out, text);
@@ -155,6 +157,7 @@ class JsonValues {
   std::optional<Texts> texts_;
   bool is_number_ = false;
   bool is_document_ = false;
+  bool is_variant_ = false;
   /// Of a struct.
   std::vector<std::string> keys_;
   std::vector<JsonValues> children_;
@@ -206,7 +209,10 @@ void check_stream(const std::ostream& out) {
 }  // namespace
 
 Texts::Texts(ClientContext& context, duckdb::Vector& values, size_t count)
-    : texts_(duckdb::LogicalType::VARCHAR, std::max<size_t>(count, 1)) {
+    : texts_(values.GetType().id() == LogicalTypeId::VARIANT
+                 ? duckdb::LogicalType::JSON()
+                 : duckdb::LogicalType(LogicalTypeId::VARCHAR),
+             std::max<size_t>(count, 1)) {
   if (count == 0) return;
   duckdb::VectorOperations::Cast(context, values, texts_, count);
   texts_.Flatten(count);

@@ -14,6 +14,10 @@
 
 #include "base/bytes.h"
 #include "datafile/compact_arrays.h"
+#include "datafile/variant_arrays.h"
+#include "spatial/wkb.h"
+#include "spec/schema.h"
+#include "sql/variant/vectors.h"
 
 namespace serac::sql {
 namespace {
@@ -105,6 +109,25 @@ void convert_strings(const ArrayData& array, int64_t first, int64_t count, Vecto
   }
 }
 
+/// DuckDB trusts a GEOMETRY to be sound and little-endian.
+void convert_shapes(const ArrayData& array, int64_t first, int64_t count, Vector& out) {
+  const BinaryValues shapes(array);
+  fill_strings(count, out, [&](int64_t row) {
+    const std::string wkb = to_little_endian_wkb(shapes[first + row]);
+    return duckdb::StringVector::AddStringOrBlob(out, wkb.data(), wkb.size());
+  });
+}
+
+void convert_variants(const ArrayData& array, int64_t first, int64_t count, Vector& out) {
+  const VariantValues variants(array);
+  VariantVectorWriter writer;
+  for (int64_t row = 0; row < count; ++row) {
+    // This makes DuckDB's parts of a NULL variant NULL too.
+    FlatVector::IsNull(out, row) ? FlatVector::SetNull(out, row, true)
+                                 : writer.put(variants[first + row], out, row);
+  }
+}
+
 template <typename From, typename To>
 void resize_integers(const uint8_t* from, int64_t count, uint8_t* to) {
   for (int64_t row = 0; row < count; ++row) {
@@ -161,7 +184,7 @@ ArrowToVector::ArrowToVector(const Type& type, const Type& read) : type_(&type),
 
 void ArrowToVector::convert(const std::shared_ptr<ArrayData>& array, int64_t first, int64_t count,
                             Vector& out) {
-  if (array->dictionary) {
+  if (array->dictionary && !is_spatial(type_->id)) {
     convert_dictionary(*array, first, count, out);
   } else {
     convert_flat(array, first, count, out);
@@ -174,6 +197,9 @@ void ArrowToVector::convert_flat(const std::shared_ptr<ArrayData>& array, int64_
   if (array->type->id() == arrow::Type::NA) return set_all_null(count, out);
   copy_validity(*array, first, count, out);
   switch (type_->id) {
+    case TypeId::Variant: return convert_variants(*array, first, count, out);
+    case TypeId::Geometry:
+    case TypeId::Geography: return convert_shapes(*array, first, count, out);
     case TypeId::Struct: return convert_struct(*array, first, count, out);
     case TypeId::List:
     case TypeId::Map: return convert_list(*array, first, count, out);

@@ -10,6 +10,7 @@
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 #include <limits>
 
+#include "spatial/box.h"
 #include "spec/calendar.h"
 #include "spec/schema.h"
 #include "sql/types.h"
@@ -124,7 +125,7 @@ class Translator {
     const Field* field = field_of(expression, column_of_);
     if (!field) return nullptr;
     const TypeId id = field->type.id;
-    return is_nested(id) || is_opaque(id) || id == TypeId::Unknown ? nullptr : field;
+    return is_nested(id) || is_unordered(id) || id == TypeId::Unknown ? nullptr : field;
   }
 
   static std::optional<Value> constant(const Field& field, const Expression& expression) {
@@ -220,6 +221,7 @@ class Translator {
 
   TranslatedFilter function(const duckdb::BoundFunctionExpression& call, bool negated) const {
     const std::string& name = call.function.name;
+    if (name == kBoxTestName) return box_test(call, negated);
     const Field* field = call.children.empty() ? nullptr : primitive(*call.children[0]);
     if (!field) return {};
     if (name == "isnan" && is_floating(field->type.id)) {
@@ -236,6 +238,20 @@ class Translator {
     const std::string start = pattern.substr(0, pattern.find_first_of("%_"));
     if (start.empty()) return {};
     return {test(Op::StartsWith, *field, {start}, false).expr, false};
+  }
+
+  TranslatedFilter box_test(const duckdb::BoundFunctionExpression& call, bool negated) const {
+    const Field* field = field_of(*call.children[0], column_of_);
+    if (!field || !is_spatial(field->type.id)) return {};
+    Box box;
+    for (size_t place = 1; double* edge : {&box.xmin, &box.ymin, &box.xmax, &box.ymax}) {
+      const std::optional<Value> value =
+          constant({.type = {TypeId::Double}}, *call.children[place++]);
+      if (!value || is_null(*value)) return {};
+      *edge = std::get<double>(*value);
+    }
+    const Expr expr = box_predicate(field->id, field->type, box);
+    return exact(negated ? negate(expr) : expr);
   }
 
   const ColumnOf& column_of_;

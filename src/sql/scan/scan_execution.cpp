@@ -140,13 +140,6 @@ class RunningScan {
       } else {
         read_.push_back(pruned(*column.field, index));
       }
-      if (holds_opaque(read_type(column))) {
-        fail(ErrorKind::Unsupported,
-             "column '{}' of {} is of type {}, which cannot be read yet: select the others, as in "
-             "SELECT * EXCLUDE ({})",
-             column.field->name, relation.name(), column.field->type.to_string(),
-             column.field->name);
-      }
     }
   }
 
@@ -248,8 +241,13 @@ class ScanThread : public duckdb::LocalTableFunctionState {
     const int64_t count = std::min<int64_t>(STANDARD_VECTOR_SIZE, batch_->num_rows() - position_);
     for (size_t i = 0; i < converters_.size(); ++i) {
       if (converters_[i]) {
-        converters_[i]->convert(batch_->column_data()[scan_->columns()[i].index], position_, count,
-                                chunk.data[i]);
+        const RunningScan::Column& column = scan_->columns()[i];
+        try {
+          converters_[i]->convert(batch_->column_data()[column.index], position_, count,
+                                  chunk.data[i]);
+        } catch (const Error&) {
+          rethrow_in("column", column.field->name, ErrorKind::Corrupt);
+        }
       } else {
         chunk.data[i].SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
         duckdb::ConstantVector::SetNull(chunk.data[i], true);

@@ -99,7 +99,7 @@ std::optional<Question> question_of(const duckdb::Expression& expression, Logica
     return std::nullopt;
   }
   const Field* field = scanned_field(*call.children[0], input);
-  if (!field || is_nested(field->type.id) || is_opaque(field->type.id)) return std::nullopt;
+  if (!field || is_nested(field->type.id) || is_unordered(field->type.id)) return std::nullopt;
   return Question{name == "count" ? Of::Values : name == "min" ? Of::Minimum : Of::Maximum, field};
 }
 
