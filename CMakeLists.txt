@@ -25,8 +25,9 @@ endfunction()
 
 add_library(serac STATIC)
 serac_sources(serac
-  src/base src/net src/spec src/expr src/storage src/avro src/manifest src/datafile
-  src/catalog src/scan src/write src/keys src/commit src/modify src/changelog src/maintain
+  src/base src/net src/spec src/variant src/spatial src/expr src/storage src/avro src/crypto
+  src/manifest src/datafile src/catalog src/scan src/write src/keys src/commit src/modify
+  src/changelog src/maintain
   src/migrate src/table src/server src/text src/kafka src/ingest src/follow)
 target_include_directories(serac PUBLIC include)
 target_link_libraries(serac PRIVATE serac_dependencies)

@@ -6,6 +6,7 @@ import sys
 from bench import (
     change,
     commit,
+    encryption,
     ingest,
     load,
     maintenance,
@@ -38,6 +39,7 @@ BENCHMARKS = {
     "s3": s3.run,
     "serve": serve.run,
     "ingest": ingest.run,
+    "encryption": encryption.run,
 }
 
 

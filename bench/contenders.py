@@ -11,6 +11,7 @@ Every request is about the table bench.orders; a worker serves those that its li
     append                       commit the rows held, and answer with the table's total
     try_append                   the same, and answer "committed" or "refused"
     load LAYOUT LEVEL FILE...    make a plain, partitioned or sorted table of these files
+    set KEY=VALUE...             for Serac: give these properties to the table that it loads
     query NAME SQL               answer a query; PyIceberg, which has no SQL, goes by its name
     lookup KEY                   find the row with this id
     attach                       for DuckDB: reach the open catalog through REST, to change it

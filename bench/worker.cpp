@@ -57,6 +57,14 @@ Fields cells_of(const serac::Rows& rows) {
   return cells;
 }
 
+serac::Properties pairs_of(const Fields& request, int first) {
+  serac::Properties pairs;
+  for (const std::string& pair : request | std::views::drop(first)) {
+    pairs[pair.substr(0, pair.find('='))] = pair.substr(pair.find('=') + 1);
+  }
+  return pairs;
+}
+
 /// One open catalog, with all that it has cached.
 class Warehouse {
  public:
@@ -78,6 +86,7 @@ class Warehouse {
     if (name == "call") return change(request.at(1));
     if (name == "add_files") return add_files(request.at(1));
     if (name == "load") return load(request);
+    if (name == "set") return set(request);
     if (name == "query") return sql(request.at(2));
     if (name == "lookup") return lookup(request.at(1));
     throw std::runtime_error("no such request: " + name);
@@ -156,14 +165,20 @@ class Warehouse {
     return {};
   }
 
+  Fields set(const Fields& request) {
+    properties_ = pairs_of(request, 1);
+    return {};
+  }
+
   Fields load(const Fields& request) {
     const auto& layout = request.at(1);
+    properties_["write.parquet.compression-level"] = request.at(2);
     serac::load(session(),
                 {.files = {request.begin() + 3, request.end()},
                  .into = std::string(table_name),
                  .partition_by = layout == "partitioned" ? "month(ordered_at), country" : "",
                  .sort_by = layout == "sorted" ? "id" : "",
-                 .properties = {{"write.parquet.compression-level", request.at(2)}}});
+                 .properties = properties_});
     return {};
   }
 
@@ -174,6 +189,7 @@ class Warehouse {
 
   serac::Catalog catalog_;
   bool through_sql_;
+  serac::Properties properties_;
   std::optional<serac::Table> table_;
   std::optional<serac::Session> session_;
   arrow::RecordBatchVector held_;
@@ -189,10 +205,8 @@ int main(int count, char** arguments) try {
     const auto start = std::chrono::steady_clock::now();
     Fields answer;
     if (request.at(0) == "open") {
-      serac::Properties settings{{"serac.threads", arguments[2]}};
-      for (const std::string& pair : request | std::views::drop(2)) {
-        settings[pair.substr(0, pair.find('='))] = pair.substr(pair.find('=') + 1);
-      }
+      serac::Properties settings = pairs_of(request, 2);
+      settings.emplace("serac.threads", arguments[2]);
       warehouse.emplace(request.at(1), settings, std::string_view(arguments[1]) == "sql");
     } else {
       answer = warehouse.value().serve(request);

@@ -103,6 +103,9 @@ class Catalog {
 
   Transaction begin();
 
+  /// Adds a new master key to the file that the setting encryption.keyfile names.
+  void create_master_key(std::string_view name) const;
+
  private:
   friend struct Internals;
   explicit Catalog(std::shared_ptr<CatalogBackend> backend) : backend_(std::move(backend)) {}

@@ -15,6 +15,7 @@ enum class ErrorKind {
   Unsupported,    // valid Iceberg that this version cannot handle
   Io,             // storage or the catalog failed
   Cancelled,
+  NoKey,  // the key to something encrypted is missing, wrong or refused
 };
 
 /// What every Serac function throws. The message names the table, file or column concerned.

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <mutex>
 #include <string>
 
 #include "base/memory_budget.h"
@@ -10,6 +12,10 @@
 #include "serac/properties.h"
 
 namespace serac {
+
+namespace crypto {
+class Keyring;
+}
 
 /// The resources of one catalog, and its only sources of time and chance, which tests replace.
 struct Runtime {
@@ -31,6 +37,10 @@ struct Runtime {
   std::function<int64_t()> now_ms;
   std::function<void(int64_t ms)> sleep;
   std::function<uint64_t()> random;
+
+  /// Made on first use by keyring_of(), unless a test has put its own here.
+  std::shared_ptr<crypto::Keyring> keyring;
+  std::mutex keyring_mutex;
 
   /// A version 4 UUID, as text.
   std::string new_uuid() const;

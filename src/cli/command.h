@@ -93,6 +93,7 @@ Action declare_sql(Command& command);
 Action declare_inspect(Command& command);
 Action declare_maintain(Command& command);
 Action declare_verify(Command& command);
+Action declare_keys(Command& command);
 Action declare_serve(Command& command);
 
 }  // namespace serac::cli

@@ -38,6 +38,7 @@ int run(int count, char** arguments) {
                   {"inspect", "Show a table's history, files and health", declare_inspect},
                   {"maintain", "Compact and clean up tables, as each needs", declare_maintain},
                   {"verify", "Check a table's files against its metadata", declare_verify},
+                  {"keys", "Create a master key, for encrypted tables", declare_keys},
                   {"serve", "Serve the catalog by Iceberg's REST protocol", declare_serve}},
                  count, arguments);
     console().results().flush();

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "commit/encryption_changes.h"
 #include "scan/snapshot_files.h"
 #include "scan/spec_filter.h"
 #include "spec/evolution.h"
@@ -224,7 +225,10 @@ void check_for_conflicts(const SnapshotEdit& edit, const TableMetadata& then,
          now.id.to_string());
   }
   check_schema(then, now);
-  if (!edit.added.empty()) check_ids(edit, then, now);
+  if (!edit.added.empty()) {
+    check_ids(edit, then, now);
+    check_encrypted_alike(then, now);
+  }
 
   const bool takes_rows = !edit.removed.empty() || !edit.thinned.empty();
   if (takes_rows && then.format_version != metadata.format_version) {

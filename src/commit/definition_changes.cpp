@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "commit/commit_settings.h"
+#include "crypto/file_key.h"
 #include "manifest/manifest_writer.h"
 #include "spec/layout_text.h"
 #include "spec/name_mapping.h"
@@ -40,9 +41,7 @@ void validate_properties(TableMetadata metadata, const Properties& set) {
         "default-sort-order", kZOrderProperty}) {
     if (set.contains(key)) fail(ErrorKind::Invalid, "the table property {} is reserved", key);
   }
-  if (set.contains("encryption.key-id")) {
-    fail(ErrorKind::Unsupported, "encryption.key-id is set, and Serac does not encrypt tables");
-  }
+  crypto::data_key_length(set);
   metadata.properties = set;
   validate_write_properties(metadata);
   [[maybe_unused]] const CommitSettings settings(set);
@@ -108,8 +107,9 @@ std::vector<TableUpdate> definition_of(const TableState& table, const Schema& sc
                                        const TableOptions& options, const std::string& uuid) {
   const MetadataPtr& old = table.metadata;
   Properties properties = options.properties;
+  const int usual_version = crypto::is_encrypted_whole(properties) ? 3 : kDefaultFormatVersion;
   const int version =
-      take_format_version(properties).value_or(old ? old->format_version : kDefaultFormatVersion);
+      take_format_version(properties).value_or(old ? old->format_version : usual_version);
   // Stored, as Java does, since Java takes a table without it to want gzip.
   if (!old) properties.try_emplace("write.parquet.compression-codec", "zstd");
 

@@ -10,11 +10,14 @@
 namespace serac {
 namespace {
 
-void unless_unreadable(const std::function<void()>& read) {
+/// Returns why it was not.
+std::optional<ErrorKind> unless_unreadable(const std::function<void()>& read) {
   try {
     read();
+    return std::nullopt;
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::Io || error.kind() == ErrorKind::Cancelled) throw;
+    return error.kind();
   }
 }
 
@@ -42,10 +45,12 @@ void for_each_other_table(CatalogBackend& catalog, const TableId& id, const std:
   }
 }
 
-ReachableFiles readable_files_of(const TableState& table, const std::stop_token& stop) {
+std::optional<ReachableFiles> readable_files_of(const TableState& table,
+                                                const std::stop_token& stop) {
   ReachableFiles files;
   for (const SnapshotPtr& snapshot : table.metadata->snapshots) {
-    unless_unreadable([&] { files.add_snapshots(table, {&snapshot, 1}, stop); });
+    const auto read = [&] { files.add_snapshots(table, {&snapshot, 1}, stop); };
+    if (unless_unreadable(read) == ErrorKind::NoKey) return std::nullopt;
   }
   return files;
 }
@@ -61,7 +66,7 @@ void spare_shared_files(CatalogBackend& catalog, const TableState& table, Reacha
   };
   for_each_other_table(catalog, table.id, stop, [&](const TableState& other) {
     if (std::ranges::any_of(adopted_folders(other.metadata->properties), overlaps)) {
-      files.subtract(readable_files_of(other, stop));
+      if (const auto theirs = readable_files_of(other, stop)) files.subtract(*theirs);
     }
   });
 }

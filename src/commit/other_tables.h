@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <stop_token>
 
 #include "catalog/catalog_backend.h"
@@ -14,8 +15,9 @@ namespace serac {
 void for_each_other_table(CatalogBackend& catalog, const TableId& id, const std::stop_token& stop,
                           const std::function<void(const TableState&)>& visit);
 
-/// Those of every snapshot, as far as they can be read.
-ReachableFiles readable_files_of(const TableState& table, const std::stop_token& stop);
+/// Those of every snapshot, as far as they can be read. Nothing for want of a key.
+std::optional<ReachableFiles> readable_files_of(const TableState& table,
+                                                const std::stop_token& stop);
 
 /// Takes out of `files` those that `table` has adopted and another table uses too.
 void spare_shared_files(CatalogBackend& catalog, const TableState& table, ReachableFiles& files,

@@ -35,8 +35,10 @@ const TableState& PendingChanges::staged() {
   while (steps_.size() < changes_.size()) {
     std::vector<TableUpdate> updates = changes_[steps_.size()]->build(staged_);
     if (!updates.empty()) {
-      staged_.metadata = std::make_shared<const TableMetadata>(
-          apply_updates(staged_.metadata.get(), "", updates, base_.context.runtime->now_ms()));
+      Runtime& runtime = *base_.context.runtime;
+      TableMetadata next = apply_updates(staged_.metadata.get(), "", updates, runtime.now_ms());
+      encryption_.complete(runtime, staged_.metadata.get(), next, updates);
+      staged_.metadata = std::make_shared<const TableMetadata>(std::move(next));
     }
     steps_.emplace_back(staged_.metadata, std::move(updates));
   }

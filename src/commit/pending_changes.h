@@ -7,6 +7,7 @@
 
 #include "catalog/catalog_backend.h"
 #include "commit/change.h"
+#include "commit/encryption_changes.h"
 
 namespace serac {
 
@@ -60,6 +61,7 @@ class PendingChanges {
   /// One for each change that is built on this base.
   std::vector<Step> steps_;
   TableState staged_;
+  EncryptionChanges encryption_;
   std::set<std::string> synced_;
   bool may_have_committed_ = false;
 };

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <stdexcept>
 
 #include "base/error.h"
 #include "commit/commit_settings.h"
 #include "commit/conflicts.h"
+#include "commit/encryption_changes.h"
 #include "commit/ingest_state.h"
 #include "commit/manifest_filter.h"
 #include "commit/manifest_merge.h"
@@ -69,13 +71,9 @@ class SnapshotChange final : public Change {
   }
 
   std::vector<TableUpdate> build(const TableState& table) override {
-    const TableMetadata& metadata = *table.metadata;
     check_for_conflicts(edit_, *written_for_, table);
     if (only_checks()) return {};
-    if (metadata.properties.contains("encryption.key-id")) {
-      fail(ErrorKind::Unsupported, "{} is encrypted, and Serac does not encrypt",
-           table.id.to_string());
-    }
+    if (!edit_.adopted.empty()) check_encrypted_alike(*written_for_, table);
     remove_all(attempt_files_);
     try {
       return add_snapshot(table);
@@ -128,12 +126,12 @@ class SnapshotChange final : public Change {
     snapshot.manifest_list = std::format("{}/snap-{}-{}-{}.avro", metadata.metadata_folder(),
                                          snapshot_id_, ++attempts_, commit_uuid_);
     attempt_files_.push_back(snapshot.manifest_list);
-    write_manifest_list(context_, metadata, snapshot, manifests);
+    std::vector<TableUpdate> updates = write_manifest_list(context_, metadata, snapshot, manifests);
 
     // Later than the version before it, so that each snapshot has a time at which it was current.
     snapshot.timestamp_ms =
         std::max(context_.runtime->now_ms(), metadata.last_updated_ms + (parent ? 1 : 0));
-    std::vector<TableUpdate> updates{update::AddSnapshot{std::move(snapshot)}};
+    updates.emplace_back(update::AddSnapshot{std::move(snapshot)});
     if (edit_.target.wap_id.empty()) updates.emplace_back(move_branch(metadata));
     return updates;
   }
@@ -220,6 +218,13 @@ class SnapshotChange final : public Change {
 };
 
 }  // namespace
+
+Snapshot& added_snapshot(std::vector<TableUpdate>& updates) {
+  for (TableUpdate& one : updates) {
+    if (auto* add = std::get_if<update::AddSnapshot>(&one)) return add->snapshot;
+  }
+  throw std::logic_error("a change has added no snapshot");
+}
 
 std::unique_ptr<Change> snapshot_change(const TableState& table, SnapshotEdit edit,
                                         ArrangeManifests arrange) {

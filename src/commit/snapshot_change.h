@@ -21,4 +21,7 @@ using ArrangeManifests = std::function<ManifestList(
 std::unique_ptr<Change> snapshot_change(const TableState& table, SnapshotEdit edit,
                                         ArrangeManifests arrange = {});
 
+/// The one among the updates that such a change has built.
+Snapshot& added_snapshot(std::vector<TableUpdate>& updates);
+
 }  // namespace serac

@@ -46,12 +46,13 @@ class FunctionReader final : public arrow::RecordBatchReader {
 
 /// A C stream reports an errno, and every other kind or code is Io. That includes a Conflict, which
 /// a statement that reads the stream would take for its own.
-constexpr std::array<std::pair<ErrorKind, int>, 5> kStreamCodes{{
+constexpr std::array<std::pair<ErrorKind, int>, 6> kStreamCodes{{
     {ErrorKind::Invalid, EINVAL},
     {ErrorKind::NotFound, ENOENT},
     {ErrorKind::Corrupt, EBADMSG},
     {ErrorKind::Unsupported, ENOSYS},
     {ErrorKind::Cancelled, ECANCELED},
+    {ErrorKind::NoKey, EACCES},
 }};
 
 int stream_code_of(ErrorKind of_error) {

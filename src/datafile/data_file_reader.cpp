@@ -10,9 +10,6 @@ namespace serac {
 
 std::unique_ptr<DataFileReader> open_data_file(const Context& context, const DataFile& file,
                                                FileRequest request) {
-  if (file.key_metadata && !file.key_metadata->empty()) {
-    fail(ErrorKind::Unsupported, "it is encrypted, and this version cannot decrypt");
-  }
   switch (file.format) {
     case FileFormat::Parquet: return parquet_read::open(context, file, std::move(request));
     case FileFormat::Orc: return open_decoded(context, file, std::move(request), open_orc);

@@ -19,6 +19,8 @@
 
 namespace serac {
 
+struct TableMetadata;
+
 /// The fields from the top, through structs, down to one that is read. It is NULL where any is.
 using FieldPath = std::vector<const Field*>;
 
@@ -49,6 +51,8 @@ struct FileRequest {
   std::vector<int32_t> without_nan{};
   /// Called from any thread.
   std::function<void(const ReadProgress&)> report{};
+  /// For the keys of encrypted columns.
+  const TableMetadata* table = nullptr;
 };
 
 /// Consecutive rows, few enough to stay in the processor's cache.

@@ -4,6 +4,7 @@
 #include <functional>
 #include <tuple>
 #include <type_traits>
+#include "spec/schema.h"
 
 namespace serac {
 namespace {
@@ -42,7 +43,17 @@ ValueSummary summarize_by(const StoredColumn& column, const ShreddedColumn& rows
   return summary;
 }
 
+ValueSummary summarize_unordered(const StoredColumn& column, const ShreddedColumn& rows) {
+  const int32_t begin = rows.first_entry(0);
+  const int32_t end = rows.first_entry(rows.rows);
+  ValueSummary summary{.entries = end - begin};
+  for (int32_t entry = begin; entry < end; ++entry) summary.nulls += rows.is_present(entry) ? 0 : 1;
+  if (is_spatial(column.type.id)) summary.add_shapes(rows, begin, end);
+  return summary;
+}
+
 ValueSummary summarize(const StoredColumn& column, const ShreddedColumn& rows) {
+  if (is_unordered(column.type.id)) return summarize_unordered(column, rows);
   const auto numbers = [&]<typename T>(const T* values) {
     return summarize_by(
         column, rows, [=](int32_t entry) { return values[entry]; },

@@ -14,6 +14,7 @@
 #include "datafile/arrow_stream.h"
 #include "datafile/arrow_values.h"
 #include "ingest/rows/column_buffer.h"
+#include "ingest/secrecy.h"
 #include "ingest/tables.h"
 #include "scan/table_reader.h"
 #include "server/http/message.h"
@@ -89,14 +90,18 @@ void check_takes_dead_letters(const TableState& table) {
 
 bool add_dead_letters(const std::shared_ptr<CatalogBackend>& catalog, const TableId& id,
                       const SourceName& source, const TableId& target,
-                      std::span<const Rejection> rejections) {
+                      const Properties& target_properties, std::span<const Rejection> rejections) {
+  const Properties encryption = encrypted_like(
+      target_properties,
+      std::vector<std::string>{"reason", "key", "value", "key_bytes", "value_bytes"});
   bool has_added = false;
   change_or_create(catalog, state_of(*catalog, id), [&](TableTransaction& transaction) {
     if (!transaction.table().metadata) {
-      transaction.create(letter_schema(), {.properties = streaming_properties({})});
+      transaction.create(letter_schema(), {.properties = streaming_properties(encryption)});
     }
+    check_takes_dead_letters(transaction.table());
+    keep_encrypted(transaction, encryption);
     const TableState table = transaction.table();
-    check_takes_dead_letters(table);
     const Expr filter =
         source.can_rewind() ? filter_for(table, source, target, rejections) : always(false);
     std::multiset<LetterId> known = letters_in(table, filter);

@@ -12,9 +12,10 @@ namespace serac::ingestion {
 void check_takes_dead_letters(const TableState& table);
 
 /// Commits the bad records that the table lacks, and creates it if need be. So a batch's can go in
-/// before its rows do, however often that is repeated. Returns whether there were any.
+/// before its rows do, however often that is repeated. They are encrypted if anything of
+/// the target is. Returns whether there were any.
 bool add_dead_letters(const std::shared_ptr<CatalogBackend>& catalog, const TableId& id,
                       const SourceName& source, const TableId& target,
-                      std::span<const Rejection> rejections);
+                      const Properties& target_properties, std::span<const Rejection> rejections);
 
 }  // namespace serac::ingestion

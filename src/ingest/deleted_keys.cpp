@@ -9,7 +9,9 @@
 #include "base/properties.h"
 #include "commit/alterations.h"
 #include "commit/growth.h"
+#include "crypto/column_keys.h"
 #include "datafile/arrow_status.h"
+#include "ingest/secrecy.h"
 #include "ingest/tables.h"
 #include "spec/schema.h"
 #include "write/table_writer.h"
@@ -79,6 +81,11 @@ void DeletedKeys::turn_away_stale(const TableState& owner, KeyedChanges& changes
 }
 
 void DeletedKeys::add(const TableState& owner, const TableKey& key, const Batches& deletes) {
+  const std::set<int32_t> encrypted = crypto::encrypted_columns(*owner.metadata);
+  std::vector<std::string> secrets;
+  for (const Field& column : key.columns()) {
+    if (encrypted.contains(column.id)) secrets.push_back(column.name);
+  }
   change_or_create(catalog_, state_of(*catalog_, id_), [&](TableTransaction& transaction) {
     if (serves(transaction.table(), owner, key)) {
       fit_to(key, transaction);
@@ -87,6 +94,7 @@ void DeletedKeys::add(const TableState& owner, const TableKey& key, const Batche
           {plain_copies(key.columns())},
           {.properties = streaming_properties({{kDeletedKeysOf, owner_mark(owner, key)}})});
     }
+    keep_encrypted(transaction, encrypted_like(owner.metadata->properties, secrets));
     std::vector<std::string> names;
     for (const Field& column : transaction.table().metadata->schema().fields) {
       if (names.size() < key.columns().size()) names.push_back(column.name);

@@ -6,6 +6,7 @@
 #include "base/wording.h"
 #include "ingest/metrics.h"
 #include "ingest/options.h"
+#include "ingest/secrecy.h"
 #include "ingest/sink.h"
 #include "ingest/upkeep.h"
 #include "kafka/client.h"
@@ -82,7 +83,13 @@ class IngestJob {
     feed_ = std::make_unique<Feed>(
         from.offsets, options_.commit_bytes,
         [this, from, columns = sink_.columns()](Feed& feed, const std::stop_token& stop) {
-          source_->read(from, columns, feed, stop);
+          try {
+            source_->read(from, columns, feed, stop);
+          } catch (const Error& error) {
+            const bool splits_text = source_->name().kind != SourceName::Kind::Topic;
+            if (from.is_secret && splits_text) rethrow_without_values(error);
+            throw;
+          }
         });
   }
 

@@ -8,6 +8,7 @@
 #include "base/properties.h"
 #include "base/text.h"
 #include "commit/ingest_state.h"
+#include "commit/snapshot_change.h"
 #include "spec/time_text.h"
 
 namespace serac::ingestion {
@@ -29,7 +30,7 @@ class Progress::Recording final : public Change {
     Ledger ledger = progress_.after(Ledger::of(table), step_);
     std::vector<TableUpdate> updates = snapshot_->build(table);
     if (ledger.sources.empty()) return updates;
-    Snapshot& snapshot = std::get<update::AddSnapshot>(updates.at(0)).snapshot;
+    Snapshot& snapshot = added_snapshot(updates);
     ledger.last = {snapshot.sequence_number, snapshot.timestamp_ms};
     Properties properties{{kIngestState, snapshot.summary[kIngestState] = ledger.to_json()}};
     if (ledger.watermark) {

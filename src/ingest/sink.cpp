@@ -14,6 +14,9 @@
 #include "ingest/dead_letters.h"
 #include "ingest/tables.h"
 
+#include "crypto/column_keys.h"
+#include "ingest/rows/roles.h"
+#include "ingest/secrecy.h"
 #include "spec/schema.h"
 #include "write/row_properties.h"
 #include "write/table_writer.h"
@@ -42,7 +45,28 @@ std::unique_ptr<Change> append_snapshot(const TableState& table, const Batches& 
   return snapshot_change(table, std::move(edit));
 }
 
+DecodedBatch hiding_values(bool is_secret, const std::function<DecodedBatch()>& decode) try {
+  return decode();
+} catch (const MissingColumn&) {
+  throw;
+} catch (const Error& error) {
+  if (is_secret) rethrow_without_values(error);
+  throw;
+}
+
+void check_watermark_is_plain(const TableMetadata& table, const DecodedBatch& decoded) {
+  if (!decoded.roles.event_time || !crypto::has_encryption(table.properties)) return;
+  const int32_t id = id_of_same_column(table.schema(), decoded.schema, *decoded.roles.event_time);
+  if (!crypto::encrypted_fields(table).contains(id)) return;
+  fail(ErrorKind::Invalid, "--watermark would record values of {}, which is encrypted",
+       full_name(table.path_to_any_field(id)));
+}
+
 }  // namespace
+
+const Properties& Sink::properties_of(const TableState& table) const {
+  return table.metadata ? table.metadata->properties : options_.properties;
+}
 
 Sink::Sink(std::shared_ptr<CatalogBackend> catalog, const IngestOptions& options,
            const SourceName& source)
@@ -92,6 +116,7 @@ Resumption Sink::resume() {
     columns_.push_back(column.name);
   }
   Resumption from = progress_.resume(table);
+  from.is_secret = crypto::has_encryption(properties_of(table));
   decoder_.resume(from.spellings);
   return from;
 }
@@ -146,14 +171,20 @@ Committed Sink::commit(Batch& batch) {
 
 DecodedBatch Sink::decode_up_to_refusal(Batch& batch, const TableState& table) {
   while (batch.records > 0) {
-    DecodedBatch decoded = decoder_.decode(batch, table.metadata.get());
+    const bool is_secret = crypto::has_encryption(properties_of(table));
+    DecodedBatch decoded =
+        hiding_values(is_secret, [&] { return decoder_.decode(batch, table.metadata.get()); });
     const auto stopper = std::ranges::find_if(decoded.rejections, [&](const Rejection& one) {
       return one.needs_growth || options_.dead_letters.empty();
     });
     if (stopper == decoded.rejections.end()) return decoded;
     refusal_.emplace(
         ErrorKind::Invalid,
-        std::format("{}: {}; {}", source_.place_of(*stopper->record, batch.form), stopper->reason,
+        std::format("{}: {}; {}", source_.place_of(*stopper->record, batch.form),
+                    !is_secret ? stopper->reason
+                    : stopper->needs_growth
+                        ? "it needs a new column or a wider type"
+                        : "it is a bad record, and the reason might quote what is encrypted",
                     stopper->needs_growth ? "alter the table, or pass --schema-changes evolve"
                                           : "--dead-letters TABLE sets such records aside"));
     // The types of a new table are not settled on a part of its first rows.
@@ -187,7 +218,8 @@ Committed Sink::try_commit(Batch& batch) {
                 [&](const Rejection& one) { return one.place <= last_dead_letter_; });
   if (!decoded.rejections.empty()) {
     const TableId letters = TableId::parse(options_.dead_letters);
-    if (add_dead_letters(catalog_, letters, source_, id_, decoded.rejections)) {
+    if (add_dead_letters(catalog_, letters, source_, id_, properties_of(table),
+                         decoded.rejections)) {
       result.tables.push_back(letters);
     }
     if (!source_.can_rewind()) last_dead_letter_ = decoded.rejections.back().place;
@@ -253,6 +285,7 @@ void Sink::commit_rows(const TableState& table, const Batch& batch, DecodedBatch
   const TableState committed =
       change_or_create(catalog_, table, [&](TableTransaction& transaction) {
         shape_table(transaction, decoded, notices);
+        check_watermark_is_plain(*transaction.table().metadata, decoded);
         std::unique_ptr<Change> snapshot = is_keyed
                                                ? keys_.snapshot(transaction, decoded, work)
                                                : append_snapshot(transaction.table(), decoded.rows);

@@ -49,6 +49,8 @@ class Sink {
   void finish();
 
  private:
+  /// Those that it will have, if it does not exist.
+  const Properties& properties_of(const TableState& table) const;
   void log(const std::vector<std::string>& lines) const;
   TableState load();
   /// Keeps the batch for the next commit, if it may wait.

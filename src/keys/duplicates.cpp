@@ -10,6 +10,7 @@
 #include <tuple>
 #include <utility>
 
+#include "crypto/column_keys.h"
 #include "keys/key_run.h"
 #include "manifest/deletion_vector.h"
 #include "scan/located_rows.h"
@@ -116,6 +117,10 @@ class DuplicateSearch {
     ScanTask task = *file;
     task.only = only;
     Duplicates::Example example{.rows = rows, .file = task.file.path};
+    if (crypto::encrypts_any(*source_.table.metadata, key_.field_ids())) {
+      example.key = "(encrypted)";
+      return example;
+    }
     scan_in_parallel(source_, {task}, key_.columns(), [&](const LocatedRows& row) {
       example.key = key_.describe(key_.read(*row.batch, pool_), 0);
     });

@@ -31,7 +31,7 @@ void check_is_key(const Schema& schema, int32_t field_id) {
   for (const Field* field : path) {
     const TypeId type = field->type.id;
     const bool fits = field != path.back() ? type == TypeId::Struct
-                                           : !is_nested(type) && !is_opaque(type) &&
+                                           : !is_nested(type) && !is_unordered(type) &&
                                                  !is_floating(type) && type != TypeId::Unknown;
     if (fits) continue;
     fail(ErrorKind::Invalid, "column '{}' cannot be part of a key, as '{}' has the type {}",

@@ -70,8 +70,8 @@ void check_can_order(const Schema& schema, int32_t field_id) {
   const bool is_in_structs = std::all_of(path.begin(), path.end() - 1, [](const Field* field) {
     return field->type.id == TypeId::Struct;
   });
-  if (is_in_structs && !is_nested(type.id) && !is_opaque(type.id) && type.id != TypeId::Unknown &&
-      (is_floating(type.id) || is_integer(stored_as(type)))) {
+  if (is_in_structs && !is_nested(type.id) && !is_unordered(type.id) &&
+      type.id != TypeId::Unknown && (is_floating(type.id) || is_integer(stored_as(type)))) {
     return;
   }
   fail(ErrorKind::Invalid,

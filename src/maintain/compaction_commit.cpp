@@ -87,8 +87,8 @@ class CompactionChange final : public Change {
     if (edit.is_empty()) return {};
     snapshot_ = snapshot_change(table, std::move(edit));
     std::vector<TableUpdate> updates = snapshot_->build(table);
-    outcome_.result.removed_delete_files = integer_property(
-        std::get<update::AddSnapshot>(updates[0]).snapshot.summary, "removed-delete-files", 0);
+    outcome_.result.removed_delete_files =
+        integer_property(added_snapshot(updates).summary, "removed-delete-files", 0);
     return updates;
   }
 

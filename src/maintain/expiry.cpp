@@ -56,6 +56,15 @@ void remove_needless_layouts(const TableMetadata& metadata, std::span<const Snap
   if (!schemas.empty()) updates.emplace_back(update::RemoveSchemas{schemas});
 }
 
+/// The keys of their manifest lists.
+std::set<std::string> keys_only_of(const TableMetadata& metadata, const std::set<int64_t>& ids) {
+  std::set<std::string> keys;
+  for (const SnapshotPtr& one : snapshots_where(metadata, ids, true)) keys.insert(one->key_id);
+  for (const SnapshotPtr& one : snapshots_where(metadata, ids, false)) keys.erase(one->key_id);
+  keys.erase("");
+  return keys;
+}
+
 /// What an expiry has found out, over all its attempts.
 struct Expiry {
   /// The version of the last attempt.
@@ -88,6 +97,9 @@ class ExpiryChange final : public Change {
     expiry_.kept.add_snapshots(table, staying, stop_);
     if (!ids.empty()) {
       updates.emplace_back(update::RemoveSnapshots{std::vector(ids.begin(), ids.end())});
+    }
+    for (const std::string& id : keys_only_of(metadata, ids)) {
+      updates.emplace_back(update::RemoveEncryptionKey{id});
     }
     if (options_.clean_metadata) remove_needless_layouts(metadata, staying, expiry_.kept, updates);
     return updates;

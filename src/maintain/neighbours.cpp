@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "catalog/adopted_folders.h"
 #include "commit/other_tables.h"
+#include "crypto/file_key.h"
 #include "storage/locations.h"
 
 namespace serac {
@@ -134,6 +135,27 @@ void check_metadata_is_own(const Job& job, const std::string& folder,
   });
 }
 
+namespace {
+
+/// An encrypted file is not a plain table's own, and may be that of a table whose key is missing.
+void check_none_is_encrypted(const Job& job, const std::string& folder,
+                             std::span<const StoredFile> orphans, const TableId& locked) {
+  constexpr int64_t kMagicBytes = 4;
+  if (crypto::is_encrypted_whole(job.table.metadata->properties)) return;
+  job.table.file_pool().for_each(orphans.size(), [&](size_t i) {
+    const StoredFile& file = orphans[i];
+    if (file.bytes < kMagicBytes) return;
+    const std::string magic =
+        job.table.context.io->open_sized(file.location, file.bytes)->read(0, kMagicBytes);
+    if (magic != "PARE" && magic != "AGS1") return;
+    refuse(job, folder,
+           std::format("'{}' is encrypted, and may be a file of {}, whose key is missing",
+                       file.location, locked.to_string()));
+  });
+}
+
+}  // namespace
+
 void check_others_do_not_use(const Job& job, const std::string& folder,
                              std::span<const StoredFile> orphans) {
   std::unordered_multimap<std::string_view, std::string> by_name;
@@ -143,8 +165,9 @@ void check_others_do_not_use(const Job& job, const std::string& folder,
   }
   if (by_name.empty()) return;
   for_each_other_table(*job.catalog, job.table.id, job.stop, [&](const TableState& other) {
-    const ReachableFiles theirs = readable_files_of(other, job.stop);
-    for (const auto& [key, file] : theirs.files()) {
+    const std::optional<ReachableFiles> theirs = readable_files_of(other, job.stop);
+    if (!theirs) return check_none_is_encrypted(job, folder, orphans, other.id);
+    for (const auto& [key, file] : theirs->files()) {
       for (auto [one, end] = by_name.equal_range(file_name_of(key)); one != end; ++one) {
         const std::string real = resolved_location(key);
         if (key != one->second && (real.empty() || real != resolved_location(one->second)))

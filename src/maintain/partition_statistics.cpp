@@ -8,6 +8,7 @@
 #include "base/cancellation.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "crypto/file_key.h"
 #include "datafile/arrow_stream.h"
 #include "maintain/side_files.h"
 #include "maintain/statistics.h"
@@ -123,6 +124,10 @@ std::string add_partition_statistics(Job& job, const StatisticsOptions& options)
   const MetadataPtr metadata = job.table.metadata;
   const Type type = unified_partition_type(*metadata);
   if (type.fields.empty()) fail(ErrorKind::Invalid, "{} is not partitioned", job.name());
+  if (crypto::is_encrypted_whole(metadata->properties)) {
+    fail(ErrorKind::Unsupported,
+         "{} is encrypted, and Iceberg has no way to encrypt partition statistics", job.name());
+  }
   if (!options.columns.empty()) fail(ErrorKind::Invalid, "partition statistics take no columns");
   const SnapshotPtr snapshot = version_for(*metadata, options).snapshot;
   const TotalsByPartition partitions = count_partitions(job, snapshot, type);

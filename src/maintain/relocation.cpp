@@ -10,6 +10,7 @@
 #include "base/wording.h"
 #include "catalog/metadata_files.h"
 #include "commit/reachable_files.h"
+#include "crypto/file_key.h"
 #include "maintain/prefix_move.h"
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
@@ -174,6 +175,11 @@ class Staging {
 }  // namespace
 
 PathResult stage_relocation(const Job& job, const PathOptions& options) {
+  if (crypto::is_encrypted_whole(job.table.metadata->properties)) {
+    fail(ErrorKind::Unsupported,
+         "{} is encrypted, so its paths cannot be rewritten; CREATE TABLE AS copies it",
+         job.name());
+  }
   FileIO& io = *job.table.context.io;
   const std::vector<std::string> versions = versions_of(job.table);
   const size_t first =

@@ -11,8 +11,10 @@ namespace {
 
 class StatisticsChange final : public Change {
  public:
-  StatisticsChange(StatisticsFile file, bool is_of_partitions)
-      : file_(std::move(file)), is_of_partitions_(is_of_partitions) {}
+  StatisticsChange(StatisticsFile file, bool is_of_partitions, std::vector<TableUpdate> new_keys)
+      : file_(std::move(file)),
+        is_of_partitions_(is_of_partitions),
+        new_keys_(std::move(new_keys)) {}
 
   std::vector<TableUpdate> build(const TableState& table) override {
     if (!table.metadata->find_snapshot(file_.snapshot_id)) {
@@ -20,7 +22,9 @@ class StatisticsChange final : public Change {
            table.id.to_string());
     }
     if (is_of_partitions_) return {update::SetPartitionStatistics{file_}};
-    return {update::SetStatistics{file_}};
+    std::vector<TableUpdate> updates = new_keys_;
+    updates.emplace_back(update::SetStatistics{file_});
+    return updates;
   }
 
   std::vector<std::string> new_files() const override { return {file_.path}; }
@@ -34,6 +38,7 @@ class StatisticsChange final : public Change {
  private:
   StatisticsFile file_;
   bool is_of_partitions_;
+  std::vector<TableUpdate> new_keys_;
 };
 
 }  // namespace
@@ -61,8 +66,9 @@ TableVersion version_for(const TableMetadata& metadata, const StatisticsOptions&
                              : current_version(metadata);
 }
 
-void commit_statistics(Job& job, const StatisticsFile& file, bool is_of_partitions) {
-  job.commit(std::make_unique<StatisticsChange>(file, is_of_partitions));
+void commit_statistics(Job& job, const StatisticsFile& file, bool is_of_partitions,
+                       std::vector<TableUpdate> new_keys) {
+  job.commit(std::make_unique<StatisticsChange>(file, is_of_partitions, std::move(new_keys)));
 }
 
 }  // namespace serac

@@ -25,6 +25,7 @@ std::optional<DataFile> write_side_file(const Job& job, const std::string& folde
 TableVersion version_for(const TableMetadata& metadata, const StatisticsOptions& options);
 
 /// Commits an update that names a new file of statistics, and removes the file if that fails.
-void commit_statistics(Job& job, const StatisticsFile& file, bool is_of_partitions);
+void commit_statistics(Job& job, const StatisticsFile& file, bool is_of_partitions,
+                       std::vector<TableUpdate> new_keys = {});
 
 }  // namespace serac

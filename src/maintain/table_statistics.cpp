@@ -8,6 +8,10 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/lexer.h"
+#include "base/text.h"
+#include "crypto/column_keys.h"
+#include "crypto/gcm_stream.h"
+#include "crypto/table_keys.h"
 #include "datafile/compact_arrays.h"
 #include "maintain/side_files.h"
 #include "maintain/statistics.h"
@@ -20,18 +24,27 @@ namespace {
 
 bool can_be_counted(const Field& field) {
   const TypeId id = field.type.id;
-  return !is_nested(id) && !is_opaque(id) && id != TypeId::Unknown;
+  return !is_nested(id) && !is_unordered(id) && id != TypeId::Unknown;
 }
 
-std::vector<Field> columns_to_count(const Schema& schema, const std::vector<std::string>& names) {
+/// A sketch holds hashes, by which anybody could test for a value of an encrypted column.
+std::vector<Field> columns_to_count(const Schema& schema, const std::vector<std::string>& names,
+                                    const std::set<int32_t>& encrypted) {
   std::vector<Field> columns;
-  if (names.empty())
-    std::ranges::copy_if(schema.fields, std::back_inserter(columns), can_be_counted);
+  if (names.empty()) {
+    std::ranges::copy_if(schema.fields, std::back_inserter(columns), [&](const Field& column) {
+      return can_be_counted(column) && !encrypted.contains(column.id);
+    });
+  }
   for (const std::string& name : names) {
     const Field* column = find_field_named(schema.fields, name);
     if (column == nullptr || !can_be_counted(*column)) {
       fail(ErrorKind::Invalid,
            "cannot count the values of {}: it is not a primitive column at the top",
+           quote_name_if_needed(name));
+    }
+    if (encrypted.contains(column->id)) {
+      fail(ErrorKind::Invalid, "cannot count the values of {}: it is encrypted",
            quote_name_if_needed(name));
     }
     if (!std::ranges::contains(columns, column->id, &Field::id)) columns.push_back(*column);
@@ -90,7 +103,8 @@ std::vector<ThetaSketch> sketch_columns(ScanSource source, const std::vector<Fie
 std::string add_table_statistics(Job& job, const StatisticsOptions& options) {
   const TableState table = job.table;
   const TableVersion version = version_for(*table.metadata, options);
-  const std::vector<Field> columns = columns_to_count(*version.schema, options.columns);
+  const std::vector<Field> columns = columns_to_count(*version.schema, options.columns,
+                                                      crypto::encrypted_columns(*table.metadata));
   if (!version.snapshot) return {};
   const Snapshot& snapshot = *version.snapshot;
   std::vector<ThetaSketch> sketches =
@@ -116,13 +130,23 @@ std::string add_table_statistics(Job& job, const StatisticsOptions& options) {
   const std::string bytes = std::move(puffin).finish();
   std::string path = std::format("{}/{}-{}.stats", table.metadata->metadata_folder(), snapshot.id,
                                  job.runtime().new_uuid());
+  const auto key = crypto::FileKey::for_new_file(table.metadata->properties);
+  const int64_t size = key ? crypto::stream_bytes(std::ssize(bytes)) : std::ssize(bytes);
+  std::vector<TableUpdate> new_keys;
   JsonWriter json;
   json.begin_object().key("snapshot-id").number(snapshot.id).key("statistics-path").string(path);
-  json.key("file-size-in-bytes").number(std::ssize(bytes));
+  json.key("file-size-in-bytes").number(size);
+  if (key) {
+    // The specification leaves the form open. This is that of an entry of encryption-keys.
+    json.key("key-metadata")
+        .string(to_base64(
+            crypto::encrypt_key(job.runtime(), *table.metadata, key->metadata(size), new_keys)
+                .json));
+  }
   json.key("file-footer-size-in-bytes").number(std::ssize(bytes) - footer_offset);
   json.key("blob-metadata").raw(blobs.end_array().take()).end_object();
-  table.context.io->write_file(path, bytes);
-  commit_statistics(job, {snapshot.id, path, json.take()}, false);
+  crypto::write_stream(*table.context.io, path, bytes, key);
+  commit_statistics(job, {snapshot.id, path, json.take()}, false, std::move(new_keys));
   return path;
 }
 

@@ -9,6 +9,9 @@
 #include "base/cancellation.h"
 #include "base/error.h"
 #include "base/properties.h"
+#include "crypto/column_keys.h"
+#include "crypto/file_key.h"
+#include "datafile/parquet_read/footer_keys.h"
 #include "keys/duplicates.h"
 #include "maintain/file_checks.h"
 #include "maintain/live_deletes.h"
@@ -67,7 +70,8 @@ class Verifier {
     try {
       check();
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::Cancelled) throw;
+      // A missing key says nothing of the files.
+      if (error.kind() == ErrorKind::Cancelled || error.kind() == ErrorKind::NoKey) throw;
       report(location, error.kind() == ErrorKind::NotFound ? "it is missing" : error.what());
     } catch (const std::exception& error) {
       report(location, error.what());
@@ -103,6 +107,20 @@ class Verifier {
     });
   }
 
+  /// Whether it holds in plaintext what the table now encrypts.
+  bool lacks_encryption(const DataFile& file) const {
+    if (crypto::is_encrypted_whole(metadata_.properties)) {
+      return !crypto::FileKey::of(file.key_metadata);
+    }
+    if (encrypted_.empty() || file.content == FileContent::PositionDeletes) return false;
+    if (file.format == FileFormat::Parquet) {
+      return parquet_read::exposes_any(*table_.context.io->open(file.path), encrypted_);
+    }
+    return file.content == FileContent::Data ||
+           std::ranges::any_of(file.equality_ids,
+                               [&](int32_t id) { return encrypted_.contains(id); });
+  }
+
   void check_manifest(const ManifestFile& manifest, const Schema& schema) {
     std::vector<DataFile> files;
     read_manifest(*table_.context.io, metadata_, manifest, std::nullopt,
@@ -126,6 +144,11 @@ class Verifier {
              check_file(table_, schema, file, options_.deep, options_.stop)) {
           report(file.path, std::move(problem));
         }
+        if (lacks_encryption(file)) {
+          report(file.path,
+                 "it is not encrypted as the table asks; rewrite_data_files with rewrite-all "
+                 "replaces it, and expire_snapshots then deletes it");
+        }
       });
     });
   }
@@ -133,6 +156,7 @@ class Verifier {
   const TableState& table_;
   const TableMetadata& metadata_;
   const VerifyOptions& options_;
+  const std::set<int32_t> encrypted_ = crypto::encrypted_fields(metadata_);
   std::unordered_set<std::string> manifests_;
   std::mutex mutex_;
   std::set<DeleteId> files_;
@@ -145,6 +169,10 @@ Verification verify_files(const TableState& table, const VerifyOptions& options)
   // What a cache remembers of a file says nothing of how it is now.
   TableState uncached = table;
   uncached.context.runtime = std::make_shared<Runtime>(table.context.runtime->conf);
+  {
+    const std::lock_guard lock(table.context.runtime->keyring_mutex);
+    uncached.context.runtime->keyring = table.context.runtime->keyring;
+  }
   return Verifier(uncached, options).run();
 }
 

@@ -9,6 +9,7 @@
 #include "base/compression.h"
 #include "base/error.h"
 #include "base/properties.h"
+#include "crypto/gcm_stream.h"
 #include "spec/schema.h"
 
 namespace serac {
@@ -150,11 +151,9 @@ DataFile add_deletion_vector(PuffinWriter& puffin, const DataFile& data_file,
 PositionSet read_deletion_vector(FileIO& io, const DataFile& vector) {
   return decoding("deletion vector", vector.path, [&] {
     if (!vector.referenced_data_file) fail(ErrorKind::Corrupt, "its manifest lacks its data file");
-    if (vector.key_metadata && !vector.key_metadata->empty()) {
-      fail(ErrorKind::Unsupported, "it is encrypted, and this version cannot decrypt");
-    }
-    PositionSet positions =
-        decode_deletion_vector(read_blob(*io.open_sized(vector.path, vector.file_size), vector));
+    const auto file = crypto::open_stream(io, vector.path, vector.file_size,
+                                          crypto::FileKey::of(vector.key_metadata));
+    PositionSet positions = decode_deletion_vector(read_blob(*file, vector));
     if (const int64_t size = positions.size(); size != vector.record_count) {
       fail(ErrorKind::Corrupt, "it deletes {} rows, but its manifest says {}", size,
            vector.record_count);

@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
+#include "crypto/gcm_stream.h"
+#include "crypto/table_keys.h"
 #include "manifest/manifest_reader.h"
 #include "manifest/manifest_schemas.h"
 #include "manifest/manifest_writer.h"
@@ -111,7 +113,6 @@ void write_manifest_file(avro::Encoder out, const ManifestFile& manifest,
 ManifestList decode_list_file(const Snapshot& snapshot, const std::string& bytes) {
   ManifestList manifests;
   decoding("manifest list", snapshot.manifest_list, [&] {
-    if (bytes.starts_with("AGS1")) fail(ErrorKind::Unsupported, "it is encrypted");
     static const Type expected = manifest_file_type(kLatestFormatVersion);
     const avro::ContainerReader container(bytes);
     check_written_schema(container.schema(), expected, {kManifestPath, kManifestLength, kSpecId});
@@ -121,9 +122,15 @@ ManifestList decode_list_file(const Snapshot& snapshot, const std::string& bytes
   return manifests;
 }
 
-ManifestList decode_list(FileIO& io, const Snapshot& snapshot) {
+ManifestList decode_list(const Context& context, const TableMetadata& metadata,
+                         const Snapshot& snapshot) {
+  FileIO& io = *context.io;
   if (!snapshot.manifest_list.empty()) {
-    return decode_list_file(snapshot, io.read_file(snapshot.manifest_list));
+    const auto key = crypto::manifest_list_key(*context.runtime, metadata, snapshot);
+    std::string stored = io.read_file(snapshot.manifest_list);
+    return decode_list_file(snapshot, decoding("manifest list", snapshot.manifest_list, [&] {
+                              return crypto::decrypted(std::move(stored), std::nullopt, key);
+                            }));
   }
   ManifestList manifests;
   for (const std::string& path : snapshot.manifests) {
@@ -174,13 +181,13 @@ void check_specs(const TableMetadata& metadata, const Snapshot& snapshot,
 /// A list cut between two Avro blocks looks whole, so it is held against the snapshot's summary.
 /// Some writers' running totals drift, so a shortfall counts only if this commit's own figures
 /// confirm it.
-void check_complete(FileIO& io, const TableMetadata& metadata, const Snapshot& snapshot,
+void check_complete(const Context& context, const TableMetadata& metadata, const Snapshot& snapshot,
                     const ManifestList& manifests) {
   const auto files = live_files(manifests);
   if (!files || *files >= summary_files(snapshot, "total-data-files", "total-delete-files")) return;
   int64_t expected = summary_files(snapshot, "added-data-files", "added-delete-files");
   if (const SnapshotPtr parent = metadata.find_snapshot(snapshot.parent_id.value_or(-1))) {
-    expected += live_files(decode_list(io, *parent)).value_or(0) -
+    expected += live_files(decode_list(context, metadata, *parent)).value_or(0) -
                 summary_files(snapshot, "deleted-data-files", "removed-delete-files");
   }
   if (*files < expected || manifests.empty()) {
@@ -193,9 +200,9 @@ void check_complete(FileIO& io, const TableMetadata& metadata, const Snapshot& s
 
 ManifestList read_manifest_list_anew(const Context& context, const TableMetadata& metadata,
                                      const Snapshot& snapshot) {
-  ManifestList manifests = decode_list(*context.io, snapshot);
+  ManifestList manifests = decode_list(context, metadata, snapshot);
   check_specs(metadata, snapshot, manifests);
-  check_complete(*context.io, metadata, snapshot, manifests);
+  check_complete(context, metadata, snapshot, manifests);
   return manifests;
 }
 
@@ -208,8 +215,8 @@ std::shared_ptr<const ManifestList> read_manifest_list(const Context& context,
   return cache_list(cache, *snapshot, read_manifest_list_anew(context, metadata, *snapshot));
 }
 
-void write_manifest_list(const Context& context, const TableMetadata& metadata,
-                         const Snapshot& snapshot, const ManifestList& manifests) {
+std::vector<TableUpdate> write_manifest_list(const Context& context, const TableMetadata& metadata,
+                                             Snapshot& snapshot, const ManifestList& manifests) {
   const int version = metadata.format_version;
   Properties header{
       {"snapshot-id", std::to_string(snapshot.id)},
@@ -225,10 +232,20 @@ void write_manifest_list(const Context& context, const TableMetadata& metadata,
     write_manifest_file(container.add_record(), manifest, metadata);
   }
   const std::string bytes = std::move(container).finish();
-  context.io->write_file(snapshot.manifest_list, bytes);
+  const crypto::WrittenStream written =
+      crypto::write_stream(*context.io, snapshot.manifest_list, bytes,
+                           crypto::FileKey::for_new_file(metadata.properties));
+  std::vector<TableUpdate> updates;
+  if (written.key_metadata) {
+    EncryptedKey key =
+        crypto::encrypt_key(*context.runtime, metadata, *written.key_metadata, updates);
+    snapshot.key_id = key.id;
+    updates.emplace_back(update::AddEncryptionKey{std::move(key)});
+  }
   // That saves the next commit or scan a request.
   if (is_remote(snapshot.manifest_list))
     cache_list(context.runtime->cache, snapshot, decode_list_file(snapshot, bytes));
+  return updates;
 }
 
 }  // namespace serac

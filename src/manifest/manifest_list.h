@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "manifest/manifest.h"
-#include "spec/table_metadata.h"
+#include "spec/table_update.h"
 #include "storage/context.h"
 
 namespace serac {
@@ -21,8 +21,9 @@ std::shared_ptr<const ManifestList> read_manifest_list(const Context& context,
 ManifestList read_manifest_list_anew(const Context& context, const TableMetadata& metadata,
                                      const Snapshot& snapshot);
 
-/// Writes snapshot.manifest_list. The manifests have all that the format version requires.
-void write_manifest_list(const Context& context, const TableMetadata& metadata,
-                         const Snapshot& snapshot, const ManifestList& manifests);
+/// Writes snapshot.manifest_list. The manifests have all that the format version requires. For an
+/// encrypted table it sets snapshot.key_id, and returns the updates that add the key.
+std::vector<TableUpdate> write_manifest_list(const Context& context, const TableMetadata& metadata,
+                                             Snapshot& snapshot, const ManifestList& manifests);
 
 }  // namespace serac

@@ -7,6 +7,7 @@
 #include "avro/container.h"
 #include "base/error.h"
 #include "base/properties.h"
+#include "crypto/gcm_stream.h"
 #include "manifest/manifest_schemas.h"
 #include "manifest/partition_codec.h"
 #include "manifest/schema_check.h"
@@ -313,11 +314,11 @@ void check_complete(const ManifestFile& manifest, size_t bytes, int64_t entries)
 void read_manifest(FileIO& io, const TableMetadata& metadata, const ManifestFile& manifest,
                    const MetricsSelection& selection,
                    const std::function<void(const ManifestEntry&)>& visit) {
-  if (manifest.key_metadata) {
-    fail(ErrorKind::Unsupported, "the manifest '{}' is encrypted", manifest.path);
-  }
-  const std::string bytes = io.read_file(manifest.path);
+  std::string stored = io.read_file(manifest.path);
+  const size_t stored_bytes = stored.size();
   decoding("manifest", manifest.path, [&] {
+    const std::string bytes = crypto::decrypted(std::move(stored), manifest.length,
+                                                crypto::FileKey::of(manifest.key_metadata));
     static const Type expected = manifest_entry_type(kLatestFormatVersion, struct_type({}));
     const avro::ContainerReader container(bytes);
     check_written_schema(
@@ -330,7 +331,7 @@ void read_manifest(FileIO& io, const TableMetadata& metadata, const ManifestFile
       visit(decoder.read(in));
       ++entries;
     });
-    check_complete(manifest, bytes.size(), entries);
+    check_complete(manifest, stored_bytes, entries);
   });
 }
 

@@ -105,6 +105,14 @@ class AvroSchemaWriter {
   void write_type(const Type& type, const std::string& name) {
     switch (type.id) {
       case TypeId::Unknown: out_.string("null"); return;
+      case TypeId::Variant:
+        out_.begin_object().key("type").string("record").key("name").string(name);
+        out_.key("logicalType").string("variant").key("fields");
+        out_.raw(R"([{"name":"metadata","type":"bytes"},{"name":"value","type":"bytes"}])")
+            .end_object();
+        return;
+      case TypeId::Geometry:
+      case TypeId::Geography:
       case TypeId::Binary: out_.string("bytes"); return;
       case TypeId::Struct: write_record(type.fields, name); return;
       case TypeId::Boolean:

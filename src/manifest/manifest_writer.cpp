@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
+#include "crypto/column_keys.h"
+#include "crypto/gcm_stream.h"
 #include "manifest/manifest_schemas.h"
 #include "manifest/partition_codec.h"
 #include "spec/metadata_json.h"
@@ -97,6 +99,8 @@ avro::Codec manifest_codec(const Properties& table_properties) {
 ManifestWriter::ManifestWriter(const Context& context, const TableMetadata& metadata,
                                int32_t spec_id, bool holds_deletes, int64_t snapshot_id)
     : io_(context.io),
+      key_(crypto::FileKey::for_new_file(metadata.properties)),
+      encrypted_fields_(crypto::encrypted_fields(metadata)),
       version_(metadata.format_version),
       partition_type_(metadata.partition_type(metadata.spec(spec_id))),
       container_(
@@ -160,12 +164,20 @@ void ManifestWriter::write_file(avro::Encoder& out, const DataFile& file, bool i
   out.write_long(file.record_count);
   out.write_long(file.file_size);
   if (version_ == 1) out.write_long(kBlockSizeBytes);
-  write_metric(out, file.metrics, &ColumnMetrics::size);
-  write_metric(out, file.metrics, &ColumnMetrics::values);
-  write_metric(out, file.metrics, &ColumnMetrics::nulls);
-  write_metric(out, file.metrics, &ColumnMetrics::nans);
-  write_metric(out, file.metrics, &ColumnMetrics::lower);
-  write_metric(out, file.metrics, &ColumnMetrics::upper);
+  // Also for files that were written before the column was encrypted.
+  std::vector<ColumnMetrics> of_plain_columns;
+  if (!encrypted_fields_.empty()) {
+    std::ranges::copy_if(file.metrics, std::back_inserter(of_plain_columns), [&](auto& column) {
+      return !encrypted_fields_.contains(column.field_id);
+    });
+  }
+  const auto& metrics = encrypted_fields_.empty() ? file.metrics : of_plain_columns;
+  write_metric(out, metrics, &ColumnMetrics::size);
+  write_metric(out, metrics, &ColumnMetrics::values);
+  write_metric(out, metrics, &ColumnMetrics::nulls);
+  write_metric(out, metrics, &ColumnMetrics::nans);
+  write_metric(out, metrics, &ColumnMetrics::lower);
+  write_metric(out, metrics, &ColumnMetrics::upper);
   out.write_optional(file.key_metadata);
   write_numbers(out, file.split_offsets);
   if (version_ > 1) write_numbers(out, file.equality_ids);
@@ -207,10 +219,11 @@ ManifestFile ManifestWriter::finish(const std::string& path) && {
     manifest_.partitions.push_back({range.has_null, range.has_nan, range.lower.transform(bound),
                                     range.upper.transform(bound)});
   }
-  const std::string bytes = std::move(container_).finish();
-  io_->write_file(path, bytes);
+  crypto::WrittenStream written =
+      crypto::write_stream(*io_, path, std::move(container_).finish(), key_);
   manifest_.path = path;
-  manifest_.length = std::ssize(bytes);
+  manifest_.length = written.bytes;
+  manifest_.key_metadata = std::move(written.key_metadata);
   return std::move(manifest_);
 }
 

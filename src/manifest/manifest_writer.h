@@ -1,9 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "avro/container.h"
+#include "crypto/file_key.h"
 #include "manifest/manifest.h"
 #include "spec/table_metadata.h"
 #include "storage/context.h"
@@ -46,6 +48,9 @@ class ManifestWriter {
   void widen_ranges(const Partition& partition);
 
   std::shared_ptr<FileIO> io_;
+  std::optional<crypto::FileKey> key_;
+  /// Manifests record nothing of these.
+  std::set<int32_t> encrypted_fields_;
   int version_;
   Type partition_type_;
   avro::ContainerWriter container_;

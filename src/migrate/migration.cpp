@@ -10,6 +10,7 @@
 #include "commit/alterations.h"
 #include "commit/growth.h"
 #include "commit/table_agreement.h"
+#include "crypto/column_keys.h"
 #include "migrate/adoption.h"
 #include "migrate/comparison.h"
 #include "migrate/hive_folder.h"
@@ -135,6 +136,12 @@ void take_files(TableTransaction& transaction, const Intake& intake, Ledger ledg
   const bool adopts = !migration.options.rewrite;
   SnapshotEdit edit;
   edit.target.summary.emplace(kMigrationMark, intake.source.folder);
+  if (adopts && crypto::has_encryption(intake.table.metadata->properties)) {
+    fail(ErrorKind::Invalid,
+         "{} is encrypted, so it cannot adopt files as they are; `serac migrate --rewrite` copies "
+         "them",
+         intake.table.id.to_string());
+  }
   if (adopts) edit.adopted = describe_adopted(intake);
   Properties properties = properties_after(intake, std::move(ledger), migration, result.notices);
   if (properties.empty() && intake.survey.files.empty()) return;

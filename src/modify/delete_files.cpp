@@ -13,6 +13,7 @@
 
 #include "base/cancellation.h"
 #include "base/error.h"
+#include "crypto/gcm_stream.h"
 #include "modify/parallel_writes.h"
 #include "scan/position_deletes.h"
 #include "write/data_location.h"
@@ -78,10 +79,12 @@ void write_vectors(const ScanSource& source, std::span<const ScanTask> tasks,
     const std::string bytes = std::move(puffin).finish();
     const std::string path =
         data_location(*table.metadata, "", table.context.runtime->new_uuid() + "-deletes.puffin");
-    table.context.io->write_file(path, bytes);
+    const crypto::WrittenStream written = crypto::write_stream(
+        *table.context.io, path, bytes, crypto::FileKey::for_new_file(table.metadata->properties));
     for (DataFile& vector : vectors) {
       vector.path = path;
-      vector.file_size = std::ssize(bytes);
+      vector.file_size = written.bytes;
+      vector.key_metadata = written.key_metadata;
       added.push_back(std::move(vector));
     }
   }

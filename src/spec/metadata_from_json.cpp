@@ -226,6 +226,7 @@ SnapshotPtr snapshot_from_json(const Json& json) {
                     .first_row_id = optional_long(json, "first-row-id"),
                     .added_rows = optional_long(json, "added-rows"),
                     .json = json.text()};
+  snapshot.key_id = json.string_at("key-id");
   if (const auto summary = json.find("summary")) snapshot.summary = summary->as_properties();
   const auto manifests = json.find("manifests");
   if (manifests && !json.find("manifest-list")) {
@@ -242,6 +243,10 @@ SnapshotRef ref_from_json(const Json& json) {
           .min_snapshots_to_keep = optional_int(json, "min-snapshots-to-keep"),
           .max_snapshot_age_ms = optional_long(json, "max-snapshot-age-ms"),
           .max_ref_age_ms = optional_long(json, "max-ref-age-ms")};
+}
+
+EncryptedKey encrypted_key_from_json(const Json& json) {
+  return {std::string(json["key-id"].as_string()), json.string_at("encrypted-by-id"), json.text()};
 }
 
 StatisticsFile statistics_from_json(const Json& json) {
@@ -286,6 +291,10 @@ TableMetadata metadata_from_json(const Json& json) {
   }
   metadata.statistics = read_statistics(members, "statistics");
   metadata.partition_statistics = read_statistics(members, "partition-statistics");
+  for (const Json& key : members.list("encryption-keys")) {
+    metadata.encryption_keys.push_back(
+        std::make_shared<const EncryptedKey>(encrypted_key_from_json(key)));
+  }
   metadata.other_members = members.unused();
   return metadata;
 }

@@ -23,6 +23,7 @@ SnapshotRef ref_from_json(const Json& json);
 /// Into an object that is open.
 void write_ref_members(JsonWriter& out, const SnapshotRef& ref);
 StatisticsFile statistics_from_json(const Json& json);
+EncryptedKey encrypted_key_from_json(const Json& json);
 SortOrder sort_order_from_json(const Json& json);
 void write_sort_order(JsonWriter& out, const SortOrder& order);
 PartitionSpec spec_from_json(int32_t id, const Json& fields);

@@ -129,6 +129,7 @@ std::string snapshot_to_json(const Snapshot& snapshot, int format_version) {
   write_optional(out, "schema-id", snapshot.schema_id);
   write_optional(out, "first-row-id", snapshot.first_row_id);
   write_optional(out, "added-rows", snapshot.added_rows);
+  if (!snapshot.key_id.empty()) out.key("key-id").string(snapshot.key_id);
   return out.end_object().take();
 }
 
@@ -144,6 +145,11 @@ std::string metadata_to_json(const TableMetadata& metadata) {
   if (metadata.format_version > 2) out.key("next-row-id").number(metadata.next_row_id);
   write_layout(out, metadata);
   out.key("properties").properties(metadata.properties);
+  if (!metadata.encryption_keys.empty()) {
+    out.key("encryption-keys").begin_array();
+    for (const auto& key : metadata.encryption_keys) out.raw(key->json);
+    out.end_array();
+  }
   for (const auto& [key, json] : metadata.other_members) out.key(key).raw(json);
   write_statistics(out, "statistics", metadata.statistics);
   write_statistics(out, "partition-statistics", metadata.partition_statistics);

@@ -30,6 +30,8 @@ struct Snapshot {
   std::optional<int32_t> schema_id{};
   std::optional<int64_t> first_row_id{};
   std::optional<int64_t> added_rows{};
+  /// Of the EncryptedKey of its manifest list. Empty if that is not encrypted.
+  std::string key_id{};
   /// All of the above as JSON, with any members that Serac does not know. Commits copy it, so that
   /// nothing is lost and nothing is encoded twice.
   std::string json{};
@@ -64,6 +66,15 @@ struct StatisticsFile {
   std::string json{};
 };
 
+/// An entry of encryption-keys.
+struct EncryptedKey {
+  std::string id;
+  /// The id of another entry, or of a master key.
+  std::string encrypted_by{};
+  /// All that the metadata says of it, the above included.
+  std::string json{};
+};
+
 /// One version of a table. It never changes once shared: spec/table_update.h makes the next.
 struct TableMetadata {
   int format_version = kDefaultFormatVersion;
@@ -88,8 +99,8 @@ struct TableMetadata {
   std::vector<MetadataLogEntry> metadata_log{};
   std::vector<StatisticsFile> statistics{};
   std::vector<StatisticsFile> partition_statistics{};
-  /// Members that Serac only carries along, as JSON by name: encryption keys, and any that it does
-  /// not know.
+  std::vector<std::shared_ptr<const EncryptedKey>> encryption_keys{};
+  /// Members that Serac does not know and only carries along, as JSON by name.
   Properties other_members{};
 
   /// These throw when there is no such id.

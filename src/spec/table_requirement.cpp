@@ -58,6 +58,10 @@ std::vector<TableRequirement> requirements_for(const TableMetadata* base,
         need_schema();
         needs.emplace_back(require::DefaultSortOrderId{base->default_sort_order_id});
       },
+      [&](const update::SetProperties& update) {
+        // It can only be turned on while the table has no rows.
+        if (update.values.contains("encryption.key-id")) need_ref(std::string(kMainBranch));
+      },
       [](const auto&) {}};
   for (const TableUpdate& update : updates) std::visit(add, update);
   return needs;

@@ -168,8 +168,15 @@ class Applier {
     remove(update.snapshot_id, metadata_.partition_statistics);
   }
 
-  void operator()(const update::AddEncryptionKey& update) { replace_key(update.id, update.json); }
-  void operator()(const update::RemoveEncryptionKey& update) { replace_key(update.id, ""); }
+  /// As in Java, a key that is there stays as it is.
+  void operator()(const update::AddEncryptionKey& update) {
+    if (std::ranges::contains(metadata_.encryption_keys, update.key.id, &EncryptedKey::id)) return;
+    metadata_.encryption_keys.push_back(std::make_shared<const EncryptedKey>(update.key));
+  }
+
+  void operator()(const update::RemoveEncryptionKey& update) {
+    std::erase_if(metadata_.encryption_keys, [&](const auto& key) { return key->id == update.id; });
+  }
 
   void operator()(const update::SetRef& update) {
     if (update.name == kMainBranch && update.ref.is_tag)
@@ -213,19 +220,6 @@ class Applier {
   static void put(const StatisticsFile& file, std::vector<StatisticsFile>& files) {
     remove(file.snapshot_id, files);
     files.push_back(file);
-  }
-
-  /// Without JSON, it only removes the key.
-  void replace_key(std::string_view id, std::string_view json) {
-    constexpr const char* kMember = "encryption-keys";
-    const JsonDocument keys(find_property(metadata_.other_members, kMember).value_or("[]"));
-    JsonWriter out;
-    out.begin_array();
-    for (const Json& key : keys.root().items()) {
-      if (key["key-id"].as_string() != id) out.raw(key.text());
-    }
-    if (!json.empty()) out.raw(json);
-    metadata_.other_members[kMember] = out.end_array().take();
   }
 
   void check_layout() const {

@@ -67,9 +67,7 @@ struct RemovePartitionStatistics {
   int64_t snapshot_id;
 };
 struct AddEncryptionKey {
-  std::string id;
-  /// All that the metadata says of it, the id included.
-  std::string json;
+  EncryptedKey key;
 };
 struct RemoveEncryptionKey {
   std::string id;

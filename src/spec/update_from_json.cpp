@@ -49,7 +49,7 @@ TableUpdate update_from_json(const Json& json) {
   if (action == "add-encryption-key") {
     const Json key = json["encryption-key"];
     key["encrypted-key-metadata"].as_string();
-    return AddEncryptionKey{std::string(key["key-id"].as_string()), key.text()};
+    return AddEncryptionKey{encrypted_key_from_json(key)};
   }
   if (action == "remove-encryption-key") return RemoveEncryptionKey{text("key-id")};
   if (action == "set-location") return SetLocation{text("location")};

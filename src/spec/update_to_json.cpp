@@ -69,7 +69,7 @@ void write_update(JsonWriter& out, const TableUpdate& update) {
         start("remove-partition-statistics", "snapshot-id").number(one.snapshot_id);
       },
       [&](const AddEncryptionKey& one) {
-        start("add-encryption-key", "encryption-key").raw(one.json);
+        start("add-encryption-key", "encryption-key").raw(one.key.json);
       },
       [&](const RemoveEncryptionKey& one) {
         start("remove-encryption-key", "key-id").string(one.id);

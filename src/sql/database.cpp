@@ -8,7 +8,9 @@
 #include <duckdb/parser/statement/set_statement.hpp>
 #include <utility>
 
+#include <duckdb/main/extension_helper.hpp>
 #include "base/text.h"
+#include "crypto/keyring.h"
 #include "sql/catalog/warehouse_catalog.h"
 #include "sql/history/table_changes.h"
 #include "sql/insert/insert.h"
@@ -16,7 +18,10 @@
 #include "sql/modify/change_statement.h"
 #include "sql/scan/scan_function.h"
 #include "sql/single_use_inputs.h"
+#include "sql/spatial.h"
+#include "sql/spill_encryption.h"
 #include "sql/timestamps.h"
+#include "sql/variant/casts.h"
 #include "sql/warehouse.h"
 
 namespace serac::sql {
@@ -42,6 +47,7 @@ std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& 
   if (runtime.conf.contains("uri") || runtime.conf.contains("type")) {
     config.SetOptionByName("catalog_error_max_schemas", duckdb::Value::UBIGINT(0));
   }
+  config.options.load_extensions = false;
   register_warehouse(config, warehouse);
   register_scan_optimizer(config);
   register_change_statements(config);
@@ -50,10 +56,15 @@ std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& 
   auto database = std::make_unique<duckdb::DuckDB>(kDatabaseName, &config);
 
   duckdb::DatabaseInstance& instance = *database->instance;
+  // In this order, or the JSON extension's casts would win.
+  register_variant_casts(instance);
+  duckdb::ExtensionHelper::LoadAllExtensions(*database);
+  if (crypto::has_key_service(runtime)) encrypt_spills(instance);
   for (const auto& [name, value] : kFixedDefaults) instance.config.SetOption(name, value);
   duckdb::ExtensionLoader(instance, kDatabaseName).RegisterFunction(scan_function());
   register_table_changes(instance);
   register_timestamps(instance);
+  register_box_test(instance);
   register_average(instance);
   return database;
 }

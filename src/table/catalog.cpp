@@ -5,6 +5,7 @@
 #include "commit/multi_table_transaction.h"
 #include "commit/purge.h"
 #include "commit/view_changes.h"
+#include "crypto/keyring.h"
 #include "spec/view_metadata.h"
 #include "storage/storage.h"
 #include "table/internals.h"
@@ -115,6 +116,10 @@ std::vector<std::string> Catalog::list_views(std::string_view in_namespace) cons
 }
 
 void Catalog::drop_view(std::string_view name) { backend_->drop_view(TableId::parse(name)); }
+
+void Catalog::create_master_key(std::string_view name) const {
+  crypto::keyring_of(*backend_->context().runtime).create(name);
+}
 
 Transaction Catalog::begin() {
   return Transaction(std::make_shared<MultiTableTransaction>(backend_));

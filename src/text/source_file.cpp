@@ -10,10 +10,14 @@
 #include <filesystem>
 #include <system_error>
 
+#include <arrow/buffer.h>
+#include <algorithm>
 #include "base/cancellation.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "datafile/arrow_status.h"
+#include "storage/descriptor.h"
+#include "write/spill_file.h"
 
 namespace serac::text {
 namespace {
@@ -27,24 +31,42 @@ constexpr int kPollMilliseconds = 50;
        std::generic_category().message(cause));
 }
 
-std::shared_ptr<const int> own_descriptor(int descriptor) {
-  return {new int(descriptor), [](const int* owned) {
-            close(*owned);
-            delete owned;
-          }};
-}
+/// Reads a copy that fills a spill file from its start.
+class CopyReader final : public arrow::io::RandomAccessFile {
+ public:
+  CopyReader(std::shared_ptr<const SpillFile> copy, int64_t size)
+      : copy_(std::move(copy)), size_(size) {}
 
-std::shared_ptr<const int> nameless_file(const std::string& folder) {
-  std::error_code ignored;
-  std::filesystem::create_directories(folder, ignored);
-  std::string path = folder + "/serac-input-XXXXXX";
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) fail_with_errno("create a temporary file in", folder);
-  unlink(path.c_str());
-  return own_descriptor(descriptor);
-}
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+  arrow::Result<int64_t> GetSize() override { return size_; }
+  arrow::Result<int64_t> Tell() const override { return position_; }
 
-int64_t copy_stream(int from, int to, std::string_view name, const std::stop_token& stop) {
+  arrow::Status Seek(int64_t position) override {
+    position_ = position;
+    return arrow::Status::OK();
+  }
+
+  arrow::Result<int64_t> Read(int64_t bytes, void* out) override {
+    const int64_t count = std::clamp<int64_t>(size_ - position_, 0, bytes);
+    copy_->read({std::exchange(position_, position_ + count), count}, static_cast<char*>(out));
+    return count;
+  }
+
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t bytes) override {
+    std::shared_ptr<arrow::Buffer> buffer =
+        unwrap(arrow::AllocateBuffer(std::clamp<int64_t>(size_ - position_, 0, bytes)));
+    ARROW_RETURN_NOT_OK(Read(buffer->size(), buffer->mutable_data()));
+    return buffer;
+  }
+
+ private:
+  const std::shared_ptr<const SpillFile> copy_;
+  const int64_t size_;
+  int64_t position_ = 0;
+};
+
+int64_t copy_stream(int from, SpillFile& to, std::string_view name, const std::stop_token& stop) {
   std::string buffer(size_t{1} << 20, '\0');
   for (int64_t total = 0;;) {
     throw_if_stopped(stop);
@@ -53,12 +75,7 @@ int64_t copy_stream(int from, int to, std::string_view name, const std::stop_tok
     const ssize_t size = read(from, buffer.data(), buffer.size());
     if (size == 0) return total;
     if (size < 0 && errno != EINTR && errno != EAGAIN) fail_with_errno("read", name);
-    for (ssize_t done = 0; done < size;) {
-      const ssize_t written = write(to, buffer.data() + done, size - done);
-      if (written < 0) fail_with_errno("keep a temporary copy of", name);
-      done += written;
-      total += written;
-    }
+    if (size > 0) total += to.put({buffer.data(), static_cast<size_t>(size)}).bytes;
   }
 }
 
@@ -70,7 +87,7 @@ SourceFile::SourceFile(const std::string& path, const std::string& temp_folder,
   const int descriptor = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                      : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) fail_with_errno("read", name_);
-  const auto source = own_descriptor(descriptor);
+  const Descriptor source(descriptor);
   struct stat status = {};
   if (fstat(descriptor, &status) != 0) fail_with_errno("read", name_);
   if (S_ISDIR(status.st_mode)) {
@@ -78,7 +95,7 @@ SourceFile::SourceFile(const std::string& path, const std::string& temp_folder,
   }
   size_ = status.st_size;
   if (S_ISREG(status.st_mode) && path != "-") return;
-  copy_ = nameless_file(temp_folder);
+  copy_ = std::make_shared<SpillFile>(temp_folder);
   size_ = copy_stream(descriptor, *copy_, name_, stop);
 }
 
@@ -97,8 +114,8 @@ std::string SourceFile::extension() const {
 }
 
 std::shared_ptr<arrow::io::RandomAccessFile> SourceFile::open() const {
-  const int descriptor =
-      copy_ ? fcntl(*copy_, F_DUPFD_CLOEXEC, 0) : ::open(name_.c_str(), O_RDONLY | O_CLOEXEC);
+  if (copy_) return std::make_shared<CopyReader>(copy_, size_);
+  const int descriptor = ::open(name_.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) fail_with_errno("read", name_);
   return unwrap(arrow::io::ReadableFile::Open(descriptor));
 }

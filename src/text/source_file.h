@@ -10,12 +10,16 @@
 #include <utility>
 #include <vector>
 
+namespace serac {
+class SpillFile;
+}
+
 namespace serac::text {
 
 /// A file to load, which can be read any number of times. Cheap to copy.
 class SourceFile {
  public:
-  /// A pipe, or "-" for standard input, is first copied to a nameless file in `temp_folder`.
+  /// A pipe, or "-" for standard input, is first copied to a spill file in `temp_folder`.
   SourceFile(const std::string& path, const std::string& temp_folder, const std::stop_token& stop);
 
   /// Stands for a stream in messages, and cannot be opened.
@@ -33,7 +37,7 @@ class SourceFile {
  private:
   std::string name_;
   int64_t size_ = 0;
-  std::shared_ptr<const int> copy_;
+  std::shared_ptr<SpillFile> copy_;
 };
 
 /// "orders.csv, line 12", and with a column "orders.csv, line 12, column amount".

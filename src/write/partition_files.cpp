@@ -3,7 +3,9 @@
 #include <format>
 #include <utility>
 
+#include "base/error.h"
 #include "base/text.h"
+#include "crypto/gcm_stream.h"
 #include "datafile/avro/writer.h"
 #include "storage/clean_up.h"
 #include "write/data_location.h"
@@ -24,21 +26,36 @@ NewFiles::NewFiles(const TableState& table, const WritePlan& plan, SpillFile& sp
       plan_(plan),
       spill_(spill),
       partition_type_(table.metadata->partition_type(table.metadata->spec(plan.layout.spec_id))),
-      write_id_(table.context.runtime->new_uuid()) {}
+      write_id_(table.context.runtime->new_uuid()) {
+  if (!plan.encrypts_columns) return;
+  try {
+    data_key_ = crypto::unwrap_data_key(*table.context.runtime, *table.metadata);
+  } catch (const Error& error) {
+    fail(error.kind(), "{} has encrypted columns: {}", table.id.to_string(),
+         std::string_view(error.what()));
+  }
+}
 
 NewFiles::~NewFiles() { clean_up(*table_.context.io, locations_); }
 
 std::string NewFiles::new_location(const Partition& partition) {
   const PartitionSpec& spec = table_.metadata->spec(plan_.layout.spec_id);
+  const bool hides_partition =
+      spec.is_unpartitioned() || crypto::is_encrypted_whole(table_.metadata->properties);
+  const std::string ending = plan_.encrypts_columns
+                                 ? std::string(kEncryptedColumnsSuffix)
+                                 : '.' + to_lower(file_format_name(plan_.format));
   return data_location(
-      *table_.metadata,
-      spec.is_unpartitioned() ? "" : partition_path(spec, partition_type_, partition),
-      std::format("{:05}-{}{}.{}", named_++, write_id_,
-                  plan_.layout.content == FileContent::Data ? "" : "-deletes",
-                  to_lower(file_format_name(plan_.format))));
+      *table_.metadata, hides_partition ? "" : partition_path(spec, partition_type_, partition),
+      std::format("{:05}-{}{}{}", named_++, write_id_,
+                  plan_.layout.content == FileContent::Data ? "" : "-deletes", ending));
 }
 
-std::unique_ptr<DataFileWriter> NewFiles::create(const std::string& location) {
+NewFiles::OpenFile NewFiles::create(const Partition& partition) {
+  OpenFile open;
+  open.location = new_location(partition);
+  open.key = crypto::FileKey::for_new_file(table_.metadata->properties);
+  const std::string& location = open.location;
   std::unique_ptr<OutputFile> file = table_.context.io->create(location);
   std::string earlier;
   {
@@ -48,26 +65,36 @@ std::unique_ptr<DataFileWriter> NewFiles::create(const std::string& location) {
       earlier = locations_.rbegin()[kMostUncheckedUploads];
   }
   if (is_remote(earlier)) table_.context.io->sync({&earlier, 1}, "");
-  switch (plan_.format) {
-    case FileFormat::Orc: return start_orc_file(std::move(file));
-    case FileFormat::Avro:
-      return start_avro_file(*table_.context.runtime, plan_.layout.fields, plan_.avro,
-                             std::move(file));
-    default: return std::make_unique<ParquetFileWriter>(plan_.parquet, std::move(file));
+  if (plan_.format == FileFormat::Orc) {
+    open.writer = start_orc_file(std::move(file));
+  } else if (plan_.format == FileFormat::Avro) {
+    open.writer = start_avro_file(*table_.context.runtime, plan_.layout.fields, plan_.avro,
+                                  crypto::encrypting(std::move(file), open.key));
+  } else {
+    std::optional<ParquetEncryption> encryption;
+    if (data_key_) encryption = ParquetEncryption::of_columns(*data_key_, location);
+    if (open.key) encryption = ParquetEncryption::whole(*open.key);
+    open.writer =
+        std::make_unique<ParquetFileWriter>(plan_.parquet, std::move(file), std::move(encryption));
   }
+  return open;
 }
 
-DataFile NewFiles::describe(std::string location, const Partition& partition,
-                            FileContents contents) const {
+DataFile NewFiles::close(OpenFile open, const Partition& partition) const {
+  FileContents contents = open.writer->close();
+  if (open.key && plan_.format == FileFormat::Avro) {
+    contents.bytes = crypto::stream_bytes(contents.bytes);
+  }
   DataFile file{.content = plan_.layout.content,
                 .format = plan_.format,
-                .path = std::move(location),
+                .path = std::move(open.location),
                 .spec_id = plan_.layout.spec_id,
                 .partition = partition,
                 .record_count = contents.rows,
                 .file_size = contents.bytes,
                 .split_offsets = std::move(contents.split_offsets),
                 .sort_order_id = plan_.layout.sort_order_id};
+  if (open.key) file.key_metadata = open.key->metadata(file.file_size);
   for (size_t column = 0; column < contents.columns.size(); ++column) {
     auto metrics = column_metrics(plan_.parquet.columns[column], plan_.metrics[column],
                                   contents.columns[column]);
@@ -132,20 +159,15 @@ void PartitionFiles::write_parked() {
 
 void PartitionFiles::write(EncodedRowGroup group) {
   // A file ends at the row group that leaves it nearest to the target.
-  if (writer_ && writer_->bytes() + group.bytes() / 2 > files_.plan_.target_file_bytes) {
+  if (open_ && open_->writer->bytes() + group.bytes() / 2 > files_.plan_.target_file_bytes) {
     close_file();
   }
-  if (!writer_) {
-    location_ = files_.new_location(partition_);
-    writer_ = files_.create(location_);
-  }
-  writer_->add(std::move(group));
+  if (!open_) open_ = files_.create(partition_);
+  open_->writer->add(std::move(group));
 }
 
 void PartitionFiles::close_file() {
-  if (!writer_) return;
-  closed_.push_back(files_.describe(std::move(location_), partition_, writer_->close()));
-  writer_.reset();
+  if (open_) closed_.push_back(files_.close(*std::exchange(open_, std::nullopt), partition_));
 }
 
 }  // namespace serac

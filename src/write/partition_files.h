@@ -28,15 +28,23 @@ class NewFiles {
 
  private:
   friend class PartitionFiles;
+  struct OpenFile {
+    std::string location;
+    std::optional<crypto::FileKey> key;
+    std::unique_ptr<DataFileWriter> writer;
+  };
+
   std::string new_location(const Partition& partition);
-  std::unique_ptr<DataFileWriter> create(const std::string& location);
-  DataFile describe(std::string location, const Partition& partition, FileContents contents) const;
+  OpenFile create(const Partition& partition);
+  DataFile close(OpenFile open, const Partition& partition) const;
 
   const TableState& table_;
   const WritePlan& plan_;
   SpillFile& spill_;
   const Type partition_type_;
   const std::string write_id_;
+  /// For encrypted columns.
+  std::optional<crypto::DataKey> data_key_;
   std::atomic<int64_t> named_ = 0;
   /// How many partitions hold a file open between row groups.
   std::atomic<int> open_ = 0;
@@ -81,8 +89,7 @@ class PartitionFiles {
   std::optional<int64_t> last_number_;
   bool holds_file_ = false;
   std::vector<Parked> parked_;
-  std::string location_;
-  std::unique_ptr<DataFileWriter> writer_;
+  std::optional<NewFiles::OpenFile> open_;
   std::vector<DataFile> closed_;
 };
 

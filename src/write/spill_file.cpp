@@ -12,6 +12,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "crypto/aes.h"
 
 namespace serac {
 namespace {
@@ -89,13 +90,24 @@ SpillFile::~SpillFile() {
 SpillFile::Extent SpillFile::put(std::string_view bytes) {
   std::call_once(opened_, [this] { open(); });
   const Extent extent{end_.fetch_add(std::ssize(bytes)), std::ssize(bytes)};
-  for (int64_t done = 0; done < extent.bytes;) {
-    const ssize_t count =
-        ::pwrite(descriptor_, bytes.data() + done, extent.bytes - done, extent.offset + done);
+  constexpr size_t kPieceBytes = 256 << 10;
+  const auto encrypted =
+      std::make_unique_for_overwrite<char[]>(std::min(bytes.size(), kPieceBytes));
+  for (size_t done = 0; done < bytes.size(); done += kPieceBytes) {
+    const std::string_view piece = bytes.substr(done, kPieceBytes);
+    const int64_t offset = extent.offset + static_cast<int64_t>(done);
+    crypto::apply_key_stream(key_, offset, piece, encrypted.get());
+    write_at(offset, {encrypted.get(), piece.size()});
+  }
+  return extent;
+}
+
+void SpillFile::write_at(int64_t offset, std::string_view bytes) const {
+  for (int64_t done = 0; done < std::ssize(bytes);) {
+    const ssize_t count = ::pwrite(descriptor_, &bytes[done], bytes.size() - done, offset + done);
     if (count < 0 && errno != EINTR) fail_with(errno);
     done += std::max<ssize_t>(count, 0);
   }
-  return extent;
 }
 
 std::string SpillFile::take(Extent extent) {
@@ -134,6 +146,7 @@ std::vector<ShreddedRows> SpillFile::take_rows(Extent extent) {
 }
 
 void SpillFile::open() {
+  key_ = crypto::random_bytes(16);
   std::error_code error;
   std::filesystem::create_directories(folder_, error);
   if (error) fail_with(error.value());
@@ -149,6 +162,8 @@ void SpillFile::read(Extent extent, char* out) const {
     if (count == 0 || (count < 0 && errno != EINTR)) fail_with(count == 0 ? EIO : errno);
     done += std::max<ssize_t>(count, 0);
   }
+  if (extent.bytes == 0) return;
+  crypto::apply_key_stream(key_, extent.offset, {out, static_cast<size_t>(extent.bytes)}, out);
 }
 
 void SpillFile::discard([[maybe_unused]] Extent extent) const {

@@ -13,7 +13,8 @@
 namespace serac {
 
 /// A temporary file with no name, so that not even a crash leaves it behind. It is made on first
-/// use. What is put in is taken out once, which frees its space. Thread-safe.
+/// use, and encrypted with a key that only this object has, since rows of an encrypted table may
+/// pass through any job. What is put in is taken out once, which frees its space. Thread-safe.
 class SpillFile {
  public:
   struct Extent {
@@ -36,10 +37,12 @@ class SpillFile {
 
  private:
   void open();
+  void write_at(int64_t offset, std::string_view bytes) const;
   void take(Extent extent, char* out);
   [[noreturn]] void fail_with(int error) const;
 
   std::string folder_;
+  std::string key_;
   std::once_flag opened_;
   int descriptor_ = -1;
   std::atomic<int64_t> end_ = 0;

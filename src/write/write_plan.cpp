@@ -10,6 +10,8 @@
 #include "base/error.h"
 #include "base/properties.h"
 #include "base/text.h"
+#include "crypto/column_keys.h"
+#include "crypto/file_key.h"
 #include "write/data_location.h"
 #include "write/format_properties.h"
 #include "write/row_properties.h"
@@ -132,6 +134,36 @@ void check_file_properties(const Properties& properties) {
   }
 }
 
+void check_format_encrypts(FileFormat format, bool is_whole) {
+  if (format == FileFormat::Parquet || (is_whole && format == FileFormat::Avro)) return;
+  fail(ErrorKind::Unsupported, "{} files, not {}",
+       is_whole ? "an encrypted table takes Parquet or Avro" : "encrypted columns take Parquet",
+       file_format_name(format));
+}
+
+void plan_encryption(const TableMetadata& metadata, WritePlan& plan) {
+  const bool is_whole = crypto::is_encrypted_whole(metadata.properties);
+  const std::set<int32_t> fields = crypto::encrypted_fields(metadata);
+  if (!is_whole && fields.empty()) return;
+  std::vector<int32_t> sorted = plan.layout.z_order;
+  for (const SortField& field : plan.layout.sort_fields) sorted.push_back(field.source_id);
+  crypto::check_layout_hides(metadata, sorted);
+  if (is_whole) check_format_encrypts(plan.format, true);
+  for (size_t i = 0; i < plan.parquet.columns.size(); ++i) {
+    // A variant's leaves have no ids of their own.
+    const Field* column = find_field_named(plan.layout.fields, plan.parquet.columns[i].path[0]);
+    const bool is_chosen = fields.contains(plan.parquet.columns[i].field_id) ||
+                           (column != nullptr && fields.contains(column->id));
+    if (is_chosen) {
+      check_format_encrypts(plan.format, false);
+      plan.metrics[i] = {false, 0};
+    }
+    plan.encrypts_columns |= is_chosen && !is_whole;
+    if (plan.format == FileFormat::Parquet)
+      plan.parquet.options[i].is_encrypted = is_whole || is_chosen;
+  }
+}
+
 }  // namespace
 
 WritePlan plan_write(const TableMetadata& metadata, FileLayout layout) {
@@ -139,10 +171,6 @@ WritePlan plan_write(const TableMetadata& metadata, FileLayout layout) {
                               ? metadata.properties
                               : for_delete_files(metadata.properties);
   override_properties(properties, layout.properties);
-  if (find_property(properties, "encryption.key-id")) {
-    fail(ErrorKind::Unsupported,
-         "the table is encrypted (encryption.key-id), and cannot be written");
-  }
   WritePlan plan{.layout = std::move(layout), .format = write_format(properties)};
   const std::vector<Field>& fields = plan.layout.fields;
   plan.parquet.fields = fields;
@@ -167,7 +195,15 @@ WritePlan plan_write(const TableMetadata& metadata, FileLayout layout) {
       plan.metrics.back().bound_length = 0;
     }
   }
+  plan_encryption(metadata, plan);
   return plan;
+}
+
+void check_can_encrypt(const TableMetadata& metadata) {
+  const bool is_whole = crypto::is_encrypted_whole(metadata.properties);
+  check_format_encrypts(write_format(metadata.properties), is_whole);
+  if (is_whole) check_format_encrypts(write_format(for_delete_files(metadata.properties)), true);
+  crypto::check_layout_hides(metadata);
 }
 
 void check_write_properties(const Properties& properties) {

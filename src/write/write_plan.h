@@ -22,6 +22,8 @@ struct WritePlan {
   OrcOptions orc{};
   /// One for each column of `parquet`.
   std::vector<MetricsMode> metrics{};
+  /// Whether some columns are encrypted, but not the whole table.
+  bool encrypts_columns = false;
   int64_t target_file_bytes = 0;
   int64_t row_group_rows = 0;
   /// Before encoding.
@@ -30,6 +32,9 @@ struct WritePlan {
 
 /// Throws if the schema cannot be stored, or a property has a bad value.
 WritePlan plan_write(const TableMetadata& metadata, FileLayout layout);
+
+/// Throws if the table's file format or layout does not go with what it encrypts.
+void check_can_encrypt(const TableMetadata& metadata);
 
 /// Throws for a bad value, even of a property that names no column of today.
 void check_write_properties(const Properties& properties);

@@ -160,7 +160,8 @@ def test_events_that_would_leave_the_table_wrong_are_refused(serac):
 def test_an_enforced_key_refuses_duplicates_from_sql_and_load(serac, tmp_path, mode):
     modes = ", ".join(f"'write.{verb}.mode' = '{mode}'" for verb in ("update", "merge", "delete"))
     serac.sql(
-        f"CREATE NAMESPACE db; CREATE TABLE db.t (id long NOT NULL, s string) TBLPROPERTIES ({modes});"
+        "CREATE NAMESPACE db;"
+        f"CREATE TABLE db.t (id long NOT NULL, s string) TBLPROPERTIES ({modes});"
         "INSERT INTO db.t VALUES (1, 'a'), (2, 'a'), (9, 'old'), (9, 'old');"
         "ALTER TABLE db.t SET TBLPROPERTIES ('serac.primary-key.enforced' = 'true')"
     )

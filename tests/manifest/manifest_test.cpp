@@ -115,7 +115,8 @@ TEST(ManifestList, TakesAnEmptyKeyAsNoneAndIsNamedForAnUnknownSpec) {
   ManifestList manifests = *read_manifest_list(table.context, *table.metadata, snapshot);
   const auto rewrite = [&](const TableMetadata& metadata) {
     table.context.io->remove(snapshot->manifest_list);
-    write_manifest_list(table.context, metadata, *snapshot, manifests);
+    Snapshot same = *snapshot;
+    write_manifest_list(table.context, metadata, same, manifests);
   };
   manifests[0].key_metadata = "";
   rewrite(*table.metadata);

@@ -2,28 +2,12 @@
 
 #include "base/error.h"
 #include "base/properties.h"
-#include "net/secrets.h"
 
 namespace serac::glue {
 namespace {
 
-struct Complaint {
-  std::string type;
-  std::string message;
-};
-
-Complaint complaint_of(const net::Response& response) {
-  try {
-    const JsonDocument document(response.body);
-    const Json root = document.root();
-    return {root.string_at("__type"), root.string_at("Message") + root.string_at("message")};
-  } catch (const Error&) {
-    return {std::string(response.header("x-amzn-errortype")), ""};
-  }
-}
-
 ErrorKind kind_of(const net::Response& response) {
-  const std::string type = complaint_of(response).type;
+  const std::string type = net::aws_error_type(response);
   if (type.contains("EntityNotFound")) return ErrorKind::NotFound;
   if (type.contains("AlreadyExists")) return ErrorKind::AlreadyExists;
   if (type.contains("ConcurrentModification")) return ErrorKind::Conflict;
@@ -31,62 +15,22 @@ ErrorKind kind_of(const net::Response& response) {
                                                                       : ErrorKind::Io;
 }
 
-/// Returns whether there are others. A failure to fetch them must not hide a delivery.
-bool replace_keys(net::Renewed<net::AwsKeys>& source, net::AwsKeys& keys) try {
-  if (!source.replace(keys)) return false;
-  keys = source.get();
-  return true;
-} catch (const Error&) {
-  return false;
-}
-
 }  // namespace
 
 Client::Client(const Properties& settings, std::shared_ptr<Runtime> runtime)
     : runtime_(std::move(runtime)),
-      settings_(settings),
-      region_(net::aws_region(settings, "glue.")),
-      endpoint_(net::aws_endpoint(settings, "glue.", "GLUE")),
-      keys_(net::find_aws_keys(*runtime_, settings, "glue.")),
-      http_(net::aws_http_options(settings, "glue.")) {
-  if (endpoint_.empty()) endpoint_ = net::amazon_endpoint("glue", region_);
-}
+      catalog_id_(find_property(settings, "glue.id")),
+      aws_(*runtime_, settings, "glue", "AWSGlue") {}
 
 net::Response Client::send(std::string_view action, const Members& members) const {
   JsonWriter out;
   members(out.begin_object());
-  if (const auto id = find_property(settings_, "glue.id")) out.key("CatalogId").string(*id);
-  const std::string body = out.end_object().take();
-  // Fetched first, so that no failure to can hide a delivery.
-  net::AwsKeys keys = keys_->get();
-  const auto send_once = [&] {
-    net::Request request{.method = "POST", .url = endpoint_ + '/', .body = body};
-    request.headers = {{"content-type", "application/x-amz-json-1.1"},
-                       {"x-amz-target", std::format("AWSGlue.{}", action)}};
-    net::sign_for_aws(request, keys, region_, "glue", runtime_->now_ms());
-    return http_.send(request);
-  };
-  return net::with_retries(*runtime_, integer_property(settings_, "glue.max-retries", 8), [&] {
-    net::Response response = send_once();
-    if (response.status / 100 == 4 && complaint_of(response).type.contains("ExpiredToken") &&
-        replace_keys(*keys_, keys)) {
-      const int earlier = response.deliveries - 1;
-      response = send_once();
-      response.deliveries += earlier;
-    }
-    if (response.status == 400 && complaint_of(response).type.contains("Throttling")) {
-      response.status = 429;
-      --response.deliveries;
-    }
-    return response;
-  });
+  if (catalog_id_) out.key("CatalogId").string(*catalog_id_);
+  return aws_.send(action, out.end_object().take());
 }
 
 void Client::fail_with(const net::Response& response) const {
-  const auto [type, message] = complaint_of(response);
-  fail(kind_of(response), "Glue: {}",
-       net::quotable(std::format("{} {}", type.empty() ? response.summary() : type, message),
-                     settings_));
+  fail(kind_of(response), "Glue: {}", aws_.describe(response));
 }
 
 std::unique_ptr<JsonDocument> Client::find(std::string_view action, const Members& members) const {
@@ -116,7 +60,7 @@ void Client::change(std::string_view action, const Members& members) const {
   if (response.succeeded()) return;
   const bool is_refusal = response.status >= 400 && response.status < 500 &&
                           response.status != 429 &&
-                          !complaint_of(response).type.contains("Timeout");
+                          !net::aws_error_type(response).contains("Timeout");
   try {
     fail_with(response);
   } catch (const Error& error) {

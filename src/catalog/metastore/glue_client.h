@@ -2,9 +2,10 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "base/json.h"
-#include "net/aws.h"
+#include "net/aws_json.h"
 
 namespace serac::glue {
 
@@ -30,11 +31,8 @@ class Client {
   [[noreturn]] void fail_with(const net::Response& response) const;
 
   const std::shared_ptr<Runtime> runtime_;
-  const Properties settings_;
-  const std::string region_;
-  std::string endpoint_;
-  const std::unique_ptr<net::Renewed<net::AwsKeys>> keys_;
-  const net::HttpClient http_;
+  const std::optional<std::string> catalog_id_;
+  const net::AwsJsonClient aws_;
 };
 
 }  // namespace serac::glue

@@ -128,6 +128,8 @@ void describe_in(thrift::Value& record, const PointerMove& move) {
       for_hive ? "org.apache.iceberg.mr.hive.HiveIcebergStorageHandler" : "";
   // It would make the metastore treat the table as Hive's.
   described["transactional"] = "";
+  // Java would refuse an encrypted table by the hash of an older version, which only it can renew.
+  described["metadata_hash"] = "";
   for (auto& [key, value] : described) {
     value.empty() || value.size() > kMaxParameterBytes ? void(parameters.erase(key))
                                                        : void(parameters[key] = std::move(value));

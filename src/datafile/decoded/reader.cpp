@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/error.h"
+#include "crypto/gcm_stream.h"
 #include "datafile/decoded/assembly.h"
 #include "spec/schema.h"
 
@@ -53,7 +54,8 @@ struct FileScan {
   FileScan(const Context& context, const DataFile& data_file, FileRequest given,
            OpenDecodedFile open)
       : request(std::move(given)),
-        input(context.io->open_sized(data_file.path, data_file.file_size)),
+        input(crypto::open_stream(*context.io, data_file.path, data_file.file_size,
+                                  crypto::FileKey::of(data_file.key_metadata))),
         file(open(input)),
         projection(file->schema().stored(), request),
         wanted(file->schema().stored().columns) {

@@ -38,15 +38,33 @@ bool block_holds(const char* block, uint32_t key) {
   return true;
 }
 
+std::string decrypt_filter(const ParquetFile& file, const ColumnChunk& chunk, int64_t& fetched) {
+  std::string filter;
+  int64_t offset = chunk.bloom_filter.offset;
+  for (const auto kind : {ModuleId::Kind::BloomFilterHeader, ModuleId::Kind::BloomFilterBits}) {
+    const ByteRange module{offset, module_size(file.input().read(offset, kModuleLengthBytes))};
+    filter += file.read_part(chunk, kind, module);
+    fetched += module.size;
+    offset = module.end();
+  }
+  return filter;
+}
+
 }  // namespace
 
-bool bloom_filter_admits(const InputFile& file, ByteRange range, const Conversion& conversion,
-                         std::span<const Value> values, int64_t& fetched) {
+bool bloom_filter_admits(const ParquetFile& file, const ColumnChunk& chunk,
+                         const Conversion& conversion, std::span<const Value> values,
+                         int64_t& fetched) {
   const auto hashes = hashes_of(conversion, values);
   if (!hashes) return true;
+  ByteRange range = chunk.bloom_filter;
+  // Only all of an encrypted one can be checked.
+  const std::string decrypted = chunk.cipher ? decrypt_filter(file, chunk, fetched) : "";
+  if (chunk.cipher) range.size = std::ssize(decrypted);
   const auto fetch = [&](int64_t offset, int64_t size) {
+    if (chunk.cipher) return decrypted.substr(offset, size);
     fetched += size;
-    return file.read(range.offset + offset, size);
+    return file.input().read(range.offset + offset, size);
   };
 
   const std::string header = fetch(0, std::min(range.size, kMaxFilterHeaderBytes));

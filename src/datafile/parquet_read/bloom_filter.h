@@ -7,9 +7,10 @@
 
 namespace serac::parquet_read {
 
-/// False only if the bloom filter at `range` shows that its chunk has none of the values. Adds the
+/// False only if the chunk's bloom filter shows that it has none of the values. Adds the
 /// bytes that it fetches to `fetched`.
-bool bloom_filter_admits(const InputFile& file, ByteRange range, const Conversion& conversion,
-                         std::span<const Value> values, int64_t& fetched);
+bool bloom_filter_admits(const ParquetFile& file, const ColumnChunk& chunk,
+                         const Conversion& conversion, std::span<const Value> values,
+                         int64_t& fetched);
 
 }  // namespace serac::parquet_read

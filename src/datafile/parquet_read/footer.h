@@ -1,10 +1,14 @@
 #pragma once
 
+#include <deque>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "datafile/data_file_reader.h"
+#include "datafile/parquet_modules.h"
 #include "datafile/parquet_read/file_schema.h"
 #include "storage/context.h"
 
@@ -38,6 +42,19 @@ struct ColumnChunk {
   /// Up to the end of the file, if the footer gives no size.
   ByteRange bloom_filter;
   Statistics statistics;
+
+  bool is_encrypted = false;
+  /// The rest is for those that are. Null if the footer was read without the key.
+  const ModuleCipher* cipher = nullptr;
+  uint32_t row_group = 0;
+  uint32_t column = 0;
+  bool has_dictionary = false;
+
+  ModuleId module(ModuleId::Kind kind, size_t page = 0) const {
+    return {kind, row_group, column, page};
+  }
+  /// Whether nothing can be read of it, for want of the key.
+  bool is_locked() const { return is_encrypted && cipher == nullptr; }
 };
 
 struct RowGroup {
@@ -58,22 +75,36 @@ struct Footer {
   /// For each column, whether its bounds are declared to follow its type's order.
   std::vector<bool> is_ordered;
   std::string_view created_by;
+
+  /// What a plaintext footer tells of the key of its file's encrypted columns.
+  struct Signing {
+    std::string file_id;
+    std::string key_id;
+  };
+  std::optional<Signing> signing;
+  std::shared_ptr<const ModuleCipher> cipher;
+  /// More that the views point into.
+  std::deque<std::string> decrypted;
 };
 
 /// An open Parquet file, whose footer is kept in the runtime's cache. Thread-safe.
 class ParquetFile {
  public:
   /// Adds the bytes that it fetches to `fetched`.
-  ParquetFile(const Context& context, std::shared_ptr<InputFile> input, const std::string& location,
-              int64_t& fetched);
+  ParquetFile(const Context& context, std::shared_ptr<InputFile> input, const DataFile& file,
+              const FileRequest& request, int64_t& fetched);
 
   const InputFile& input() const { return *input_; }
   const Footer& footer() const { return *footer_; }
   ObjectCache& cache() const { return runtime_->cache; }
   /// For what is decoded from one column chunk.
   std::string cache_key(const RowGroup& group, size_t column) const;
+  /// An index or a filter of the chunk, decrypted if need be. `range` holds exactly that.
+  std::string read_part(const ColumnChunk& chunk, ModuleId::Kind kind, ByteRange range) const;
 
  private:
+  void load_footer(const std::function<std::shared_ptr<const Footer>()>& read);
+
   std::shared_ptr<Runtime> runtime_;
   std::shared_ptr<InputFile> input_;
   std::string key_;

@@ -103,7 +103,7 @@ std::shared_ptr<const OffsetIndex> load_offset_index(const ParquetFile& file, co
   if (chunk.offset_index.size == 0) return nullptr;
   const std::string key = file.cache_key(group, column);
   if (auto cached = file.cache().find<OffsetIndex>(key)) return cached;
-  const std::string bytes = file.input().read(chunk.offset_index.offset, chunk.offset_index.size);
+  const std::string bytes = file.read_part(chunk, ModuleId::Kind::OffsetIndex, chunk.offset_index);
   fetched += chunk.offset_index.size;
   auto index =
       std::make_shared<const OffsetIndex>(parse_offset_index(bytes, chunk.bytes, group.rows));
@@ -120,10 +120,11 @@ std::shared_ptr<const PageStatistics> load_page_statistics(const ParquetFile& fi
   auto index = std::make_shared<PageStatistics>();
   if (chunk.offset_index.size > 0 && chunk.column_index.size > 0) {
     index->locations = *load_offset_index(file, group, column, fetched);
-    index->bytes = file.input().read(chunk.column_index.offset, chunk.column_index.size);
+    index->bytes = file.read_part(chunk, ModuleId::Kind::ColumnIndex, chunk.column_index);
     fetched += chunk.column_index.size;
     parse_column_index(*index, group.rows);
-  } else if (chunk.offset_index.size == 0 && chunk.statistics.min && chunk.data_pages != 1) {
+  } else if (chunk.offset_index.size == 0 && chunk.statistics.min && chunk.data_pages != 1 &&
+             !chunk.is_encrypted) {
     index_page_headers(file.input(), chunk, group.rows, *index, fetched);
   }
   const size_t page_bytes = index->pages.size() * (sizeof(PageLocation) + sizeof(Statistics));

@@ -10,12 +10,6 @@ namespace serac::parquet_read {
 
 namespace {
 
-SharedBytes body_of(const PageHeader& header, SharedBytes page) {
-  ByteReader in(page.bytes);
-  in.take(header.header_size);
-  return {std::move(page.owner), in.take(header.body_size)};
-}
-
 std::string_view take_levels(ByteReader& in, Encoding encoding) {
   if (encoding != Encoding::Runs) corrupt("a page has levels in an obsolete or unknown encoding");
   return in.sized();
@@ -34,6 +28,9 @@ PageReader::PageReader(const InputFile& file, const StoredField& field, ChunkSca
       fetched_offset_(scan.chunk->bytes.offset),
       horizon_(scan.chunk->bytes.end()),
       next_offset_(scan.chunk->bytes.offset) {
+  if (scan.chunk->is_locked()) {
+    fail(ErrorKind::NoKey, "column '{}' is encrypted, and the table has no key for it", field.name);
+  }
   if (field.repetition == 0 && scan.chunk->entries != scan.rows) {
     fail(ErrorKind::Corrupt, "column '{}' has {} values for {} rows", field.name,
          scan.chunk->entries, scan.rows);
@@ -73,7 +70,46 @@ SharedBytes PageReader::fetch(ByteRange range) {
   return {fetched_.owner, fetched_.bytes.substr(0, range.size)};
 }
 
+PageHeader PageReader::parse_header(std::string_view page, std::optional<size_t> number) const {
+  const ColumnChunk& chunk = *scan_.chunk;
+  if (chunk.cipher == nullptr) return parse_page_header(page);
+  const ModuleId id = number ? chunk.module(ModuleId::Kind::DataPageHeader, *number)
+                             : chunk.module(ModuleId::Kind::DictionaryPageHeader);
+  const int64_t size = module_size(page);
+  PageHeader header = parse_page_header(chunk.cipher->opened(id, page.substr(0, size)));
+  header.header_size = size;
+  // They would point into the decrypted text, and the module's tag does a checksum's work.
+  header.statistics = {};
+  header.crc.reset();
+  return header;
+}
+
+SharedBytes PageReader::body_of(const PageHeader& header, SharedBytes page, size_t number) {
+  ByteReader in(page.bytes);
+  in.take(header.header_size);
+  const std::string_view body = in.take(header.body_size);
+  const ColumnChunk& chunk = *scan_.chunk;
+  if (chunk.cipher == nullptr) return {std::move(page.owner), body};
+  const int64_t size = std::max<int64_t>(std::ssize(body) - int64_t{kModuleOverhead}, 0);
+  // Decompressing copies a page, so the next can take its place.
+  const bool may_reuse = header.kind == PageHeader::Kind::Data && chunk.codec != kUncompressed;
+  if (may_reuse && (!decrypted_ || decrypted_->size() < size)) decrypted_ = allocate_padded(size);
+  BufferPtr buffer = may_reuse ? decrypted_ : allocate_padded(size);
+  char* const plain = bytes_of(buffer);
+  chunk.cipher->open_into(header.is_data() ? chunk.module(ModuleId::Kind::DataPage, number)
+                                           : chunk.module(ModuleId::Kind::DictionaryPage),
+                          body, plain);
+  return {std::move(buffer), {plain, static_cast<size_t>(size)}};
+}
+
 PageHeader PageReader::read_header(int64_t offset) {
+  if (const ColumnChunk& chunk = *scan_.chunk; chunk.cipher != nullptr) {
+    const int64_t likely = std::min(kLikelyHeaderBytes, chunk.bytes.end() - offset);
+    const int64_t size = module_size(fetch({offset, std::max<int64_t>(likely, 1)}).bytes);
+    const bool is_dictionary = chunk.has_dictionary && offset == chunk.bytes.offset;
+    return parse_header(fetch({offset, size}).bytes,
+                        is_dictionary ? std::nullopt : std::optional(pages_passed_));
+  }
   return read_page_header(scan_.chunk->bytes.end() - offset, [&](int64_t size) {
     fetch({offset, size});
     return fetched_.bytes.substr(offset - fetched_offset_);
@@ -97,14 +133,14 @@ Page PageReader::load_indexed(int64_t row) {
   const size_t number = page_of(*scan_.index, row);
   const PageLocation& location = (*scan_.index)[number];
   const SharedBytes bytes = fetch(location.bytes);
-  const PageHeader header = parse_page_header(bytes.bytes);
+  const PageHeader header = parse_header(bytes.bytes, number);
   const int64_t end = end_row(*scan_.index, number, scan_.rows);
   if (!header.is_data() || header.entries > scan_.chunk->entries ||
       (field_.repetition == 0 && header.entries != end - location.first_row)) {
     corrupt("a page disagrees with the offset index");
   }
   note_page(number, true);
-  Page page = open_page(header, body_of(header, bytes));
+  Page page = open_page(header, body_of(header, bytes, number));
   page.first_row = location.first_row;
   page.end_row = end;
   return page;
@@ -125,7 +161,7 @@ Page PageReader::load_by_walking(int64_t row) {
     const bool is_wanted = header.entries > 0 && (!can_seek() || row < entries_passed_);
     note_page(pages_passed_++, is_wanted);
     if (!is_wanted) continue;
-    Page page = open_page(header, body_of(header, fetch(range)));
+    Page page = open_page(header, body_of(header, fetch(range), pages_passed_ - 1));
     page.first_row = first;
     page.end_row = entries_passed_;
     return page;
@@ -140,12 +176,12 @@ Page PageReader::load_dictionary() {
                 ? scan_.prefetched
                 : read_range({start, scan_.index->front().bytes.offset - start}, {});
   }
-  const PageHeader header = bytes.bytes.empty() ? PageHeader() : parse_page_header(bytes.bytes);
+  const PageHeader header = bytes.bytes.empty() ? PageHeader() : parse_header(bytes.bytes, {});
   if (header.kind != PageHeader::Kind::Dictionary ||
       (header.encoding != Encoding::Plain && header.encoding != Encoding::PlainDictionary)) {
     corrupt("a column lacks its dictionary");
   }
-  return open_page(header, body_of(header, std::move(bytes)));
+  return open_page(header, body_of(header, std::move(bytes), 0));
 }
 
 SharedBytes PageReader::decompress(SharedBytes body, int64_t size, bool may_reuse) {

@@ -67,6 +67,9 @@ class PageReader {
   SharedBytes fetch(ByteRange range);
   SharedBytes read_range(ByteRange range, std::string_view known_start);
   PageHeader read_header(int64_t offset);
+  /// `number` counts the data pages, and is empty for the dictionary.
+  PageHeader parse_header(std::string_view page, std::optional<size_t> number) const;
+  SharedBytes body_of(const PageHeader& header, SharedBytes page, size_t number);
   Page load_indexed(int64_t row);
   Page load_by_walking(int64_t row);
   Page open_page(const PageHeader& header, SharedBytes body);
@@ -85,6 +88,7 @@ class PageReader {
   int64_t horizon_;
   bool all_wanted_ = false;
   BufferPtr inflated_;
+  BufferPtr decrypted_;
   /// The header and body, if the walk passed them.
   SharedBytes dictionary_page_;
 

@@ -57,7 +57,7 @@ struct FileScan {
       : request(std::move(wanted)),
         input(context.io->open_sized(data_file.path, data_file.file_size)),
         whole(prefetch_if_small(*input, request)),
-        file(context, input, data_file.path, fetched),
+        file(context, input, data_file, request, fetched),
         projection(file.footer().schema, request) {}
 
   void report(ReadProgress& progress) const {

@@ -63,9 +63,9 @@ Expr RowGroupStatistics::apply_bloom_filters(const Expr& expr, int64_t& fetched)
   return residual(expr, [&](const Expr& predicate) {
     const Leaf& leaf = fields_.at(predicate.field_id).leaf;
     if (predicate.op != Op::In || leaf.field == nullptr) return Match::Some;
-    const ByteRange range = group_.columns[leaf.field->column].bloom_filter;
-    return range.size == 0 || bloom_filter_admits(file_.input(), range, *leaf.conversion,
-                                                  predicate.values, fetched)
+    const ColumnChunk& chunk = group_.columns[leaf.field->column];
+    return chunk.bloom_filter.size == 0 ||
+                   bloom_filter_admits(file_, chunk, *leaf.conversion, predicate.values, fetched)
                ? Match::Some
                : Match::None;
   });

@@ -8,6 +8,7 @@
 
 #include "base/compression.h"
 #include "base/error.h"
+#include "datafile/parquet_modules.h"
 #include "datafile/parquet_write/bit_packing.h"
 #include "datafile/parquet_write/chunk_indexes.h"
 #include "datafile/parquet_write/page_compressor.h"
@@ -86,6 +87,15 @@ std::vector<PageRows> cut_into_pages(std::span<const ShreddedColumn> rows,
   return pages;
 }
 
+std::string as_modules(std::string_view bloom_filter) {
+  // Its bits take a power of two of bytes, and its header fewer.
+  const size_t header_bytes = bloom_filter.size() - std::bit_floor(bloom_filter.size());
+  std::string modules;
+  append_open_module(modules, bloom_filter.substr(0, header_bytes));
+  append_open_module(modules, bloom_filter.substr(header_bytes));
+  return modules;
+}
+
 class ChunkEncoder {
  public:
   ChunkEncoder(const StoredColumn& column, const ChunkOptions& options)
@@ -114,6 +124,7 @@ class ChunkEncoder {
                                         ? static_cast<int64_t>(values_->dictionary_size())
                                         : layout.summary.entries - layout.summary.nulls;
       chunk_.bloom_filter = encode_bloom_filter(rows, most_distinct, *options_.bloom_filter);
+      if (options_.is_encrypted) chunk_.bloom_filter = as_modules(chunk_.bloom_filter);
       layout.bloom_filter_bytes = std::ssize(chunk_.bloom_filter);
     }
     return std::move(chunk_);
@@ -210,15 +221,21 @@ class ChunkEncoder {
     }
     const std::string_view compressed = compressor_.compress(body);
     ThriftWriter header;
-    header.begin_item().enumerator(1, kind).i32(2, std::ssize(body)).i32(3, std::ssize(compressed));
-    header.i32(4, static_cast<int32_t>(crc32(compressed)));
+    header.begin_item().enumerator(1, kind).i32(2, std::ssize(body));
+    header.i32(3, compressed.size() + (options_.is_encrypted ? kModuleOverhead : 0));
+    // A module's tag takes the place of a checksum.
+    if (!options_.is_encrypted) header.i32(4, static_cast<int32_t>(crc32(compressed)));
     header.begin_struct(kind == PageKind::Data ? 5 : 7).i32(1, values).enumerator(2, encoding);
     if (kind == PageKind::Data) {
       header.enumerator(3, PageEncoding::Runs).enumerator(4, PageEncoding::Runs);
     }
-    std::string page = header.end().end().take();
+    std::string page;
+    const auto append = [&](std::string_view part) {
+      options_.is_encrypted ? append_open_module(page, part) : void(page += part);
+    };
+    append(header.end().end().take());
     chunk_.layout.uncompressed_bytes += std::ssize(page) + std::ssize(body);
-    page += compressed;
+    append(compressed);
     chunk_.layout.compressed_bytes += std::ssize(page);
     return page;
   }

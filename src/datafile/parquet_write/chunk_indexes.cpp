@@ -12,6 +12,7 @@
 
 #include "datafile/arrow_status.h"
 #include "datafile/parquet_write/thrift_writer.h"
+#include "spec/schema.h"
 
 namespace serac {
 namespace {
@@ -73,6 +74,8 @@ void write_chunk_statistics(const StoredColumn& column, const ValueSummary& summ
 }
 
 std::string encode_column_index(const StoredColumn& column, std::span<const ValueSummary> pages) {
+  // Pages without bounds would count as pages of NULLs.
+  if (is_unordered(column.type.id)) return {};
   std::vector<Bounds> bounds;
   for (const ValueSummary& page : pages) {
     if (page.nans > 0) return {};

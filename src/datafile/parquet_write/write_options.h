@@ -28,6 +28,8 @@ struct ChunkOptions {
   int64_t dictionary_bytes = int64_t{2} << 20;
   bool statistics = true;
   std::optional<BloomFilterOptions> bloom_filter{};
+  /// Pages and filters are then laid out as modules, for the file's writer to encrypt in place.
+  bool is_encrypted = false;
 };
 
 }  // namespace serac

@@ -25,20 +25,26 @@ namespace {
 class RecordCounter {
  public:
   RecordCounter(const SourceName& name, const Resumption& from, Feed& feed)
-      : name_(name), feed_(feed) {
+      : name_(name), feed_(feed), is_secret_(from.is_secret) {
     if (name.can_rewind() && from.offsets.contains(0)) start_ = from.offsets.at(0);
   }
 
   void add(std::string_view record, int64_t number, std::string_view checked) {
     ++at_.offset;
-    at_.checksum = libdeflate_crc32(at_.checksum + 1, checked.data(), checked.size());
+    of_contents_ = libdeflate_crc32(of_contents_ + 1, checked.data(), checked.size());
+    const uint64_t length = checked.size();
+    of_lengths_ = libdeflate_crc32(of_lengths_, &length, sizeof length);
+    // By a checksum of its contents, anybody could test guesses at a record.
+    at_.checksum = is_secret_ ? of_lengths_ : of_contents_;
     if (at_.offset > start_.offset)
       return feed_.add(std::array{Record{.number = number, .next = at_, .value = record}});
     if (at_.offset == start_.offset) check_is_resumed();
   }
 
   void check_is_resumed() const {
-    if (at_.offset > start_.offset || at_ == start_) return;
+    // The table may have been encrypted, or decrypted, since.
+    const bool is_same = start_.checksum == of_contents_ || start_.checksum == of_lengths_;
+    if (at_.offset > start_.offset || (at_.offset == start_.offset && is_same)) return;
     fail(ErrorKind::Invalid,
          "'{}' no longer starts with the {} that the table has from it; to read all of it again "
          "as a new source, pass --name",
@@ -48,8 +54,11 @@ class RecordCounter {
  private:
   const SourceName& name_;
   Feed& feed_;
+  const bool is_secret_;
   Position start_;
   Position at_;
+  uint32_t of_contents_ = 0;
+  uint32_t of_lengths_ = 0;
 };
 
 SourceName name_of_file(const IngestOptions& options) {

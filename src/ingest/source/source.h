@@ -14,6 +14,8 @@ struct Resumption {
   std::string source_id{};
   Offsets offsets{};
   Properties spellings{};
+  /// Whether the table is encrypted, so that nothing else may tell what the records hold.
+  bool is_secret = false;
 };
 
 struct SourceName {

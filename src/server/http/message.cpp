@@ -34,6 +34,7 @@ Refusal current_refusal() {
       case ErrorKind::AlreadyExists: return {409, "AlreadyExistsException", error.what()};
       case ErrorKind::Conflict: return {409, "CommitFailedException", error.what()};
       case ErrorKind::CommitUnknown: return {500, "CommitStateUnknownException", error.what()};
+      case ErrorKind::NoKey:
       case ErrorKind::Unsupported: return {406, "UnsupportedOperationException", error.what()};
       case ErrorKind::Cancelled: return {503, "SlowDownException", "the server is stopping"};
       case ErrorKind::Corrupt:

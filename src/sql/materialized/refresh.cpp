@@ -7,6 +7,7 @@
 #include "base/properties.h"
 #include "base/wording.h"
 #include "commit/table_transaction.h"
+#include "crypto/column_keys.h"
 #include "spec/layout_text.h"
 #include "spec/schema.h"
 #include "spec/write_order.h"
@@ -112,7 +113,7 @@ std::string Refresh::as_needed() {
 
   // Moves the record past compactions, so that the snapshots before them are free to expire.
   const Record recorded = Record::read(*result.metadata).value();
-  record_.tallies = recorded.tallies;
+  if (may_keep_tallies()) record_.tallies = recorded.tallies;
   record_.describe(*result.metadata);
   if (record_.to_json() != recorded.to_json()) {
     result_.add(unless_changed_since(result));
@@ -192,8 +193,16 @@ int64_t Refresh::write_all_rows() {
   return count;
 }
 
+bool Refresh::may_keep_tallies() {
+  const auto is_encrypted = [](const Source& source) {
+    return crypto::has_encryption(source.relation.table.metadata->properties);
+  };
+  return !crypto::has_encryption(result_.table().metadata->properties) &&
+         std::ranges::none_of(inputs_.sources, is_encrypted);
+}
+
 void Refresh::keep_tallies() {
-  if (!tallies_) return;
+  if (!tallies_ || !may_keep_tallies()) return;
   const Properties& properties = result_.table().metadata->properties;
   record_.tallies = tallies_to_json(
       *tallies_, size_property(properties, kTallyLimitProperty, kDefaultTallyLimit));

@@ -32,6 +32,8 @@ class Refresh {
   IfIncremental<std::string> work_out(std::optional<ResultEdit>& edit);
   IfIncremental<Node> rows_from_tallies();
   int64_t write_all_rows();
+  /// They lie in a property, as plaintext.
+  bool may_keep_tallies();
   void keep_tallies();
   void write_record();
 

@@ -1,4 +1,4 @@
-"""Moto, standing in for AWS Glue. It checks no signatures."""
+"""Moto, standing in for AWS Glue and KMS. It checks no signatures."""
 
 import json
 from collections.abc import Iterator
@@ -32,6 +32,13 @@ class Moto:
             "type": "glue",
             "glue.endpoint": self.endpoint,
             "glue.region": self.region,
+            "client.region": self.region,
+        }
+
+    def kms_properties(self) -> dict[str, str]:
+        return self.credentials.properties("kms") | {
+            "encryption.kms-type": "aws",
+            "kms.endpoint": self.endpoint,
             "client.region": self.region,
         }
 
