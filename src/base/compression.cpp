@@ -37,11 +37,19 @@ std::string deflate(bool gzip, std::string_view data, int level) {
 std::optional<size_t> try_inflate(bool gzip, std::string_view data, std::string& out) {
   thread_local const auto inflater =
       owned(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  const auto run = gzip ? libdeflate_gzip_decompress : libdeflate_deflate_decompress;
+  const auto run = gzip ? libdeflate_gzip_decompress_ex : libdeflate_deflate_decompress_ex;
   size_t size = 0;
-  const auto result = run(inflater.get(), data.data(), data.size(), out.data(), out.size(), &size);
-  if (result == LIBDEFLATE_INSUFFICIENT_SPACE) return std::nullopt;
-  if (result != LIBDEFLATE_SUCCESS) fail_damaged();
+  // A gzip file may have several members.
+  do {
+    size_t taken = 0;
+    size_t made = 0;
+    const auto result = run(inflater.get(), data.data(), data.size(), out.data() + size,
+                            out.size() - size, &taken, &made);
+    if (result == LIBDEFLATE_INSUFFICIENT_SPACE) return std::nullopt;
+    if (result != LIBDEFLATE_SUCCESS) fail_damaged();
+    size += made;
+    data.remove_prefix(taken);
+  } while (gzip && data.starts_with("\x1f\x8b"));
   return size;
 }
 

@@ -56,8 +56,12 @@ ManifestFile join(const TableState& table, const Bin& bin, int64_t snapshot_id,
 
 bool can_rewrite_manifests(const TableMetadata& metadata, int32_t spec_id) {
   return std::ranges::none_of(metadata.spec(spec_id).fields, [&](const PartitionField& field) {
-    return field.transform.kind == Transform::Kind::Unknown ||
-           metadata.path_to_any_field(field.source_id).empty();
+    using enum Transform::Kind;
+    const Transform::Kind kind = field.transform.kind;
+    // The others give integers or dates, whatever their column was.
+    const bool has_source_type = kind == Identity || kind == Truncate || kind == Void;
+    return kind == Unknown ||
+           (has_source_type && metadata.path_to_any_field(field.source_id).empty());
   });
 }
 

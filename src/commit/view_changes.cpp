@@ -33,12 +33,10 @@ void commit_view(CatalogBackend& catalog, const TableId& id,
   fail(ErrorKind::NotFound, "there is no view {}", id.to_string());
 }
 
-ViewVersion version_of(const TableId& id, const View& view, int64_t now_ms) {
+ViewVersion version_of(const View& view, int64_t now_ms) {
   ViewVersion made{
       .timestamp_ms = now_ms,
-      .summary = {{"engine-name", "serac"}, {"engine-version", std::string(version())}},
-      .default_namespace =
-          view.default_namespace.empty() ? id.space : parse_namespace(view.default_namespace)};
+      .summary = {{"engine-name", "serac"}, {"engine-version", std::string(version())}}};
   for (const auto& [dialect, text] : view.sql) {
     if (has_dialect(made, dialect)) {
       fail(ErrorKind::Invalid, "the view has two queries in the dialect {}", dialect);
@@ -55,6 +53,14 @@ void set_properties(ViewMetadata& view, const Properties& set) {
 }
 
 }  // namespace
+
+void set_default_place(CatalogBackend& catalog, Namespace space, ViewVersion& version) {
+  if (space.size() > 1 && catalog.names_catalog(space[0])) {
+    version.default_catalog = space[0];
+    space.erase(space.begin());
+  }
+  version.default_namespace = std::move(space);
+}
 
 bool define_view(CatalogBackend& catalog, const TableId& id, const View& view, ViewMode mode) {
   const Runtime& runtime = *catalog.context().runtime;
@@ -74,7 +80,11 @@ bool define_view(CatalogBackend& catalog, const TableId& id, const View& view, V
     set_properties(next, view.properties);
     TableId own = id;
     catalog.owner_of(own.space);
-    ViewVersion version = version_of(own, view, runtime.now_ms());
+    ViewVersion version = version_of(view, runtime.now_ms());
+    version.default_namespace = own.space;
+    if (!view.default_namespace.empty()) {
+      set_default_place(catalog, parse_namespace(view.default_namespace), version);
+    }
     if (exists) check_keeps_dialects(id.to_string(), next, version);
     set_current_version(next, std::move(version), schema);
     return next;

@@ -2,6 +2,7 @@
 
 #include "catalog/catalog_backend.h"
 #include "serac/catalog.h"
+#include "spec/view_metadata.h"
 
 namespace serac {
 
@@ -16,5 +17,8 @@ void change_view_properties(CatalogBackend& catalog, const TableId& id, const Pr
 
 /// Throws ErrorKind::NotFound.
 ViewState load_view(CatalogBackend& catalog, const TableId& id);
+
+/// Makes a namespace, which may start with a catalog, the place of the version's bare names.
+void set_default_place(CatalogBackend& catalog, Namespace space, ViewVersion& version);
 
 }  // namespace serac

@@ -52,6 +52,7 @@ ScanSummary summarize_scan(const ScanSource& source, std::span<const int32_t> fi
          .nulls = 0});
   }
 
+  std::vector<bool> is_loose(field_ids.size());
   FileSelector files(source, field_ids);
   while (const std::optional<ScanTask> task = files.next()) {
     ++summary.files;
@@ -63,6 +64,8 @@ ScanSummary summarize_scan(const ScanSource& source, std::span<const int32_t> fi
       ColumnSummary& column = summary.columns[i];
       const ColumnRange range = files.range(field_ids[i], *types[i]);
       add_range(column.range, range);
+      // ORC's statistics round them to milliseconds.
+      if (task->file.format == FileFormat::Orc && is_timestamp(types[i]->id)) is_loose[i] = true;
       if (!range.may_have_null || !column.nulls) continue;
       const ColumnMetrics metrics = files.metrics(field_ids[i]);
       const bool is_counted = metrics.nulls && metrics.values == task->file.record_count;
@@ -74,7 +77,8 @@ ScanSummary summarize_scan(const ScanSource& source, std::span<const int32_t> fi
     ColumnSummary& column = summary.columns[i];
     const ColumnRange& range = column.range;
     if (!summary.is_exact) column.nulls = std::nullopt;
-    column.is_exact = summary.is_exact && has_tight_bounds(types[i]->id) && !range.may_have_nan &&
+    column.is_exact = summary.is_exact && !is_loose[i] && has_tight_bounds(types[i]->id) &&
+                      !range.may_have_nan &&
                       (!range.may_have_values || (is_tight(range.lower) && is_tight(range.upper)));
   }
   return summary;

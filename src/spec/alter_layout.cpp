@@ -93,7 +93,12 @@ std::optional<PartitionField> earlier_field(const Draft& draft, const PartitionF
   std::optional<PartitionField> earlier;
   for (const PartitionSpec& spec : draft.base.specs) {
     for (const PartitionField& other : spec.fields) {
-      if (has_same_values(field, other) && (field.name.empty() || field.name == other.name)) {
+      // In version 1, another field may have had the same id.
+      const bool is_taken = std::ranges::any_of(draft.spec.fields, [&](const PartitionField& live) {
+        return live.field_id == other.field_id && !is_void(live);
+      });
+      if (!is_taken && has_same_values(field, other) &&
+          (field.name.empty() || field.name == other.name)) {
         earlier = other;
       }
     }

@@ -43,12 +43,19 @@ bool can_keep_id(const Type& old_type, const Type& type) {
          (old_type.id == TypeId::Float && type.id == TypeId::Double);
 }
 
+std::optional<std::string> initial_default_as(const Type& type, const Field& old) {
+  if (!old.initial_default || old.type.id == type.id) return old.initial_default;
+  return value_to_json(type, value_from_json(old.type, JsonDocument(*old.initial_default).root()));
+}
+
 void assign_ids(std::span<Field> fields, std::span<const Field> previous, int32_t& last_id) {
   std::vector<std::span<const Field>> previous_children;
   for (Field& field : fields) {
     const auto old = std::ranges::find(previous, field.name, &Field::name);
     const bool keep = old != previous.end() && can_keep_id(old->type, field.type);
     field.id = keep ? old->id : ++last_id;
+    // Branches and older snapshots still have rows that take it.
+    if (keep) field.initial_default = initial_default_as(field.type, *old);
     previous_children.push_back(keep ? std::span(old->type.fields) : std::span<const Field>());
   }
   for (size_t i = 0; i < fields.size(); ++i) {

@@ -26,7 +26,8 @@ std::string folder_of(const TableMetadata& metadata, std::string_view key,
                       std::string_view fallback) {
   const std::string_view path =
       without_trailing_slashes(find_property(metadata.properties, key).value_or(fallback));
-  if (path.starts_with('/') || path.contains(":/")) return std::string(path);
+  if (path.starts_with('/')) return std::format("file://{}", path);
+  if (path.contains(":/")) return std::string(path);
   return std::format("{}/{}", without_trailing_slashes(metadata.location), path);
 }
 

@@ -25,8 +25,12 @@ std::pair<int32_t, bool> find_or_next_id(const Items& items, IdOf id_of, int32_t
 
 void check_source(const Schema& schema, int32_t source_id, const Transform& transform) {
   if (transform.kind == Transform::Kind::Void || transform.kind == Transform::Kind::Unknown) return;
-  const Field* source = find_field(schema.fields, source_id);
-  if (source == nullptr || !transform.applies_to(source->type)) {
+  const std::vector<const Field*> path = path_to_field(schema.fields, source_id);
+  const auto repeats = [](const Field* field) {
+    return field->type.id == TypeId::List || field->type.id == TypeId::Map;
+  };
+  if (path.empty() || !transform.applies_to(path.back()->type) ||
+      std::ranges::any_of(path, repeats)) {
     fail(ErrorKind::Invalid, "the schema has no column {} that the transform {} applies to",
          source_id, transform.to_string());
   }

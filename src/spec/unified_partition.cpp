@@ -4,18 +4,33 @@
 #include <map>
 #include <ranges>
 #include <set>
+#include "spec/layout_text.h"
 
 namespace serac {
+
+std::set<int32_t> reused_partition_ids(const TableMetadata& metadata) {
+  std::map<int32_t, const PartitionField*> first;
+  std::set<int32_t> reused;
+  for (const PartitionSpec& spec : metadata.specs) {
+    for (const PartitionField& field : spec.fields) {
+      if (field.transform.kind == Transform::Kind::Void) continue;
+      const PartitionField& earlier = *first.try_emplace(field.field_id, &field).first->second;
+      if (!has_same_values(field, earlier)) reused.insert(field.field_id);
+    }
+  }
+  return reused;
+}
 
 Type unified_partition_type(const TableMetadata& metadata) {
   std::vector<PartitionSpec> specs = metadata.specs;
   std::ranges::sort(specs, {}, &PartitionSpec::id);
   std::map<int32_t, Field> by_id;
+  const std::set<int32_t> ambiguous = reused_partition_ids(metadata);
   for (const PartitionSpec& spec : specs) {
     const Type type = metadata.partition_type(spec);
     for (size_t i = 0; i < spec.fields.size(); ++i) {
       const PartitionField& field = spec.fields[i];
-      if (field.transform.kind == Transform::Kind::Unknown ||
+      if (field.transform.kind == Transform::Kind::Unknown || ambiguous.contains(field.field_id) ||
           find_field(metadata.schema().fields, field.source_id) == nullptr) {
         continue;
       }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include <string>
 
 #include "spec/table_metadata.h"
@@ -7,6 +9,10 @@
 // Partitions as people see them, in metadata tables.
 
 namespace serac {
+
+/// The ids that two specs give to fields with other values, as old version 1 tables may. The
+/// unified type leaves them out.
+std::set<int32_t> reused_partition_ids(const TableMetadata& metadata);
 
 /// A struct of every partition field of every spec, by id, but for those whose column was dropped
 /// or whose transform is unknown.

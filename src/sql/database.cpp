@@ -6,6 +6,7 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/parser/expression/constant_expression.hpp>
 #include <duckdb/parser/statement/set_statement.hpp>
+#include <filesystem>
 #include <utility>
 
 #include <duckdb/main/extension_helper.hpp>
@@ -38,7 +39,9 @@ std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& 
   duckdb::DBConfig config;
   config.options.maximum_threads = runtime.pool.size();
   config.options.maximum_memory = runtime.memory_limit / 2;
-  // DuckDB creates the folder at the first spill, and removes it at the end.
+  // DuckDB creates its own folder at the first spill and removes it at the end, but not the parent.
+  std::error_code left_to_the_spill;
+  std::filesystem::create_directories(runtime.temp_directory, left_to_the_spill);
   config.options.temporary_directory = runtime.temp_directory + "/serac-sql-" + runtime.new_uuid();
   config.SetOptionByName("autoload_known_extensions", false);
   config.SetOptionByName("autoinstall_known_extensions", false);

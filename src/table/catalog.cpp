@@ -105,8 +105,12 @@ void Catalog::replace_view(std::string_view name, const View& view) {
 
 View Catalog::load_view(std::string_view name) const {
   const auto stored = serac::load_view(*backend_, TableId::parse(name)).metadata;
-  View view{stored->schema(), Properties(), dotted_name(stored->version().default_namespace),
-            stored->properties};
+  Namespace space = stored->version().default_namespace;
+  if (const auto& home = stored->version().default_catalog;
+      backend_->names_catalog(home.value_or(""))) {
+    space.insert(space.begin(), *home);
+  }
+  View view{stored->schema(), Properties(), dotted_name(space), stored->properties};
   for (const ViewSql& sql : stored->version().sql) view.sql.emplace(sql.dialect, sql.text);
   return view;
 }

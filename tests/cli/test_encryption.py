@@ -84,18 +84,17 @@ def write_in_every_way(program, properties):
         CALL system.compute_table_stats('db.t');
         CREATE TABLE db.keyed (email string NOT NULL, home string, v int) {clause(properties)};
         CREATE TABLE db.by_value (email string NOT NULL, home string, v int) {clause(properties)};
-        CREATE TABLE db.copy {clause(properties)} AS FROM db.t;
+        CREATE TABLE db.copy (email string NOT NULL, home string) {clause(properties)};
+        CREATE TABLE db.selected {clause(properties)} AS FROM db.t;
         CREATE MATERIALIZED VIEW db.tallies {clause(properties)} AS
             SELECT email, home.street AS home, count(*) AS n FROM db.t GROUP BY ALL;
-        INSERT OVERWRITE db.copy FROM db.t WHERE id < 50""")
+        INSERT OVERWRITE db.copy SELECT email, home.street FROM db.t WHERE id < 50""")
     runs = [
         program.succeeds(
             "load",
             "-",
             "--into",
             "db.t",
-            "--input-format",
-            "csv",
             input=f"id,email\n300,{MARK}-csv\n",
         )
     ]
@@ -115,7 +114,6 @@ def write_in_every_way(program, properties):
     assert runs[-1].returncode == 1
     program.sql("""CALL system.rewrite_data_files('db.t', options => map('rewrite-all', 'true'));
                    CALL system.rewrite_manifests('db.t');
-                   ALTER TABLE db.copy ALTER COLUMN email SET NOT NULL;
                    INSERT INTO db.copy FROM db.copy;
                    ALTER TABLE db.copy SET IDENTIFIER FIELDS email""")
     runs += [program.succeeds("maintain", "db.keyed"), program.run("verify", "db.copy")]
@@ -198,7 +196,7 @@ def open_files_under(process, folder):
 
 
 def test_the_copy_of_a_pipe_is_encrypted(keyed):
-    command = keyed.command("load", "-", "--into=db.t", "--input-format=csv")
+    command = keyed.command("load", "-", "--into=db.t")
     text = ("email\n" + f"{MARK}\n" * 1000).encode()
     with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
         process.stdin.write(text)

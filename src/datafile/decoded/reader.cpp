@@ -53,14 +53,22 @@ bool keeps_values(TypeId stored, TypeId wanted) {
 struct FileScan {
   FileScan(const Context& context, const DataFile& data_file, FileRequest given,
            OpenDecodedFile open)
-      : request(std::move(given)),
-        input(crypto::open_stream(*context.io, data_file.path, data_file.file_size,
+      : input(crypto::open_stream(*context.io, data_file.path, data_file.file_size,
                                   crypto::FileKey::of(data_file.key_metadata))),
         file(open(input)),
+        request(with_names_mapped(std::move(given))),
         projection(file->schema().stored(), request),
         wanted(file->schema().stored().columns) {
     for (const parquet_read::Leaf& leaf : projection.leaves()) wanted[leaf.field->column] = true;
     want_parents(file->schema().stored().root, wanted);
+  }
+
+  /// As in Java, only Parquet files without ids or a mapping are matched by position.
+  FileRequest with_names_mapped(FileRequest given) {
+    if (given.name_mapping != nullptr || file->schema().stored().has_ids) return given;
+    by_name = extend_mapping({}, {}, Schema{{given.schema.begin(), given.schema.end()}});
+    given.name_mapping = &by_name;
+    return given;
   }
 
   void report(ReadProgress progress) const {
@@ -91,9 +99,10 @@ struct FileScan {
     return known;
   }
 
-  const FileRequest request;
   const CountingFile input;
   const std::unique_ptr<DecodedFile> file;
+  NameMapping by_name;
+  const FileRequest request;
   const parquet_read::Projection projection;
   std::vector<bool> wanted;
 };

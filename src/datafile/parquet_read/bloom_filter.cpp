@@ -44,6 +44,12 @@ std::string decrypt_filter(const ParquetFile& file, const ColumnChunk& chunk, in
   for (const auto kind : {ModuleId::Kind::BloomFilterHeader, ModuleId::Kind::BloomFilterBits}) {
     const ByteRange module{offset, module_size(file.input().read(offset, kModuleLengthBytes))};
     filter += file.read_part(chunk, kind, module);
+    if (kind == ModuleId::Kind::BloomFilterHeader) {
+      // Java pads it.
+      ThriftReader header(filter);
+      header.member();
+      filter.resize(filter.size() - header.rest().size());
+    }
     fetched += module.size;
     offset = module.end();
   }

@@ -8,12 +8,14 @@
 #include "base/properties.h"
 #include "base/text.h"
 #include "server/routes/route.h"
+#include "spec/unified_partition.h"
 #include "spec/update_json.h"
 
 namespace serac::server {
 namespace {
 
 /// A table's last-updated-ms never goes back, so one wild clock would mark it for good.
+constexpr int32_t kLastUnreservedFieldId = 2147483447;
 constexpr int64_t kMaxClockLeadMs = 3'600'000;
 
 void check_snapshot(Snapshot& snapshot, const Json& json, int64_t now_ms) {
@@ -65,12 +67,19 @@ std::string fault_in_specs(const TableMetadata& metadata) {
   std::map<std::string, int32_t> columns;
   for_each_field(metadata.schema().fields,
                  [&](auto path) { columns[full_name(path)] = path.back()->id; });
+  if (metadata.format_version > 1 && !reused_partition_ids(metadata).empty()) {
+    return "a partition field cannot take the id of another in an older spec";
+  }
   for (const PartitionSpec& spec : metadata.specs) {
     std::set<std::string> names{""};
     std::set<int32_t> ids;
     for (const PartitionField& field : spec.fields) {
       if (!names.insert(field.name).second || !ids.insert(field.field_id).second)
         return "each partition field needs a name and an id of its own";
+      if (metadata.format_version == 1 &&
+          field.field_id != kFirstPartitionFieldId + std::ssize(ids) - 1) {
+        return "in format version 1, partition fields have the ids 1000, 1001 and so on";
+      }
       const auto namesake = columns.find(field.name);
       if (namesake != columns.end() && namesake->second != field.source_id &&
           find_field(metadata.schema().fields, field.source_id) != nullptr) {
@@ -108,6 +117,10 @@ TableUpdate checked_update(const Json& json, int64_t now_ms) {
   TableUpdate update = update_from_json(json);
   const Overloaded check{
       [&](update::AddSnapshot& added) { check_snapshot(added.snapshot, json["snapshot"], now_ms); },
+      [](update::AddSchema& added) {
+        if (highest_field_id(added.schema) <= kLastUnreservedFieldId) return;
+        fail(ErrorKind::Invalid, "field ids above {} are reserved", kLastUnreservedFieldId);
+      },
       [](update::SetRef& set) { check_ref(set.ref); },
       [&](update::SetStatistics&) { check_statistics(json["statistics"]); },
       [&](update::SetPartitionStatistics&) {
@@ -139,6 +152,11 @@ void check_fits(const TableCommit& commit, const TableMetadata* base) {
       [&](const update::AddSnapshot& added) {
         if (version == 1 && added.snapshot.sequence_number != 0)
           fail(ErrorKind::Invalid, "a snapshot of format version 1 has no sequence number");
+        if (version > 1 && (added.snapshot.manifest_list.empty() ||
+                            !added.snapshot.summary.contains("operation"))) {
+          fail(ErrorKind::Invalid,
+               "from format version 2, a snapshot needs a manifest-list and an operation");
+        }
       },
       [&](const update::SetCurrentSchema&) { changes_layout = true; },
       [&](const update::AddSpec&) { changes_layout = true; },

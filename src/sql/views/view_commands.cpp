@@ -46,15 +46,16 @@ Columns columns_of_view_query(Engine& engine, const duckdb::SelectStatement& que
 
 View describe_view(Engine& engine, const TableId& id, const CreateView& create) {
   CatalogBackend& catalog = *engine.catalog();
-  const ViewVersion version{.sql = {ViewSql{kViewDialect, create.query}},
-                            .default_namespace = Lookup(engine).current().value_or(id.space)};
+  const Namespace space = Lookup(engine).current().value_or(id.space);
+  ViewVersion version{.sql = {ViewSql{kViewDialect, create.query}}};
+  set_default_place(catalog, space, version);
   const Query query = parse_view_query(catalog, id, version);
   std::set<TableId> seen;
   refuse_cycle(catalog, id, *query, seen);
 
   Columns columns = columns_of_view_query(engine, *query);
   View view{to_iceberg(columns.names, columns.types), Properties{{kViewDialect, create.query}},
-            dotted_name(version.default_namespace), create.properties};
+            dotted_name(space), create.properties};
   std::vector<Field>& fields = view.schema.fields;
   if (!create.columns.empty() && create.columns.size() != fields.size()) {
     fail(ErrorKind::Invalid, "the view lists {} columns, and its query has {}",

@@ -34,7 +34,16 @@ Name joined(Name first, const Name& rest) {
   return first;
 }
 
-/// Where a view's names without a namespace lie. `home` names the view's catalog.
+/// Names the catalog of the view's names that have none, unless that is the default one. Engines
+/// name a catalog differently, so a default-catalog that is not set up here means the view's own.
+Namespace home_of(CatalogBackend& catalog, const TableId& id, const ViewVersion& version) {
+  if (!catalog.names_catalog(version.default_catalog.value_or(""))) {
+    return catalog_part_of(catalog, id.space);
+  }
+  return catalog_part_of(catalog, catalog.shortest_name({*version.default_catalog, ""}));
+}
+
+/// Where a view's names without a namespace lie.
 Namespace default_space(CatalogBackend& catalog, const Namespace& home,
                         const ViewVersion& version) {
   const Namespace& space = version.default_namespace;
@@ -42,7 +51,7 @@ Namespace default_space(CatalogBackend& catalog, const Namespace& home,
                                                  : catalog.shortest_name(space);
 }
 
-/// A dotted name as a schema of the warehouse and a name in it. `home` names the view's catalog.
+/// A dotted name as a schema of the warehouse and a name in it.
 Name fit_name(CatalogBackend& catalog, const Namespace& home, const ViewVersion& version,
               Name name) {
   if (name.size() > 2 && catalog.names_catalog(name[0])) {
@@ -111,7 +120,7 @@ const ViewSql& chosen_sql(const ViewVersion& version) {
 
 Query parse_view_query(CatalogBackend& catalog, const TableId& id, const ViewVersion& version,
                        const duckdb::ParserOptions& options) {
-  const Namespace home = catalog_part_of(catalog, id.space);
+  const Namespace home = home_of(catalog, id, version);
   const std::string text = with_standard_quotes(chosen_sql(version));
   const std::vector<StatementText> statements = split_script(text);
   if (statements.size() != 1 || text.contains('\0')) {

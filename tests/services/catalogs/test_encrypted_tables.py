@@ -63,7 +63,8 @@ def test_in_turns_with_spark(ours, theirs, new_key, metastore, space, creator, f
         assert theirs(everything.format(there)) == rows
         for email, found in ("e2500", [(2500,)]), ("e4500", [(4500,)]), ("e45000", []):
             look_up = f"SELECT id FROM {{}} WHERE email = '{email}'"
-            assert ours.tuples(look_up.format(here)) == theirs(look_up.format(there)) == found
+            assert ours.tuples(look_up.format(here)) == found
+            assert theirs(look_up.format(there)) == found
 
     rows = "SELECT id, concat('e', id), concat('c', id % 3) FROM range({}) r(id)"
     ours.sql(f"INSERT INTO {here} {rows.format('0, 3000')}")

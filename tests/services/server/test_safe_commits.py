@@ -12,6 +12,8 @@ from tests.services.server.api import SCHEMA, Api, appending, changing, identifi
 
 TABLE = "namespaces/db/tables/t"
 DAY_MS = 86_400_000
+LIST_OF_INTS = {"type": "list", "element-id": 3, "element": "int", "element-required": True}
+BY_ELEMENT = {"source-id": 3, "field-id": 1000, "name": "e", "transform": "identity"}
 
 
 def spec(*fields):
@@ -22,8 +24,8 @@ def spec(*fields):
     return {"action": "add-spec", "spec": {"fields": listed}}
 
 
-def with_column(name):
-    column = {"id": 2, "name": name, "type": "int", "required": False}
+def with_column(name, **members):
+    column = {"id": 2, "name": name, "type": "int", "required": False} | members
     schema = SCHEMA | {"fields": [*SCHEMA["fields"], column]}
     return [
         {"action": "add-schema", "schema": schema},
@@ -35,6 +37,7 @@ def with_column(name):
     "members",
     [
         {"summary": {"operation": "merge"}},
+        {"summary": {}},
         {"timestamp-ms": time.time_ns() // 10**6 + DAY_MS},
         {"first-row-id": 0, "added-rows": -5},
         {"deep": reduce(lambda inner, _: [inner], range(450), [])},
@@ -65,6 +68,13 @@ def test_a_ref_that_others_could_not_load(api, members):
         [spec((1000, "a"), (1000, "b"))],
         [spec((1000, ""))],
         [spec((1000, "a")), *with_column("a")],
+        [spec((1000, "a")), spec((1001, "b"), (1000, "c"))],
+        with_column("a", id=2147483645),
+        [
+            *with_column("a", type=LIST_OF_INTS),
+            {"action": "add-spec", "spec": {"fields": [BY_ELEMENT]}},
+            {"action": "set-default-spec", "spec-id": -1},
+        ],
         [{"action": "assign-uuid", "uuid": ""}],
         [{"action": "assign-uuid", "uuid": str(uuid4())}],
         [{"action": "set-statistics", "statistics": {"snapshot-id": 1, "statistics-path": "a"}}],
@@ -78,6 +88,7 @@ def test_other_updates_that_they_could_not_load(api, updates):
 def test_version_1_has_no_sequence_numbers_and_a_view_no_column_twice(api):
     metadata = api.create_table("db", "t", properties={"format-version": "1"})
     assert api.send("POST", TABLE, appending(metadata | {"last-sequence-number": 0})).status == 400
+    assert api.send("POST", TABLE, changing(spec((1007, "a")))).status == 400
     view = view_body("v", schema=with_column("id")[0]["schema"])
     assert api.send("POST", "namespaces/db/views", view).status == 400
 
