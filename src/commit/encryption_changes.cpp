@@ -89,15 +89,53 @@ void check_whole_table(const TableMetadata* before, const TableMetadata& next) {
   }
 }
 
-/// A column that a new definition replaces with one of the same name stays encrypted. A dropped one
-/// stays listed, for the files that hold it.
+/// A dropped column stays listed, for the files that hold it, and a new one of its name is
+/// encrypted too.
 std::set<int32_t> follow_encrypted_columns(const TableMetadata& before, const Schema& schema) {
-  std::set<int32_t> ids = crypto::encrypted_columns(before);
-  for (const Field& old : before.schema().fields) {
-    if (!ids.contains(old.id) || find_field(schema.fields, old.id) != nullptr) continue;
-    if (const Field* heir = find_field_named(schema.fields, old.name)) ids.insert(heir->id);
+  const std::set<int32_t> known = crypto::encrypted_columns(before);
+  const auto is_new = [&](const Field& column) { return column.id > before.last_column_id; };
+  std::set<int32_t> ids = known;
+  for (const int32_t id : known) {
+    const std::vector<const Field*> old = before.path_to_any_field(id);
+    if (old.empty() || find_field(schema.fields, id) != nullptr) continue;
+    const Field* heir = find_field_named(schema.fields, old[0]->name);
+    if (heir != nullptr && is_new(*heir)) {
+      ids.insert(heir->id);
+    } else if (find_field(before.schema().fields, id) != nullptr &&
+               std::ranges::any_of(schema.fields, is_new)) {
+      // Its values may be in one of those.
+      fail(ErrorKind::Invalid,
+           "the encrypted column {} would give way to plain ones; give {} with the new definition",
+           quote_name_if_needed(old[0]->name), kEncryptedColumns);
+    }
   }
   return ids;
+}
+
+std::vector<std::string> names_among(const std::set<int32_t>& ids, const Schema& schema) {
+  std::vector<std::string> names;
+  for (const Field& column : schema.fields) {
+    if (ids.contains(column.id)) names.push_back(quote_name_if_needed(column.name));
+  }
+  return names;
+}
+
+/// A misspelt property would otherwise leave a table plain, without a word.
+void check_asks_for_something(const TableMetadata& next, const Touched& touched) {
+  for (const std::string& key : touched.properties) {
+    if (!key.starts_with("encryption.") || !next.properties.contains(key) || key == kTableKeyId ||
+        key == crypto::kDataKeyLength) {
+      continue;
+    }
+    fail(ErrorKind::Invalid, "there is no table property {}; there are {} and {}", key, kTableKeyId,
+         kEncryptedColumns);
+  }
+  if (touched.properties.contains(kColumnsKeyId) && next.properties.contains(kColumnsKeyId) &&
+      !next.properties.contains(kEncryptedColumns) &&
+      !next.properties.contains(kEncryptedColumnIds)) {
+    fail(ErrorKind::Invalid, "{} needs {}; to encrypt the whole table, set {} instead",
+         kColumnsKeyId, kEncryptedColumns, kTableKeyId);
+  }
 }
 
 void apply_more(std::vector<TableUpdate> more, TableMetadata& next,
@@ -133,17 +171,9 @@ Properties EncryptionChanges::column_properties(Runtime& runtime, const TableMet
   }
   if (ids.empty()) return properties;
 
-  if (!names_columns && before != nullptr && schema != before->schema()) {
-    std::vector<std::string> present;
-    bool has_changed = false;
-    for (const Field& column : schema.fields) {
-      if (ids.contains(column.id)) present.push_back(quote_name_if_needed(column.name));
-    }
-    for (const Field& old : before->schema().fields) {
-      const Field* now = find_field(schema.fields, old.id);
-      has_changed |= ids.contains(old.id) && (now == nullptr || now->name != old.name);
-    }
-    if (has_changed) properties[kEncryptedColumns] = join(present, ",");
+  if (!names_columns && before != nullptr &&
+      names_among(ids, schema) != names_among(ids, before->schema())) {
+    properties[kEncryptedColumns] = join(names_among(ids, schema), ",");
   }
   const std::string master = first_property(next.properties, {kColumnsKeyId});
   if (master.empty()) {
@@ -162,14 +192,15 @@ Properties EncryptionChanges::column_properties(Runtime& runtime, const TableMet
 void EncryptionChanges::complete(Runtime& runtime, const TableMetadata* before, TableMetadata& next,
                                  std::vector<TableUpdate>& updates) {
   const Touched touched(updates);
+  check_asks_for_something(next, touched);
+  const bool touches_columns = touched.any_property(kColumnPropertiesPrefix);
+  if (touches_columns || touched.properties.contains(kTableKeyId)) check_whole_table(before, next);
   for (const char* key : {kTableKeyId, crypto::kDataKeyLength}) {
     if (next.format_version < 3 && touched.properties.contains(key) &&
         next.properties.contains(key)) {
       fail(ErrorKind::Invalid, "{} needs 'format-version' = '3'", key);
     }
   }
-  const bool touches_columns = touched.any_property(kColumnPropertiesPrefix);
-  if (touches_columns || touched.properties.contains(kTableKeyId)) check_whole_table(before, next);
   if (touched.properties.contains(kTableKeyId) && crypto::is_encrypted_whole(next.properties)) {
     apply_more(crypto::rewrap_table_keys(runtime, next), next, updates);
     apply_more(crypto::ensure_wrapping_key(runtime, next), next, updates);

@@ -16,8 +16,8 @@ namespace {
 using CipherContext = std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)>;
 using CiphersByKeySize = std::array<const EVP_CIPHER*, 3>;
 
-const unsigned char* unsigned_bytes(const char* bytes) {
-  return reinterpret_cast<const unsigned char*>(bytes);
+const unsigned char* unsigned_bytes(std::string_view bytes) {
+  return reinterpret_cast<const unsigned char*>(bytes.data());
 }
 
 void check_openssl(int status) {
@@ -40,7 +40,7 @@ CipherContext start_cipher(const CiphersByKeySize& ciphers, std::string_view key
   CipherContext context(EVP_CIPHER_CTX_new(), &EVP_CIPHER_CTX_free);
   if (!context) throw std::bad_alloc();
   check_openssl(EVP_CipherInit_ex2(context.get(), ciphers[key.size() / 8 - 2],
-                                   unsigned_bytes(key.data()), unsigned_bytes(start),
+                                   unsigned_bytes(key), reinterpret_cast<const unsigned char*>(start),
                                    encrypts ? 1 : 0, nullptr));
   return context;
 }
@@ -53,7 +53,7 @@ void run_cipher(EVP_CIPHER_CTX* context, std::string_view in, char* out) {
     int written = 0;
     check_openssl(EVP_CipherUpdate(
         context, out == nullptr ? nullptr : reinterpret_cast<unsigned char*>(out + done), &written,
-        unsigned_bytes(piece.data()), static_cast<int>(piece.size())));
+        unsigned_bytes(piece), static_cast<int>(piece.size())));
   }
 }
 

@@ -18,6 +18,7 @@
 #include "ingest/rows/roles.h"
 #include "ingest/secrecy.h"
 #include "spec/schema.h"
+#include "text/survey.h"
 #include "write/row_properties.h"
 #include "write/table_writer.h"
 
@@ -52,6 +53,14 @@ DecodedBatch hiding_values(bool is_secret, const std::function<DecodedBatch()>& 
 } catch (const Error& error) {
   if (is_secret) rethrow_without_values(error);
   throw;
+}
+
+void check_whole_record_is_hidden(const TableMetadata& table, std::string_view name) {
+  const Field* whole = name.empty() ? nullptr : text::match_field(table.schema().fields, name);
+  const std::set<int32_t> encrypted = crypto::encrypted_columns(table);
+  if (whole == nullptr || encrypted.empty() || encrypted.contains(whole->id)) return;
+  fail(ErrorKind::Invalid, "--whole-record would copy encrypted values into {}; add it to {}",
+       whole->name, crypto::kEncryptedColumns);
 }
 
 void check_watermark_is_plain(const TableMetadata& table, const DecodedBatch& decoded) {
@@ -286,6 +295,7 @@ void Sink::commit_rows(const TableState& table, const Batch& batch, DecodedBatch
       change_or_create(catalog_, table, [&](TableTransaction& transaction) {
         shape_table(transaction, decoded, notices);
         check_watermark_is_plain(*transaction.table().metadata, decoded);
+        check_whole_record_is_hidden(*transaction.table().metadata, options_.whole_record);
         std::unique_ptr<Change> snapshot = is_keyed
                                                ? keys_.snapshot(transaction, decoded, work)
                                                : append_snapshot(transaction.table(), decoded.rows);

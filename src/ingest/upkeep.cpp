@@ -81,7 +81,7 @@ void Upkeep::run(const std::stop_token& stop) {
     lock.unlock();
     std::set<TableId> failed;
     for (const TableId& id : tables) {
-      Job job{catalog_, {.id = id}, stop};
+      Job job{catalog_, TableState{.id = id}, stop};
       const bool has_compacted = compact(job);
       if ((job.table.metadata && !expire_if_due(job)) || !has_compacted) failed.insert(id);
     }

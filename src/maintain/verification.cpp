@@ -11,6 +11,7 @@
 #include "base/properties.h"
 #include "crypto/column_keys.h"
 #include "crypto/file_key.h"
+#include "crypto/keyring.h"
 #include "datafile/parquet_read/footer_keys.h"
 #include "keys/duplicates.h"
 #include "maintain/file_checks.h"
@@ -46,6 +47,7 @@ class Verifier {
       : table_(table), metadata_(*table.metadata), options_(options) {}
 
   Verification run() && {
+    check_data_keys();
     for (const SnapshotPtr& snapshot : std::views::reverse(metadata_.snapshots)) {
       check_snapshot(snapshot);
     }
@@ -75,6 +77,16 @@ class Verifier {
       report(location, error.kind() == ErrorKind::NotFound ? "it is missing" : error.what());
     } catch (const std::exception& error) {
       report(location, error.what());
+    }
+  }
+
+  /// Footers can be checked without them, but whoever brings a key wants to know that it fits.
+  void check_data_keys() const {
+    Runtime& runtime = *table_.context.runtime;
+    if (!crypto::has_key_service(runtime)) return;
+    for (const auto& [id, wrapped] :
+         properties_under(metadata_.properties, crypto::kDataKeyPrefix)) {
+      crypto::unwrap_data_key(runtime, metadata_, id);
     }
   }
 
@@ -147,7 +159,8 @@ class Verifier {
         if (lacks_encryption(file)) {
           report(file.path,
                  "it is not encrypted as the table asks; rewrite_data_files with rewrite-all "
-                 "replaces it, and expire_snapshots then deletes it");
+                 "replaces it, and expire_snapshots then deletes it, unless a tag or a branch "
+                 "keeps it");
         }
       });
     });

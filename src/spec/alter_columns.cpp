@@ -144,6 +144,15 @@ void check_can_promote_date(const Draft& draft, const Field& field, const WidenC
            widen.type.to_string(), partition.name);
     }
   }
+  for (const SortOrder& order : draft.base.sort_orders) {
+    for (const SortField& sorted : order.fields) {
+      const Transform::Kind kind = sorted.transform.kind;
+      if ((kind != Bucket && kind != Unknown) || !is_made_from(sorted, field)) continue;
+      fail(ErrorKind::Invalid,
+           "{} cannot become {}: files are sorted by {} of it, which would change", widen.column,
+           widen.type.to_string(), sorted.transform.to_string());
+    }
+  }
   // Java takes the four bytes of an old bound for microseconds, and so skips or deletes wrong
   // files.
   constexpr std::string_view kConsent = "serac.allow-date-promotion";

@@ -23,6 +23,7 @@
 #include "sql/spill_encryption.h"
 #include "sql/timestamps.h"
 #include "sql/variant/casts.h"
+#include "sql/variant/order_check.h"
 #include "sql/warehouse.h"
 
 namespace serac::sql {
@@ -56,6 +57,7 @@ std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& 
   register_change_statements(config);
   register_insert_checks(config);
   register_single_use_inputs(config);
+  register_variant_order_check(config);
   auto database = std::make_unique<duckdb::DuckDB>(kDatabaseName, &config);
 
   duckdb::DatabaseInstance& instance = *database->instance;

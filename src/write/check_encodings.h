@@ -8,8 +8,8 @@
 
 namespace serac {
 
-void check_variants(std::string_view name, const ShreddedColumn& metadata,
-                    const ShreddedColumn& values);
+/// Encodes anew the variants whose names are out of order, as DuckDB's files have them.
+void check_variants(std::string_view name, ShreddedColumn& metadata, ShreddedColumn& values);
 void check_shapes(std::string_view name, const ShreddedColumn& shapes);
 
 }  // namespace serac

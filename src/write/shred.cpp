@@ -313,7 +313,8 @@ void shred_field(const Field& field, const std::string& parent_name, Entries ent
   }
   if (type.id == TypeId::Variant && entries.array && entries.array->type->num_fields() != 2) {
     fail(ErrorKind::Invalid,
-         "column '{}' takes variants that are not shredded, as a struct of metadata and value",
+         "column '{}' takes variants that are not shredded, as a struct of metadata and value; "
+         "INSERT in SQL reads a shredded file",
          name);
   }
   if (type.id == TypeId::Struct || type.id == TypeId::Variant) {

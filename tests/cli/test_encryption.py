@@ -178,6 +178,9 @@ def test_ingest_from_a_file_records_nothing_of_its_values(keyed, tmp_path, mode)
     assert stray.returncode == 1 and MARK not in stray.stderr
     if mode == "columns":
         assert "--watermark would" in ingest("db.d", lines(one), "--watermark=HOME").stderr
+        assert "would copy" in ingest("db.d", lines(one), "--whole-record=raw").stderr
+        renamed = "CREATE OR REPLACE TABLE db.b AS SELECT email AS mail, home FROM db.b"
+        assert "would give way to plain ones" in keyed.error(renamed)
         assert "data-key" not in str(keyed.sql("SHOW CREATE TABLE db.a"))
 
 
@@ -237,6 +240,14 @@ def test_keys_create(keyed, serac):
     assert "already has a key 'main'" in keyed.run("keys", "create", "main").stderr
     assert keyed.run("keys", "delete", "main").returncode == 2
     assert "encryption.keyfile=PATH" in serac.run("keys", "create", "main").stderr
+
+
+def test_verify_notices_a_wrong_key(keyed):
+    keyed.sql(f"""CREATE NAMESPACE db;
+                  CREATE TABLE db.t {clause(MODES["columns"])} AS SELECT 'a' email, 'b' home""")
+    (keyed.warehouse.parent / "keys").unlink()
+    keyed.succeeds("keys", "create", "main")
+    assert "is the wrong one" in keyed.run("verify", "db.t").stderr
 
 
 def test_files_are_not_adopted_as_they_are(keyed, tmp_path):

@@ -100,6 +100,8 @@ TEST_F(EncryptedTable, RefusesDefinitionsThatWouldGiveValuesAway) {
           "'format-version' = '3'");
   refuses({.properties = overlaid(whole_table(), {{"write.format.default", "orc"}})}, "not ORC");
   refuses({.properties = {{"encryption.key-id", "none"}}}, "has no key 'none'");
+  refuses({.properties = {{"encryption.key_id", "old"}}}, "no table property encryption.key_id");
+  refuses({.properties = {{"serac.encryption.key-id", "old"}}}, "to encrypt the whole table");
   EXPECT_FALSE(catalog_.has_table("db.t"));
 }
 
@@ -139,6 +141,17 @@ TEST_F(EncryptedTable, AColumnStaysEncryptedUnderAnyName) {
   const TableState state = Internals::state(table());
   const TableCommit rename{state.id, {}, {update::AddSchema{schema}, update::SetCurrentSchema{}}};
   warehouse_.catalog->commit({&rename, 1});
+  append(R"([[1, "a"]])");
+  EXPECT_FAILS(lines_of(anew(false)), NoKey, "is encrypted");
+}
+
+TEST_F(EncryptedTable, AColumnThatIsReplacedStaysEncrypted) {
+  create("id long, s string", {.properties = one_column()});
+  const Type text{TypeId::String};
+  EXPECT_FAILS(table().alter({DropColumn{"s"}, AddColumn{"t", text}}), Invalid, "would give way");
+  table().alter({DropColumn{"s"}});
+  table().alter({AddColumn{"s", text}});
+  EXPECT_THAT(table().properties(), Contains(Pair(kColumnList, "s")));
   append(R"([[1, "a"]])");
   EXPECT_FAILS(lines_of(anew(false)), NoKey, "is encrypted");
 }

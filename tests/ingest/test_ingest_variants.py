@@ -91,3 +91,23 @@ def test_whole_records_replace_each_other_by_key(serac):
     records = [{"id": 1, "a": 1}, {"id": 2}, {"id": 1, "b": 2}]
     piped(serac, records, "--whole-record", "raw", "--key", "id")
     assert serac.tuples("FROM db.t ORDER BY id") == [(1, records[2]), (2, records[1])]
+
+
+def test_variants_with_names_out_of_order_can_be_rewritten(serac, tmp_path):
+    """DuckDB writes such files, and says that they are sorted."""
+    (tmp_path / "hive").mkdir()
+    serac.sql("""COPY (SELECT id, CASE WHEN id < 3 THEN 1::variant ELSE {b: id, a: 2}::variant END AS v
+                       FROM range(5) r(id)) TO 'hive/a.parquet'""")
+    done = serac.run("migrate", "hive", "--into=db.t", "--property=format-version=3")
+    assert done.returncode == 0, done.stderr
+    serac.sql("DELETE FROM db.t WHERE id = 0")
+    found = serac.tuples("SELECT v FROM db.t ORDER BY id")
+    assert found == [(1,), (1,), ({"a": 2, "b": 3},), ({"a": 2, "b": 4},)]
+
+
+def test_load_and_ingest_agree_on_a_null_with_spaces(serac, tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"id": 1, "v": " N/A "}\n')
+    flags = ["--null=N/A", "--type=v=variant", "--property=format-version=3", "--into=db.t"]
+    assert serac.run("load", "in.jsonl", *flags).returncode == 0
+    assert serac.run("ingest", "--from=in.jsonl", *flags).returncode == 0
+    assert serac.tuples("SELECT count(*), count(v) FROM db.t") == [(2, 0)]

@@ -29,9 +29,9 @@ const JsonNode* member_named(const JsonNode& object, std::string_view name) {
   return nullptr;
 }
 
-const JsonNode& as_row(const JsonNode& value) {
-  if (value.kind == JsonNode::Kind::Object) return value;
-  fail(ErrorKind::Invalid, "expected an object, but found {}", text::excerpt(value.text));
+const JsonNode* as_row(const JsonNode* value) {
+  if (value->kind == JsonNode::Kind::Object) return value;
+  fail(ErrorKind::Invalid, "expected an object, but found {}", text::excerpt(value->text));
 }
 
 /// Whether it is what Debezium sends for a large value that an update in PostgreSQL left alone.
@@ -72,9 +72,9 @@ std::span<const RowChange> ChangeReader::read(const Record& record) {
   if (value == nullptr || (is_debezium_ && value->kind == JsonNode::Kind::Null)) {
     read_tombstone(record);
   } else if (is_debezium_) {
-    read_event(as_row(*value));
+    read_event(*as_row(value));
   } else {
-    changes_.push_back({options_.whole_record.empty() ? &as_row(*value) : value});
+    changes_.push_back({options_.whole_record.empty() ? as_row(value) : value});
   }
   if (!options_.whole_record.empty() && !changes_.empty() && !changes_.back().is_delete) {
     changes_.back().row = &with_whole_record(*changes_.back().row);
@@ -155,17 +155,17 @@ void ChangeReader::read_event(const JsonNode& event) {
   if (row == nullptr)
     fail(ErrorKind::Invalid, "the event has no {}", op == "d" ? "before" : "after");
   if (op == "d") return changes_.push_back(delete_of(event, *row));
-  if (before != nullptr && changes_key(as_row(*before), as_row(*row))) {
+  if (before != nullptr && changes_key(*as_row(before), *as_row(row))) {
     changes_.push_back(delete_of(event, *before));
   }
-  changes_.push_back({&with_withheld_values(as_row(*row), before), false, order_of(event)});
+  changes_.push_back({with_withheld_values(as_row(row), before), false, order_of(event)});
 }
 
 // Unless its replica identity is full, PostgreSQL sends only the key, and Debezium adds defaults.
 RowChange ChangeReader::delete_of(const JsonNode& event, const JsonNode& before) const {
   const JsonNode* source = event.find("source");
   const JsonNode* connector = source != nullptr ? source->find("connector") : nullptr;
-  return {&as_row(before), true, order_of(event),
+  return {as_row(&before), true, order_of(event),
           connector != nullptr && connector->text == "postgresql"};
 }
 
@@ -189,12 +189,12 @@ bool ChangeReader::changes_key(const JsonNode& before, const JsonNode& after) co
   return differs;
 }
 
-const JsonNode& ChangeReader::with_withheld_values(const JsonNode& after, const JsonNode* before) {
+const JsonNode* ChangeReader::with_withheld_values(const JsonNode* after, const JsonNode* before) {
   bool is_whole = true;
-  for (const JsonNode& member : children_of(after)) is_whole &= !is_withheld(member);
+  for (const JsonNode& member : children_of(*after)) is_whole &= !is_withheld(member);
   if (is_whole) return after;
-  made_row_.assign(1, after);
-  for (const JsonNode& member : children_of(after)) {
+  made_row_.assign(1, *after);
+  for (const JsonNode& member : children_of(*after)) {
     const JsonNode* value = &member;
     if (is_withheld(member)) value = before != nullptr ? before->find(member.key) : nullptr;
     if (value == nullptr || is_withheld(*value)) {
@@ -205,7 +205,7 @@ const JsonNode& ChangeReader::with_withheld_values(const JsonNode& after, const 
     made_row_.insert(made_row_.end(), value, value->next_sibling());
   }
   made_row_[0].size = made_row_.size();
-  return made_row_[0];
+  return made_row_.data();
 }
 
 }  // namespace serac::ingestion

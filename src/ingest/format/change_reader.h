@@ -46,7 +46,7 @@ class ChangeReader {
   RowChange delete_of(const text::JsonNode& event, const text::JsonNode& before) const;
   const text::JsonNode* order_of(const text::JsonNode& event) const;
   bool changes_key(const text::JsonNode& before, const text::JsonNode& after) const;
-  const text::JsonNode& with_withheld_values(const text::JsonNode& after,
+  const text::JsonNode* with_withheld_values(const text::JsonNode* after,
                                              const text::JsonNode* before);
 
   const IngestOptions& options_;

@@ -193,7 +193,7 @@ std::vector<std::string> BatchDecoder::key_names(const Batch& batch, const Encod
 BatchDecoder::Pass BatchDecoder::run_pass(const Batch& batch, const Encodings& encodings,
                                           std::span<const std::string> key, const Schema& schema,
                                           const Roles& roles, bool gives_up) const {
-  const Field row{.name = "", .type = {.id = TypeId::Struct, .fields = schema.fields}};
+  const Field row{.name = "", .type = Type{.id = TypeId::Struct, .fields = schema.fields}};
   const FieldPlan plan = plan_row(row, {options_, readings_, spellings_, roles, given_types_});
   const int64_t latest_time = runtime_.now_ms() * 1000 + kFurthestAheadMicros;
   Pass pass{std::vector<DecodedChunk>(batch.chunks.size())};

@@ -66,7 +66,7 @@ class FlatJson {
                : rest.starts_with("false")                          ? 5
                                                                     : 0;
     }
-    value.text = {rest.data(), length};
+    value.text = {&json[at], length};
     at += length;
     return length > 0;
   }

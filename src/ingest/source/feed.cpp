@@ -85,8 +85,8 @@ void Feed::add(std::span<const Record> records) {
       changed_.wait(lock, reader_stop_, [&] { return bytes_ < batch_bytes_; });
     const int32_t partition = next->partition;
     do {
-      store(*next);
-    } while (++next != records.end() && next->partition == partition && bytes_ < batch_bytes_);
+      store(*next++);
+    } while (next != records.end() && next->partition == partition && bytes_ < batch_bytes_);
     batch_.ends[partition] = std::prev(next)->next;
     batch_.idle.erase(partition);
     if (bytes_ >= batch_bytes_) changed_.notify_all();

@@ -254,9 +254,10 @@ class RowConverter::Filler {
   void put_json(const Column& column, const JsonNode& json, Vector& out, idx_t row) {
     const TypeId type = column.type.id;
     if (type == TypeId::Variant && json.kind != JsonNode::Kind::Null &&
-        !expected_.means_null(json.text)) {
+        !expected_.means_null(text::strip_spaces(json.text))) {
       return put_variant(column, json, out, row);
     }
+    if (type == TypeId::Variant) return put_null(column, out, row);
     if (json.kind == JsonNode::Kind::String) {
       const bool unquoted_so_far = column.plan.inferred && type != TypeId::String &&
                                    type != TypeId::Date && !is_timestamp(type);

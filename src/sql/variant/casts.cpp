@@ -4,6 +4,8 @@
 #include <duckdb/common/types/timestamp.hpp>
 #include <duckdb/function/cast/cast_function_set.hpp>
 
+#include <duckdb/common/type_visitor.hpp>
+#include <duckdb/function/cast_rules.hpp>
 #include "base/error.h"
 #include "sql/errors.h"
 #include "sql/timestamps.h"
@@ -104,6 +106,49 @@ bool variant_to_text(Vector& source, Vector& result, idx_t count, CastParameters
   return true;
 }
 
+/// Two casts, through a type between the source and the target.
+struct TwoCasts final : duckdb::BoundCastData {
+  TwoCasts(LogicalType between, duckdb::BoundCastInfo into, duckdb::BoundCastInfo onward)
+      : middle(std::move(between)), first(std::move(into)), second(std::move(onward)) {}
+
+  duckdb::unique_ptr<BoundCastData> Copy() const override {
+    return duckdb::make_uniq<TwoCasts>(middle, first.Copy(), second.Copy());
+  }
+
+  static bool run_one(const duckdb::BoundCastInfo& cast, Vector& source, Vector& result,
+                      idx_t count, CastParameters& outer) {
+    duckdb::CastLocalStateParameters setting(nullptr, cast.cast_data.get());
+    const auto state = cast.init_local_state ? cast.init_local_state(setting) : nullptr;
+    CastParameters parameters(outer, cast.cast_data.get(), state.get());
+    return cast.function(source, result, count, parameters);
+  }
+
+  static bool run(Vector& source, Vector& result, idx_t count, CastParameters& parameters) {
+    const auto& casts = parameters.cast_data->Cast<TwoCasts>();
+    Vector halfway(casts.middle, std::max<idx_t>(count, 1));
+    const bool all_converted = run_one(casts.first, source, halfway, count, parameters);
+    return run_one(casts.second, halfway, result, count, parameters) && all_converted;
+  }
+
+  LogicalType middle;
+  duckdb::BoundCastInfo first;
+  duckdb::BoundCastInfo second;
+};
+
+/// JSON inside a struct, list or map becomes a variant first, by the cast that keeps its numbers.
+duckdb::BoundCastInfo bind_nested_to_variant(duckdb::BindCastInput& input, const LogicalType& from,
+                                             const LogicalType& to) {
+  if (!duckdb::TypeVisitor::Contains(from,
+                                     [](const LogicalType& type) { return type.IsJSONType(); })) {
+    return duckdb::DefaultCasts::GetDefaultCastFunction(input, from, to);
+  }
+  const LogicalType middle = duckdb::TypeVisitor::VisitReplace(
+      from, [&](const LogicalType& type) { return type.IsJSONType() ? to : type; });
+  duckdb::BoundCastInfo onward = duckdb::DefaultCasts::GetDefaultCastFunction(input, middle, to);
+  return {TwoCasts::run, duckdb::make_uniq<TwoCasts>(middle, input.GetCastFunction(from, middle),
+                                                     std::move(onward))};
+}
+
 }  // namespace
 
 void register_variant_casts(duckdb::DatabaseInstance& database) {
@@ -117,6 +162,20 @@ void register_variant_casts(duckdb::DatabaseInstance& database) {
   replace(timestamptz_ns_type(), variant, zoned_nanos_to_variant);
   replace(variant, LogicalType::JSON(), variant_to_text);
   replace(variant, LogicalType::VARCHAR, variant_to_text);
+
+  // DuckDB would pick an integer for sum(v.price), and round each value to it.
+  duckdb::vector<LogicalType> numbers = LogicalType::Numeric();
+  numbers.insert(numbers.end(), {LogicalType::BOOLEAN, LogicalType::BIGNUM, LogicalType::BIT,
+                                 LogicalType::INTERVAL});
+  for (const LogicalType& number : numbers) {
+    casts.RegisterCastFunction(variant, number, duckdb::DefaultCasts::GetDefaultCastFunction, -1);
+  }
+  for (const LogicalType& nested :
+       {LogicalType::STRUCT({{"any", LogicalType::ANY}}), LogicalType::LIST(LogicalType::ANY),
+        LogicalType::MAP(LogicalType::ANY, LogicalType::ANY)}) {
+    casts.RegisterCastFunction(nested, variant, bind_nested_to_variant,
+                               duckdb::CastRules::ImplicitCast(nested, variant));
+  }
 }
 
 }  // namespace serac::sql
