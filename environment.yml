@@ -32,3 +32,6 @@ dependencies:
   - cli11=2.7
   - libedit=3.1
   - gtest=1.18
+  - nanobind=2.12 # these three make the packages
+  - scikit-build-core=1.1
+  - patchelf=0.19

@@ -50,6 +50,7 @@ class Contender(StrEnum):
     FLINK = "flink"
     DUCKDB = "duckdb"
     DUCKDB_ICEBERG = "duckdb-iceberg"
+    POLARS = "polars"
 
     @property
     def label(self) -> str:
@@ -62,6 +63,7 @@ class Contender(StrEnum):
             Contender.FLINK: "Flink",
             Contender.DUCKDB: "DuckDB, bare Parquet",
             Contender.DUCKDB_ICEBERG: "DuckDB, Iceberg extension",
+            Contender.POLARS: "Polars",
         }[self]
 
 
@@ -93,8 +95,8 @@ def command(contender: Contender) -> list[str]:
             return [sys.executable, "-m", "bench.workers.duckdb_worker", "parquet"]
         case Contender.DUCKDB_ICEBERG:
             return [sys.executable, "-m", "bench.workers.duckdb_worker", "iceberg"]
-        case Contender.FLINK:
-            raise BenchmarkError("Flink runs whole jobs, and has no worker")
+        case Contender.FLINK | Contender.POLARS:
+            raise BenchmarkError(f"{contender.label} runs whole jobs, and has no worker")
 
 
 @dataclass(frozen=True)

@@ -75,22 +75,30 @@ def started(contender: Contender, database: str) -> Iterator[Server]:
             yield Server(serac.uri, serac.child.pid, warehouse)
 
 
-def create_tables(server: Server) -> None:
+def creation(name: str) -> dict[str, object]:
     fields = [
         {"id": id, "name": f"column_{id}", "type": "string", "required": False}
         for id in range(1, COLUMNS + 1)
     ]
+    return {"name": name, "schema": {"type": "struct", "fields": fields}}
+
+
+def commit_of(server: Server, ids: range) -> dict[str, object]:
+    updates = [{"action": "add-snapshot", "snapshot": snapshot(server, id)} for id in ids]
+    head = {
+        "action": "set-snapshot-ref",
+        "ref-name": "main",
+        "type": "branch",
+        "snapshot-id": ids[-1],
+    }
+    return {"requirements": [], "updates": [*updates, head]}
+
+
+def create_tables(server: Server) -> None:
     server.call("", {"namespace": ["bench"]})
     for table in range(TABLES):
-        schema = {"type": "struct", "fields": fields}
-        server.call("/bench/tables", {"name": f"t{table}", "schema": schema})
-        updates: list[object] = [
-            {"action": "add-snapshot", "snapshot": snapshot(server, id)}
-            for id in range(1, SNAPSHOTS + 1)
-        ]
-        head = {"ref-name": "main", "type": "branch", "snapshot-id": SNAPSHOTS}
-        updates.append({"action": "set-snapshot-ref", **head})
-        server.call(f"/bench/tables/t{table}", {"requirements": [], "updates": updates})
+        server.call("/bench/tables", creation(f"t{table}"))
+        server.call(f"/bench/tables/t{table}", commit_of(server, range(1, SNAPSHOTS + 1)))
 
 
 def snapshot(server: Server, id: int) -> dict[str, object]:

@@ -10,6 +10,7 @@ find_package(Snappy REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_library(LZ4_LIBRARY lz4 REQUIRED)
 find_library(CURL_LIBRARY curl REQUIRED)
 find_library(EXPAT_LIBRARY expat REQUIRED)
 find_library(AWS_LIBRARY aws-cpp-sdk-core REQUIRED)
@@ -37,6 +38,7 @@ target_link_libraries(serac_dependencies INTERFACE
   Snappy::snappy
   OpenSSL::SSL
   yaml-cpp::yaml-cpp
+  ${LZ4_LIBRARY}
   ${CURL_LIBRARY}
   ${EXPAT_LIBRARY}
   ${AWS_LIBRARY}
@@ -44,7 +46,6 @@ target_link_libraries(serac_dependencies INTERFACE
   ${AZURE_LIBRARY}
   ${AZURE_IDENTITY_LIBRARY}
   ${POSTGRES_LIBRARY}
-  ${KAFKA_LIBRARY}
   ${ORC_LIBRARY}
   ${SQLITE_LIBRARY})
 

@@ -3,6 +3,8 @@
 #include <iostream>
 #include <string_view>
 
+#include "serac/follow.h"
+#include "serac/ingest.h"
 #include "serac/serac.h"
 
 int main() {

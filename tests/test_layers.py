@@ -59,3 +59,7 @@ def test_public_headers_need_only_the_standard_library():
 
 def test_the_program_uses_only_the_public_headers():
     assert not [place for place, top in includes(ROOT / "src/cli") if top in LAYERS[:-1]]
+
+
+def test_the_binding_uses_only_the_public_headers():
+    assert not [place for place, top in includes(ROOT / "python/binding") if top in LAYERS]

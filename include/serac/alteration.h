@@ -69,6 +69,12 @@ struct SetRequired {
   bool required;
 };
 
+/// Adds the columns and members of `schema` that the table lacks, as optional ones, widens those
+/// that are wider there, and makes optional those that are optional there.
+struct UnionByName {
+  Schema schema;
+};
+
 struct SetIdentifierFields {
   std::vector<std::string> columns;
 };
@@ -100,7 +106,7 @@ struct SetSortOrder {
 
 struct Alteration
     : std::variant<AddColumn, DropColumn, RenameColumn, MoveColumn, WidenColumn, CommentColumn,
-                   SetDefault, SetRequired, SetIdentifierFields, DropIdentifierFields,
+                   SetDefault, SetRequired, UnionByName, SetIdentifierFields, DropIdentifierFields,
                    AddPartitionField, DropPartitionField, ReplacePartitionField, SetSortOrder> {
   using variant::variant;
 };

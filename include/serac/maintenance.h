@@ -8,6 +8,7 @@
 
 #include "serac/properties.h"
 #include "serac/table.h"
+#include "serac/tasks.h"
 
 // Keeping a table fast and small. Each function starts from the catalog's current version, may run
 // beside writers, and leaves the handle at the version that it made. None changes a query's result,
@@ -24,6 +25,8 @@ struct RewriteOptions {
   std::string branch{};
   /// As those of Spark's procedure: "target-file-size-bytes", "rewrite-all" and so on.
   Properties options{};
+  /// For rewrite_data_files().
+  Workers workers{};
   std::stop_token stop{};
 };
 
@@ -61,6 +64,8 @@ struct ExpiryOptions {
   std::optional<int32_t> retain_last{};
   /// These go as well, however new. No ref may be at one.
   std::vector<int64_t> snapshot_ids{};
+  /// Takes those, and no other snapshot or ref.
+  bool only_ids = false;
   /// Also forgets the schemas and partition specs that nothing needs any more.
   bool clean_metadata = false;
   std::stop_token stop{};

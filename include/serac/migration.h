@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "serac/catalog.h"
+#include "serac/tasks.h"
 
 // Bringing Hive tables in. A run is one commit, takes only files that the table has not taken
 // before, and never changes the source. Messages name options as `serac migrate` spells them.
@@ -43,6 +44,8 @@ struct MigrationOptions {
   std::optional<std::string> partition_by{};
   std::string sort_by{};
   Properties properties{};
+  /// For `rewrite`. Adopting reads only footers, and uses none.
+  Workers workers{};
   std::stop_token stop{};
 };
 

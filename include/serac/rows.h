@@ -3,7 +3,9 @@
 #include <memory>
 
 /// Declared by the Arrow C stream interface, in arrow/c/abi.h or nanoarrow.
+struct ArrowArray;
 struct ArrowArrayStream;
+struct ArrowSchema;
 
 namespace serac {
 
@@ -16,6 +18,11 @@ class Rows {
   Rows();
 
   ArrowArrayStream* get() const { return stream_.get(); }
+
+  /// The stream's own two calls, but they throw a serac::Error. The caller releases `out`. next()
+  /// returns false at the end.
+  void schema(ArrowSchema& out) const;
+  bool next(ArrowArray& out) const;
 
  private:
   struct Release {

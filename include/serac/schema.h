@@ -6,6 +6,9 @@
 #include <string_view>
 #include <vector>
 
+/// Declared by the Arrow C data interface.
+struct ArrowSchema;
+
 namespace serac {
 
 enum class TypeId : uint8_t {
@@ -75,6 +78,11 @@ struct Schema {
 
   /// Parses a list of columns: "id long not null, name string".
   static Schema parse(std::string_view text);
+  /// The columns that hold such rows. It releases `given`. Nanoseconds need format version 3;
+  /// before that the column gets microseconds, and a write refuses a value that would lose digits.
+  static Schema from_arrow(ArrowSchema& given, int format_version = 2);
+  /// The types in which a scan gives these columns. The caller releases `out`.
+  void to_arrow(ArrowSchema& out) const;
 
   bool operator==(const Schema&) const = default;
 };

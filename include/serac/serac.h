@@ -1,16 +1,14 @@
 #pragma once
 
-// Tables, for programs that link the library `serac`. SQL and loading files are in serac/session.h
-// and serac/load.h, which need `serac_sql`.
+// Tables, for programs that link serac::serac. The other headers need more: session.h and load.h
+// need serac::sql, ingest.h and follow.h need serac::streams, and server.h needs serac::server.
 
 #include "serac/alteration.h"
 #include "serac/catalog.h"
 #include "serac/error.h"
-#include "serac/follow.h"
 #include "serac/health.h"
-#include "serac/ingest.h"
 #include "serac/maintenance.h"
 #include "serac/migration.h"
-#include "serac/server.h"
 #include "serac/table.h"
+#include "serac/tasks.h"
 #include "serac/version.h"

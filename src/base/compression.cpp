@@ -1,6 +1,7 @@
 #include "base/compression.h"
 
 #include <libdeflate.h>
+#include <lz4frame.h>
 #include <snappy.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -106,6 +107,25 @@ std::string_view decompress(Compression codec, std::string_view data, std::strin
       fail(ErrorKind::Corrupt, "a block inflates beyond the limit of 1 GiB");
     }
   }
+}
+
+std::string decompress_lz4_frame(std::string_view frame) {
+  constexpr uint64_t kMostRatio = 256;
+  LZ4F_dctx* made = nullptr;
+  LZ4F_createDecompressionContext(&made, LZ4F_VERSION);
+  const auto context = owned(made, LZ4F_freeDecompressionContext);
+  LZ4F_frameInfo_t info{};
+  size_t taken = frame.size();
+  const char* const start = frame.data();
+  if (LZ4F_isError(LZ4F_getFrameInfo(made, &info, start, &taken)) != 0) fail_damaged();
+  if (info.contentSize == 0) fail(ErrorKind::Corrupt, "an LZ4 frame does not state its size");
+  size_t size =
+      std::min<uint64_t>({info.contentSize, frame.size() * kMostRatio, kMaxInflatedBytes});
+  std::string plain(size, '\0');
+  size_t left = frame.size() - taken;
+  if (LZ4F_decompress(made, plain.data(), &size, start + taken, &left, nullptr) != 0)
+    fail_damaged();
+  return plain;
 }
 
 uint32_t crc32(std::string_view data) { return libdeflate_crc32(0, data.data(), data.size()); }

@@ -17,6 +17,9 @@ std::string compress(Compression codec, std::string_view data, int level);
 /// Inflates into `scratch`, which only grows, so that it can be reused without cost.
 std::string_view decompress(Compression codec, std::string_view data, std::string& scratch);
 
+/// Only for a frame that states its size.
+std::string decompress_lz4_frame(std::string_view frame);
+
 uint32_t crc32(std::string_view data);
 
 }  // namespace serac

@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "cli/completions.h"
 #include "cli/console.h"
 #include "serac/version.h"
 
@@ -30,6 +31,28 @@ std::vector<std::string> literal_arguments(int count, char** arguments) {
     for (const char byte : given) escaped.append(copies, byte);
   }
   return literal;
+}
+
+CommandOutline outline_of(const CLI::App& app) {
+  CommandOutline command{app.get_parent() != nullptr ? app.get_name() : "", app.get_description()};
+  for (const CLI::Option* option : app.get_options()) {
+    if (!option->nonpositional()) continue;
+    FlagOutline flag{{}, option->get_description(), option->get_items_expected_max() > 0};
+    for (const std::string& name : option->get_snames()) flag.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) flag.names.push_back("--" + name);
+    const std::string value = option->get_type_name();
+    if (value.contains('|')) flag.choices = CLI::detail::split(value, '|');
+    command.flags.push_back(std::move(flag));
+  }
+  return command;
+}
+
+std::vector<CommandOutline> outline_all(const CLI::App& app) {
+  std::vector<CommandOutline> commands{outline_of(app)};
+  for (const CLI::App* subcommand : app.get_subcommands({})) {
+    commands.push_back(outline_of(*subcommand));
+  }
+  return commands;
 }
 
 }  // namespace
@@ -145,11 +168,21 @@ int dispatch(const std::vector<Subcommand>& subcommands, int count, char** argum
     parser->callback([&chosen, action = subcommand.declare(command)] { chosen = action; });
     declare_shared(*parser);
   }
+  std::string shell;
+  app.add_subcommand("completions", "Print a script that completes commands in a shell")
+      ->add_option("SHELL", shell, "bash, zsh or fish")
+      ->type_name("")
+      ->check(CLI::IsMember({"bash", "zsh", "fish"}).description(""))
+      ->required();
 
   try {
     app.parse(literal_arguments(count, arguments));
   } catch (const CLI::ParseError& error) {
     if (app.exit(error, console().results(), std::cerr) != 0) return kUsageStatus;
+    return 0;
+  }
+  if (!shell.empty()) {
+    console().results() << completion_script(shell, outline_all(app));
     return 0;
   }
   if (!chosen) {

@@ -73,6 +73,13 @@ void check_stream(ArrowArrayStream* stream, int result) {
   throw Error(ErrorKind::Io, message);
 }
 
+ArrowArrayStream* live_stream(const Rows& rows) {
+  if (rows.get() == nullptr || rows.get()->release == nullptr) {
+    fail(ErrorKind::Invalid, "these Rows hold no stream");
+  }
+  return rows.get();
+}
+
 /// What lies behind a C stream. Arrow's own export would blur an error's kind and reword it.
 struct ExportedReader {
   std::shared_ptr<arrow::RecordBatchReader> reader;
@@ -123,6 +130,17 @@ struct ExportedReader {
 
 Rows::Rows() : stream_(new ArrowArrayStream{}) {}
 
+void Rows::schema(ArrowSchema& out) const {
+  ArrowArrayStream* stream = live_stream(*this);
+  check_stream(stream, stream->get_schema(stream, &out));
+}
+
+bool Rows::next(ArrowArray& out) const {
+  ArrowArrayStream* stream = live_stream(*this);
+  check_stream(stream, stream->get_next(stream, &out));
+  return out.release != nullptr;
+}
+
 void Rows::Release::operator()(ArrowArrayStream* stream) const {
   if (stream->release != nullptr) stream->release(stream);
   delete stream;
@@ -148,16 +166,12 @@ Rows export_rows(std::shared_ptr<arrow::RecordBatchReader> reader) {
 }
 
 std::shared_ptr<arrow::RecordBatchReader> import_rows(Rows rows) {
-  if (rows.get() == nullptr || rows.get()->release == nullptr) {
-    fail(ErrorKind::Invalid, "these Rows hold no stream");
-  }
   ArrowSchema exported{};
-  check_stream(rows.get(), rows.get()->get_schema(rows.get(), &exported));
+  rows.schema(exported);
   const auto schema = unwrap(arrow::ImportSchema(&exported));
   return make_batch_reader(schema, [rows = std::move(rows), schema] {
     ArrowArray array{};
-    check_stream(rows.get(), rows.get()->get_next(rows.get(), &array));
-    return array.release == nullptr ? nullptr : unwrap(arrow::ImportRecordBatch(&array, schema));
+    return rows.next(array) ? unwrap(arrow::ImportRecordBatch(&array, schema)) : nullptr;
   });
 }
 

@@ -117,13 +117,27 @@ class FilterParser {
     if (field.type.id != TypeId::String || !tokens_.accept("LIKE")) {
       tokens_.fail_expecting("a comparison");
     }
-    std::string pattern = tokens_.string();
-    const bool is_prefix = pattern.ends_with('%');
-    if (is_prefix) pattern.pop_back();
-    if (pattern.find_first_of("%_") != pattern.npos) {
-      fail(ErrorKind::Invalid, "LIKE takes no wildcard but a final %");
+    return parse_like(field);
+  }
+
+  Expr parse_like(const Field& field) {
+    const std::string pattern = tokens_.string();
+    const std::string escape = tokens_.accept("ESCAPE") ? tokens_.string() : "";
+    if (escape.size() > 1) fail(ErrorKind::Invalid, "ESCAPE takes one ASCII character");
+    std::string text;
+    for (size_t at = 0; at < pattern.size(); ++at) {
+      const bool is_last = at + 1 == pattern.size();
+      if (escape.contains(pattern[at])) {
+        if (is_last) fail(ErrorKind::Invalid, "LIKE's pattern ends with its escape character");
+        ++at;
+      } else if (pattern[at] == '%' && is_last) {
+        return test(Op::StartsWith, field, {std::move(text)});
+      } else if (pattern[at] == '%' || pattern[at] == '_') {
+        fail(ErrorKind::Invalid, "LIKE takes no wildcard but a final %");
+      }
+      text += pattern[at];
     }
-    return test(is_prefix ? Op::StartsWith : Op::In, field, {std::move(pattern)});
+    return test(Op::In, field, {std::move(text)});
   }
 
   Value literal(const Field& field) {

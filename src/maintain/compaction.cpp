@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "maintain/compaction_commit.h"
 #include "maintain/compaction_plan.h"
+#include "maintain/group_rewrites.h"
 #include "maintain/rewrites.h"
 #include "modify/rewrite.h"
 
@@ -24,27 +25,6 @@ FileLayout layout_for(const TableMetadata& metadata, const RewriteRequest& reque
   return layout;
 }
 
-std::vector<RewrittenGroup> rewrite(const ScanSource& start, const FileLayout& layout,
-                                    const RewriteSettings& settings, std::span<FileGroup> groups) {
-  std::vector<std::span<const ScanTask>> tasks;
-  for (const FileGroup& group : groups) tasks.emplace_back(group.tasks);
-  std::vector<std::vector<DataFile>> copies;
-  try {
-    if (!groups.empty()) rewrite_groups(start, layout, tasks, settings.max_at_once, copies);
-  } catch (...) {
-    for (const std::vector<DataFile>& files : copies) {
-      for (const DataFile& file : files) start.table.context.io->remove_quietly(file.path);
-    }
-    throw;
-  }
-  std::vector<RewrittenGroup> rewritten;
-  for (size_t i = 0; i < groups.size(); ++i) {
-    const bool keeps_order = copies_in_order(groups[i].tasks, layout);
-    rewritten.emplace_back(std::move(groups[i].tasks), std::move(copies[i]), keeps_order);
-  }
-  return rewritten;
-}
-
 void add(const RewriteResult& part, RewriteResult& total) {
   for (const auto count : {&RewriteResult::rewritten_files, &RewriteResult::rewritten_bytes,
                            &RewriteResult::added_files, &RewriteResult::added_bytes,
@@ -61,8 +41,9 @@ RewriteResult compact_once(Job& job, const RewriteRequest& request,
   const FileLayout layout = layout_for(*start.table.metadata, request, settings);
   std::vector<FileGroup> groups = plan_compaction(start, request.filter, settings);
   const auto commit = [&](std::span<FileGroup> some) {
-    return commit_compaction(job, start, request.branch, settings,
-                             rewrite(start, layout, settings, some));
+    return commit_compaction(
+        job, start, request.branch, settings,
+        copy_groups(start, layout, settings.max_at_once, request.workers, some));
   };
   if (!settings.makes_partial_progress || groups.empty()) return commit(groups);
 
@@ -99,7 +80,7 @@ RewriteResult compact_groups(Job& job, const ScanSource& start, std::span<FileGr
   const RewriteSettings settings(request.options, *start.table.metadata, FileContent::Data);
   const FileLayout layout = layout_for(*start.table.metadata, request, settings);
   return commit_compaction(job, start, request.branch, settings,
-                           rewrite(start, layout, settings, groups));
+                           copy_groups(start, layout, settings.max_at_once, {}, groups));
 }
 
 RewriteResult compact(Job& job, const RewriteRequest& request) {

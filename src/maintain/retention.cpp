@@ -27,7 +27,7 @@ Expired apply_retention(const TableMetadata& metadata, const ExpiryOptions& opti
   std::unordered_set<int64_t> in_a_history;
   for (const auto& [name, ref] : metadata.refs) {
     const SnapshotPtr head = metadata.find_snapshot(ref.snapshot_id);
-    if (name != kMainBranch &&
+    if (name != kMainBranch && !options.only_ids &&
         now_ms - head->timestamp_ms > ref.max_ref_age_ms.value_or(max_ref_age)) {
       expired.refs.push_back(name);
       continue;
@@ -45,6 +45,7 @@ Expired apply_retention(const TableMetadata& metadata, const ExpiryOptions& opti
       (keeps ? kept : in_a_history).insert(snapshot->id);
     }
   }
+  if (options.only_ids) return expired;
   for (const SnapshotPtr& snapshot : metadata.snapshots) {
     if (kept.contains(snapshot->id)) continue;
     if (in_a_history.contains(snapshot->id) || snapshot->timestamp_ms < older_than) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "expr/expression.h"
+#include "serac/tasks.h"
 #include "spec/data_file.h"
 #include "spec/write_order.h"
 
@@ -17,6 +18,7 @@ struct RewriteRequest {
   std::optional<WriteOrder> order{};
   std::string branch{kMainBranch};
   Properties options{};
+  Workers workers{};
 };
 
 /// A rewrite's options, checked, with Spark's defaults.

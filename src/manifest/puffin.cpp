@@ -1,7 +1,5 @@
 #include "manifest/puffin.h"
 
-#include <arrow/util/compression.h>
-
 #include <algorithm>
 #include <format>
 #include <utility>
@@ -32,25 +30,6 @@ PuffinBlob blob_from_json(const Json& json) {
   return blob;
 }
 
-/// One frame, whose header Puffin requires to state the size.
-std::string inflate_lz4(std::string_view frame) {
-  constexpr size_t kFlagsAt = 4;
-  constexpr size_t kSizeAt = 6;
-  constexpr uint64_t kMostRatio = 256;
-  if (frame.size() < kSizeAt + sizeof(uint64_t) || (frame[kFlagsAt] & 8) == 0) {
-    fail(ErrorKind::Corrupt, "an LZ4 frame does not state its size");
-  }
-  const auto size = load_little_endian<uint64_t>(&frame[kSizeAt]);
-  std::string plain(std::min<uint64_t>({size, frame.size() * kMostRatio, 1024 * kMiB}), '\0');
-  const auto made = arrow::util::Codec::Create(arrow::Compression::LZ4_FRAME)
-                        .ValueOrDie()
-                        ->Decompress(std::ssize(frame), reinterpret_cast<const uint8_t*>(&frame[0]),
-                                     std::ssize(plain), reinterpret_cast<uint8_t*>(plain.data()));
-  if (!made.ok() || std::cmp_not_equal(*made, size))
-    fail(ErrorKind::Corrupt, "an LZ4 frame is damaged");
-  return plain;
-}
-
 void write_json(const PuffinBlob& blob, JsonWriter& json) {
   json.begin_object().key("type").string(blob.type).key("fields").begin_array();
   for (const int32_t id : blob.fields) json.number(id);
@@ -71,7 +50,8 @@ PuffinFooter read_puffin_footer(const InputFile& file) {
   if (!bytes.starts_with(kMagic)) fail(ErrorKind::Corrupt, "its footer is not as long as it says");
 
   const std::string_view payload = std::string_view(bytes).substr(kMagic.size());
-  const JsonDocument document((tail[4] & 1) != 0 ? inflate_lz4(payload) : std::string(payload));
+  const JsonDocument document((tail[4] & 1) != 0 ? decompress_lz4_frame(payload)
+                                                 : std::string(payload));
   PuffinFooter footer;
   for (const Json& blob : document.root()["blobs"].items())
     footer.blobs.push_back(blob_from_json(blob));
@@ -84,7 +64,7 @@ PuffinFooter read_puffin_footer(const InputFile& file) {
 std::string read_puffin_blob(const InputFile& file, const PuffinBlob& blob) {
   std::string bytes = file.read(blob.offset, blob.length);
   if (blob.codec.empty()) return bytes;
-  if (blob.codec == "lz4") return inflate_lz4(bytes);
+  if (blob.codec == "lz4") return decompress_lz4_frame(bytes);
   if (blob.codec != "zstd")
     fail(ErrorKind::Unsupported, "a blob is compressed with {}", blob.codec);
   std::string scratch;

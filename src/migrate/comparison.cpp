@@ -10,8 +10,8 @@
 #include "base/error.h"
 #include "changelog/row_codec.h"
 #include "datafile/arrow_values.h"
+#include "manifest/manifest.h"
 #include "migrate/source_rows.h"
-#include "scan/snapshot_files.h"
 #include "scan/table_reader.h"
 
 namespace serac::hive {
@@ -146,11 +146,10 @@ Tallies tally_files(const Intake& intake, const TableState& staged,
 }  // namespace
 
 std::vector<MigratedPartition> compare_with_source(const Intake& intake, const TableState& staged,
-                                                   const SnapshotPtr& snapshot, bool adopts,
-                                                   bool deep) {
+                                                   std::span<const ManifestEntry> entries,
+                                                   bool adopts, bool deep) {
   Tallies in_table;
-  if (snapshot) {
-    const auto entries = files_changed_by(staged, snapshot, std::vector<int32_t>());
+  if (!entries.empty()) {
     in_table = adopts && !deep ? tally_entries(intake, *staged.metadata, entries)
                                : tally_files(intake, staged, entries, deep);
   }

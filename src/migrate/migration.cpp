@@ -13,12 +13,12 @@
 #include "crypto/column_keys.h"
 #include "migrate/adoption.h"
 #include "migrate/comparison.h"
+#include "migrate/copying.h"
 #include "migrate/hive_folder.h"
 #include "migrate/new_files.h"
 #include "migrate/partition_values.h"
-#include "migrate/source_rows.h"
 #include "migrate/text/text_format.h"
-#include "write/table_writer.h"
+#include "scan/snapshot_files.h"
 
 namespace serac::hive {
 namespace {
@@ -125,15 +125,20 @@ Properties properties_after(const Intake& intake, Ledger ledger, const Migration
   return after;
 }
 
-std::vector<DataFile> copy_rows(const Intake& intake) {
-  TableWriter writer(intake.table, intake.stop);
-  read_source_rows(intake, [&](const auto& batch) { writer.write(batch); });
-  return writer.finish();
+/// Holds the manifests, as they were written, to what the workers have compared.
+void check_row_count(const Intake& intake, std::span<const ManifestEntry> entries, int64_t rows) {
+  int64_t in_table = 0;
+  for (const ManifestEntry& entry : entries) in_table += entry.file.record_count;
+  if (in_table != rows) {
+    fail(ErrorKind::Corrupt, "'{}' has {} rows and {} would get {}, so nothing was committed",
+         intake.source.folder, rows, intake.table.id.to_string(), in_table);
+  }
 }
 
 void take_files(TableTransaction& transaction, const Intake& intake, Ledger ledger,
                 const Migration& migration, MigrationResult& result) {
-  const bool adopts = !migration.options.rewrite;
+  const MigrationOptions& options = migration.options;
+  const bool adopts = !options.rewrite;
   SnapshotEdit edit;
   edit.target.summary.emplace(kMigrationMark, intake.source.folder);
   if (adopts && crypto::has_encryption(intake.table.metadata->properties)) {
@@ -146,7 +151,14 @@ void take_files(TableTransaction& transaction, const Intake& intake, Ledger ledg
   Properties properties = properties_after(intake, std::move(ledger), migration, result.notices);
   if (properties.empty() && intake.survey.files.empty()) return;
   transaction.add(record_migration(intake.table, std::move(properties), edit.adopted));
-  if (!adopts) edit.added = copy_rows(intake);
+  const bool has_workers = !adopts && options.workers.run;
+  if (has_workers) {
+    CheckedCopies copies = copy_rows_elsewhere(intake, options.workers, options.deep);
+    edit.added = std::move(copies.files);
+    result.partitions = std::move(copies.partitions);
+  } else if (!adopts) {
+    edit.added = copy_rows(intake);
+  }
   for (const DataFile& file : adopts ? edit.adopted : edit.added) {
     result.table_bytes += file.file_size;
   }
@@ -154,11 +166,17 @@ void take_files(TableTransaction& transaction, const Intake& intake, Ledger ledg
   transaction.edit(std::move(edit));
 
   const TableState& staged = transaction.table();
-  const SnapshotPtr snapshot = adds_rows ? staged.metadata->current_snapshot() : nullptr;
-  result.partitions = compare_with_source(intake, staged, snapshot, adopts, migration.options.deep);
+  std::vector<ManifestEntry> entries;
+  if (adds_rows) {
+    entries = files_changed_by(staged, staged.metadata->current_snapshot(), std::vector<int32_t>());
+  }
+  if (!has_workers) {
+    result.partitions = compare_with_source(intake, staged, entries, adopts, options.deep);
+  }
   result.files = std::ssize(intake.survey.files);
   for (const SurveyedFile& file : intake.survey.files) result.source_bytes += file.source.size;
   for (const MigratedPartition& partition : result.partitions) result.rows += partition.rows;
+  if (has_workers) check_row_count(intake, entries, result.rows);
 }
 
 }  // namespace

@@ -55,6 +55,7 @@ void alter(Draft& draft, const WidenColumn& widen);
 void alter(Draft& draft, const CommentColumn& comment);
 void alter(Draft& draft, const SetDefault& set);
 void alter(Draft& draft, const SetRequired& set);
+void alter(Draft& draft, const UnionByName& with);
 void alter(Draft& draft, const SetIdentifierFields& set);
 void alter(Draft& draft, const DropIdentifierFields& drop);
 void alter(Draft& draft, const AddPartitionField& add);

@@ -27,6 +27,7 @@ struct Internals {
   static TableState state(const Table& table);
   /// It follows the handle through its changes.
   static std::shared_ptr<KeyIndex> key_index(const Table& table);
+  static void check_is_writable(const Table& table);
   /// Throws for a table that is read-only, or part of an open Transaction.
   static std::shared_ptr<CatalogBackend> catalog_to_maintain(const Table& table);
 
@@ -36,6 +37,7 @@ struct Internals {
                      const std::stop_token& stop = {});
 
   static Scan scan(const TableState& table, const ScanOptions& options);
+  static const Scan::State& state(const Scan& scan) { return *scan.state_; }
 
   /// For the sql folder, where the state's type is complete.
   template <typename SessionType>

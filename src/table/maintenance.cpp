@@ -29,7 +29,8 @@ Result run_job(Table& table, Result (*work)(Job&, const Options&), const Options
 RewriteRequest request_of(const Job& job, const RewriteOptions& options) {
   const Schema& schema = job.table.metadata->schema();
   RewriteRequest request{.filter = parse_filter(options.filter, schema),
-                         .options = options.options};
+                         .options = options.options,
+                         .workers = options.workers};
   if (!options.sort_by.empty()) request.order = parse_write_order(options.sort_by, schema);
   if (!options.branch.empty()) request.branch = options.branch;
   return request;

@@ -11,6 +11,7 @@
 #include "scan/scan_summary.h"
 #include "scan/table_reader.h"
 #include "table/internals.h"
+#include "tasks/envelope.h"
 
 namespace serac {
 
@@ -39,6 +40,13 @@ TableVersion choose_version(const TableMetadata& metadata, const ScanOptions& op
   return options.ref.empty() ? current_version(metadata) : version_by_ref(metadata, options.ref);
 }
 
+void add_once(const Field& field, std::vector<Field>& columns) {
+  if (std::ranges::contains(columns, field.id, &Field::id)) {
+    fail(ErrorKind::Invalid, "the column {} is selected twice", field.name);
+  }
+  columns.push_back(field);
+}
+
 std::vector<Field> choose_columns(const TableMetadata& metadata, const Schema& schema,
                                   const std::vector<std::string>& names) {
   if (names.empty()) return schema.fields;
@@ -48,11 +56,7 @@ std::vector<Field> choose_columns(const TableMetadata& metadata, const Schema& s
     // A table's own column hides a metadata column of its name.
     const Field* found = find_field_named(schema.fields, name);
     if (found == nullptr) found = find_field_named(hidden, name);
-    const Field& field = found != nullptr ? *found : resolve_column(schema, {&name, 1});
-    if (std::ranges::contains(columns, field.id, &Field::id)) {
-      fail(ErrorKind::Invalid, "the column {} is selected twice", field.name);
-    }
-    columns.push_back(field);
+    add_once(found != nullptr ? *found : resolve_column(schema, {&name, 1}), columns);
   }
   return columns;
 }
@@ -67,6 +71,15 @@ ScanSummary summarize(const ScanSource& source) {
     summary.is_exact &= task.residual.op == Op::True;
   }
   return summary;
+}
+
+void for_each_task(const ScanSource& source, const std::function<void(const ScanTask&)>& visit) {
+  if (source.tasks) {
+    std::ranges::for_each(*source.tasks, visit);
+    return;
+  }
+  ScanPlan plan(source);
+  while (const std::optional<ScanTask> task = plan.next()) visit(*task);
 }
 
 PlannedFile planned_file(const ScanTask& task) {
@@ -116,14 +129,50 @@ int64_t Scan::count() const {
 
 std::vector<PlannedFile> Scan::files() const {
   std::vector<PlannedFile> files;
-  const ScanSource source = state_->planned_source();
-  if (source.tasks) {
-    for (const ScanTask& task : *source.tasks) files.push_back(planned_file(task));
-    return files;
-  }
-  ScanPlan plan(source);
-  while (const std::optional<ScanTask> task = plan.next()) files.push_back(planned_file(*task));
+  for_each_task(state_->planned_source(),
+                [&](const ScanTask& task) { files.push_back(planned_file(task)); });
   return files;
+}
+
+std::vector<Task> split_scan(const Scan& scan, int64_t task_bytes) {
+  const auto& state = Internals::state(scan);
+  if (state.limit) fail(ErrorKind::Invalid, "a scan with a limit cannot be split into tasks");
+  std::vector<ScanTask> files;
+  std::vector<int64_t> sizes;
+  for_each_task(state.planned_source(), [&](const ScanTask& task) {
+    files.push_back(task);
+    sizes.push_back(task.file.file_size);
+  });
+  const TableState& table = state.source.table;
+  const TaskHead head{TaskKind::Read, table.id, definition_of(*table.metadata)};
+  std::vector<Task> tasks;
+  size_t first = 0;
+  for (const size_t end : ends_of_runs(sizes, task_bytes)) {
+    Packer packer;
+    packer.pack(state.source.version.schema->id, state.columns,
+                std::span(files).subspan(first, end - first));
+    tasks.push_back(seal_task(head, packer.take()));
+    first = end;
+  }
+  return tasks;
+}
+
+Rows read_task(const Table& table, const Task& task,
+               const std::optional<std::vector<std::string>>& columns,
+               const std::stop_token& stop) {
+  OpenedTask opened = open_task(task);
+  if (opened.head.kind != TaskKind::Read) {
+    fail(ErrorKind::Invalid, "this task is not part of a scan, so it is for run_task()");
+  }
+  ScanSource source{.table = opened.table(Internals::state(table).context), .stop = stop};
+  source.version.schema = &source.table.metadata->schema(opened.body.unpack<int32_t>());
+  const Schema all{opened.body.unpack<std::vector<Field>>()};
+  source.tasks =
+      std::make_shared<std::vector<ScanTask>>(opened.body.unpack<std::vector<ScanTask>>());
+  if (!columns) return export_rows(read_in_order(std::move(source), all.fields));
+  std::vector<Field> chosen;
+  for (const std::string& name : *columns) add_once(resolve_column(all, {&name, 1}), chosen);
+  return export_rows(read_in_order(std::move(source), std::move(chosen)));
 }
 
 }  // namespace serac

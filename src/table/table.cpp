@@ -73,6 +73,8 @@ TableState Internals::state(const Table& table) { return table.state_->table(); 
 
 std::shared_ptr<KeyIndex> Internals::key_index(const Table& table) { return table.state_->keys; }
 
+void Internals::check_is_writable(const Table& table) { table.state_->check_is_writable(); }
+
 std::shared_ptr<CatalogBackend> Internals::catalog_to_maintain(const Table& table) {
   table.state_->check_is_writable();
   if (table.state_->stages_changes()) {

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -51,7 +52,11 @@ def run(command, folder, script=""):
     done = subprocess.run(
         command,
         cwd=folder,
-        env=os.environ | {"PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"},
+        env=os.environ
+        | {
+            "PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}",
+            "PYTHONPATH": str(PROJECT / "build/python"),
+        },
         input=script,
         capture_output=True,
         encoding="utf-8",
@@ -79,9 +84,17 @@ def run_sql_blocks(blocks, folder):
     return printed.split(run(["serac", "sql"], folder, divider))
 
 
+def run_python_blocks(blocks, folder):
+    """Runs them all in one process, and returns the output of each."""
+    scripts = [block.text for block in blocks if block.language == "python"]
+    printed = run([sys.executable, "-"], folder, "print('the next block')\n".join(scripts))
+    return printed.split("the next block\n")
+
+
 def check_page(markdown, folder):
     blocks = list(blocks_of(markdown))
     sql_outputs = []
+    python_outputs = []
     output = None
     for index, block in enumerate(blocks):
         if block.is_output:
@@ -94,6 +107,9 @@ def check_page(markdown, folder):
             output = sql_outputs.pop(0)
         elif block.language == "sh":
             output = run(["bash", "-euo", "pipefail", "-c", as_script(block.text)], folder)
+        elif block.language == "python":
+            python_outputs = python_outputs or run_python_blocks(blocks[index:], folder)
+            output = python_outputs.pop(0)
         elif block.language == "cpp":
             assert is_quoted_from_an_example(block.text), f"line {block.line}: not in examples/"
 
@@ -128,6 +144,10 @@ def test_tour_runs_twice(scratch):
         ("```sql\nSELECT 1\n```\n```sql\nSELECT 77\n```\nOutput:\n```text\n2\n```\n", "77"),
         ("```sh\n./dev test\n./dev run sql 'FROM nowhere' | cat\n```\n", "nowhere"),
         ("```sh\necho 1\n```\n\nOutput:\n\n```text\n2\n```\n", "the example prints"),
+        (
+            "```python\nx = 5\n```\n```python\nprint(x)\n```\nOutput:\n```text\n2\n```\n",
+            "prints\n5",
+        ),
         ("```cpp\nnot_in_any_example();\n```\n", "not in examples/"),
     ],
 )

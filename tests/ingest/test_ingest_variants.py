@@ -96,7 +96,8 @@ def test_whole_records_replace_each_other_by_key(serac):
 def test_variants_with_names_out_of_order_can_be_rewritten(serac, tmp_path):
     """DuckDB writes such files, and says that they are sorted."""
     (tmp_path / "hive").mkdir()
-    serac.sql("""COPY (SELECT id, CASE WHEN id < 3 THEN 1::variant ELSE {b: id, a: 2}::variant END AS v
+    serac.sql("""COPY (SELECT id,
+                         CASE WHEN id < 3 THEN 1::variant ELSE {b: id, a: 2}::variant END AS v
                        FROM range(5) r(id)) TO 'hive/a.parquet'""")
     done = serac.run("migrate", "hive", "--into=db.t", "--property=format-version=3")
     assert done.returncode == 0, done.stderr

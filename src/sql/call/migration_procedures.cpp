@@ -39,7 +39,7 @@ Source source_of(Engine& engine, const std::string& text) {
 }
 
 MigrationResult run(Engine& engine, const Arguments& arguments, const Source& source,
-                    const TableId& id, hive::Migration migration) {
+                    const TableId& id, hive::Migration& migration) {
   if (arguments.integer("parallelism").value_or(1) < 1) {
     fail(ErrorKind::Invalid, "'parallelism' must be at least 1");
   }
@@ -66,12 +66,12 @@ ResultRows create(Engine& engine, const Arguments& arguments, const Source& sour
                   const Name& name, const Properties& marks, const std::string& location = "") {
   TableId id = Lookup(engine).new_table_id(name);
   id = resolve_table_id(*engine.catalog(), id).value_or(id);
-  hive::Migration migration{.location = arguments.text("location").value_or(location),
-                            .hands_over = true};
+  hive::Migration migration{.hands_over = true};
+  migration.location = arguments.text("location").value_or(location);
   migration.options.properties = arguments.map("properties");
   for (const auto& [key, value] : marks) migration.options.properties[key] = value;
   migration.choice.ignore_changes = arguments.boolean("ignore_missing_files").value_or(false);
-  return {{long_value(run(engine, arguments, source, id, std::move(migration)).files)}};
+  return {{long_value(run(engine, arguments, source, id, migration).files)}};
 }
 
 ResultRows call_add_files(Engine& engine, const Arguments& arguments) {
@@ -81,7 +81,7 @@ ResultRows call_add_files(Engine& engine, const Arguments& arguments) {
   migration.choice.ignore_changes = arguments.boolean("ignore_changes").value_or(false);
   const MigrationResult result =
       run(engine, arguments, source_of(engine, *arguments.text("source_table")),
-          Lookup(engine).load_table_id(arguments.table_name()), std::move(migration));
+          Lookup(engine).load_table_id(arguments.table_name()), migration);
   return {{long_value(result.files), long_value(std::ssize(result.partitions))}};
 }
 

@@ -1,0 +1,134 @@
+"""Tables on a Dask cluster, whose workers need the same version of Serac.
+
+Workers only read and write files. The calling process plans, and makes the one commit, with one
+result for each task. So a task that is run again, or a worker that dies, adds no row twice.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, cast
+
+import dask
+import dask.dataframe as dd
+import pandas
+import pyarrow
+
+from serac import _native
+from serac._arguments import Identifier, Location, Names, Settings
+from serac._catalog import Catalog
+from serac._origin import TableOrigin
+from serac._results import MigrationResult, RewriteResult, WriteResult
+from serac._table import Mode, Table, _reopen, mode_number
+from serac._tasks import RewriteTask, ScanTask, Workers, WrittenFiles
+
+if TYPE_CHECKING:
+    from serac.expressions import Filter
+
+__all__ = ["migrate", "read_table", "rewrite_data_files", "write_table"]
+
+
+def read_table(
+    table: Table,
+    row_filter: Filter = "",
+    selected_fields: Names = ("*",),
+    *,
+    snapshot_id: int | None = None,
+    ref: str | None = None,
+    task_bytes: int = _native.default_task_bytes,
+) -> dd.DataFrame:
+    """A frame of one snapshot, with a partition for about every `task_bytes` of files.
+
+    The filter skips files here, and row groups and pages on the workers. They decode only the
+    columns that a computation uses. Columns keep their Arrow types, so NULL changes no integer.
+    """
+    scan = table.scan(row_filter, selected_fields, snapshot_id=snapshot_id, ref=ref)
+    empty = _to_pandas(scan.projection().as_arrow().empty_table())
+    with dask.config.set({"dataframe.convert-string": False}):
+        if not (tasks := scan.plan_tasks(task_bytes)):
+            return cast(dd.DataFrame, dd.from_pandas(empty, npartitions=1))
+        frame = dd.from_map(_read, tasks, meta=empty, label="read-iceberg", enforce_metadata=False)
+        return cast(dd.DataFrame, frame)
+
+
+def write_table(
+    frame: dd.DataFrame,
+    table: Table,
+    mode: Mode = "append",
+    *,
+    snapshot_properties: Settings | None = None,
+    branch: str | None = None,
+) -> WriteResult:
+    """Computes the frame, and commits all of its rows or none. An index with a name is a column."""
+    mode_number(mode)
+    # An empty write finds columns that do not fit before the cluster does any work.
+    table.refresh().write_files(frame._meta)
+    write = dask.delayed(_write, pure=False)
+    written = dask.compute(*(write(table._origin, part) for part in frame.to_delayed()))
+    return table.commit_files(written, mode, snapshot_properties=snapshot_properties, branch=branch)
+
+
+def rewrite_data_files(
+    table: Table,
+    row_filter: Filter = "",
+    *,
+    sort_order: str | None = None,
+    branch: str | None = None,
+    options: Settings | None = None,
+    task_bytes: int = _native.default_task_bytes,
+) -> RewriteResult:
+    """As table.maintenance.rewrite_data_files(), with each group of files rewritten on a worker."""
+    workers = Workers(_run_all, task_bytes)
+    return table.maintenance.rewrite_data_files(
+        row_filter, sort_order=sort_order, branch=branch, options=options, workers=workers
+    )
+
+
+def migrate(
+    catalog: Catalog,
+    source: Location,
+    identifier: Identifier,
+    *,
+    task_bytes: int = _native.default_task_bytes,
+    **options: Any,
+) -> MigrationResult:
+    """As catalog.migrate(rewrite=True), with the rows copied and compared on the workers."""
+    workers = Workers(_run_all, task_bytes)
+    return catalog.migrate(source, identifier, workers=workers, **{"rewrite": True} | options)
+
+
+def _share_of_worker() -> dict[str, str]:
+    """Settings for one task, beside which Dask runs one on each other thread."""
+    settings = {"serac.threads": "1"}
+    try:
+        from distributed import get_worker
+
+        worker = get_worker()
+    except (ImportError, ValueError):
+        return settings
+    if limit := worker.memory_manager.memory_limit:
+        settings["serac.memory-limit"] = str(limit // worker.state.nthreads // 2)
+    return settings
+
+
+def _to_pandas(rows: pyarrow.Table) -> pandas.DataFrame:
+    if not rows.num_columns:
+        return pandas.DataFrame(index=pandas.RangeIndex(rows.num_rows))
+    return rows.to_pandas(types_mapper=pandas.ArrowDtype)
+
+
+def _read(task: ScanTask, columns: list[str] | None = None) -> pandas.DataFrame:
+    return _to_pandas(task.read(columns, _share_of_worker()).to_arrow())
+
+
+def _write(table: TableOrigin, rows: pandas.DataFrame) -> WrittenFiles:
+    return _reopen(table, _share_of_worker()).write_files(rows)
+
+
+def _run(task: RewriteTask) -> WrittenFiles:
+    return task.run(_share_of_worker())
+
+
+def _run_all(tasks: list[RewriteTask]) -> Iterable[WrittenFiles]:
+    run = dask.delayed(_run, pure=False)
+    return cast(Iterable[WrittenFiles], dask.compute(*(run(task) for task in tasks)))

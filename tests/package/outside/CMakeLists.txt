@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.22)
+project(outside LANGUAGES CXX)
+
+if(SERAC_GIT)
+  include(FetchContent)
+  FetchContent_Declare(serac GIT_REPOSITORY ${SERAC_GIT} GIT_TAG main)
+  FetchContent_MakeAvailable(serac)
+else()
+  find_package(serac 0.1 REQUIRED)
+  add_executable(query query.cpp)
+  target_link_libraries(query PRIVATE serac::sql serac::streams)
+endif()
+
+add_executable(count count.cpp)
+target_link_libraries(count PRIVATE serac::serac)
