@@ -11,10 +11,9 @@ int main() {
   try {
     const auto catalog = serac::Catalog::open("warehouse");
     serac::ingest(catalog, {.from = "examples/orders.csv", .into = "demo.live", .key = {"id"}});
+    const auto print = [](std::string_view json) { std::cout << json << '\n'; };
     serac::follow(catalog, "demo.live",
-                  {.with_existing = true, .stops_at_end = true, .take = [](std::string_view json) {
-                     std::cout << json << '\n';
-                   }});
+                  {.with_existing = true, .stops_at_end = true, .take = print});
   } catch (const serac::Error& error) {
     std::cerr << error.what() << '\n';
     return 1;

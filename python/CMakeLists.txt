@@ -5,6 +5,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(serac_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN serac)
 serac_sources(serac_python ${CMAKE_CURRENT_SOURCE_DIR}/binding)
+set_source_files_properties(binding/gil.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-exceptions SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(serac_python PRIVATE serac_sql)
 target_link_options(serac_python PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(serac_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY serac)

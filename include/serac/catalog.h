@@ -47,6 +47,9 @@ class Transaction {
   ~Transaction();
 
   Table load_table(std::string_view name);
+  /// Takes a table of the catalog at the version that its handle shows, so that the commit also
+  /// conflicts with what came since. The transaction must not have that table yet.
+  Table join(const Table& table);
   Table create_table(std::string_view name, const Schema& schema, const TableOptions& options = {});
 
   /// Throws ErrorKind::Conflict, naming the snapshot, if another writer has changed what the
@@ -57,6 +60,12 @@ class Transaction {
   friend class Catalog;
   explicit Transaction(std::shared_ptr<MultiTableTransaction> state) : state_(std::move(state)) {}
   std::shared_ptr<MultiTableTransaction> state_;
+};
+
+/// Arguments for Catalog::load().
+struct CatalogAddress {
+  std::string name;
+  Properties conf;
 };
 
 /// The namespaces, tables and views of a warehouse. Safe to share between threads, and copies share
@@ -70,6 +79,9 @@ class Catalog {
   /// or else the default one, or else the embedded one in ./warehouse. The tables of the other
   /// catalogs that are set up go by their full names: "prod.shop.orders".
   static Catalog load(std::string_view name = {}, const Properties& conf = {});
+  /// What load() would open, for another process: with the settings that files and the environment
+  /// add, secrets included, and with absolute paths.
+  static CatalogAddress resolve(std::string_view name = {}, const Properties& conf = {});
 
   void create_namespace(std::string_view name, const Properties& properties = {});
   bool has_namespace(std::string_view name) const;

@@ -145,6 +145,8 @@ class Table {
   /// _change_type, _change_ordinal and _commit_snapshot_id.
   Rows changes(const ChangeOptions& options = {}) const;
 
+  /// A copy that stays at this version, whatever a Transaction does next, and can only be read.
+  Table read_only() const;
   /// Moves to the catalog's current version.
   void refresh();
 

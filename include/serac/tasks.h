@@ -38,7 +38,7 @@ Rows read_task(const Table& table, const Task& task,
                const std::optional<std::vector<std::string>>& columns = {},
                const std::stop_token& stop = {});
 
-/// Writes the rows as Table::append() would, but commits nothing.
+/// Writes the rows as Table::append() would, but commits nothing. Not for a Transaction's table.
 WrittenFiles write_files(const Table& table, Rows rows, const std::stop_token& stop = {});
 
 enum class CommitMode : uint8_t { Append, Overwrite, OverwritePartitions };

@@ -7,6 +7,9 @@
 #include <mutex>
 #include <stop_token>
 
+#include <future>
+#include <thread>
+#include "gil.h"
 #include "serac/error.h"
 
 // Calling the library from Python: without the GIL, and with Ctrl-C as a stop request.
@@ -45,7 +48,7 @@ template <typename Work>
 auto call(const Turn& turn, Work work) {
   const Interrupts interrupts;
   try {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     const auto lock = wait_for(turn);
     return work(interrupts.stop());
   } catch (const Error&) {
@@ -54,6 +57,22 @@ auto call(const Turn& turn, Work work) {
     if (PyErr_CheckSignals() == 0) PyErr_SetNone(PyExc_KeyboardInterrupt);
     throw nb::python_error();
   }
+}
+
+/// For work that takes no stop token and changes nothing, such as asking a catalog. Ctrl-C leaves
+/// it to end by itself, so it must own all that it uses.
+template <typename Work>
+auto call_or_leave(Work work) {
+  return call({}, [&](const std::stop_token& stop) {
+    if (!stop.stop_possible()) return work();
+    std::packaged_task<decltype(work())()> task(std::move(work));
+    auto result = task.get_future();
+    std::thread(std::move(task)).detach();
+    while (result.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+      if (stop.stop_requested()) throw Error(ErrorKind::Cancelled, "cancelled");
+    }
+    return result.get();
+  });
 }
 
 /// One of the library's objects. Its threads and connections do not survive fork(), so a child may

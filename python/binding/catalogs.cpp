@@ -10,27 +10,30 @@ using CatalogHandle = Handle<Catalog>;
 /// Empty once it has ended.
 using TransactionHandle = Handle<std::optional<Transaction>>;
 
+TableHandle for_python(Table table) { return TableHandle(std::move(table)); }
+template <typename T>
+T for_python(T value) {
+  return value;
+}
+
+/// These two bind a member of Catalog: one that changes it, and one that asks it about a name.
 template <typename Result, typename... Arguments>
-auto on_catalog(auto member, Result (*)(Arguments...)) {
+auto on_catalog(Result (Catalog::*member)(Arguments...)) {
   return [member](const CatalogHandle& handle, Arguments... arguments) {
-    Catalog catalog = handle.get();
-    const auto work = [&](const std::stop_token&) { return (catalog.*member)(arguments...); };
-    if constexpr (std::same_as<Result, Table>) {
-      return TableHandle(call({}, work));
+    const auto work = [&](const std::stop_token&) { return (handle.get().*member)(arguments...); };
+    if constexpr (std::is_void_v<Result>) {
+      call({}, work);
     } else {
-      return call({}, work);
+      return for_python(call({}, work));
     }
   };
 }
-
-/// These two bind a member of Catalog.
-template <typename Result, typename... Arguments>
-auto on_catalog(Result (Catalog::*member)(Arguments...)) {
-  return on_catalog(member, static_cast<Result (*)(Arguments...)>(nullptr));
-}
-template <typename Result, typename... Arguments>
-auto on_catalog(Result (Catalog::*member)(Arguments...) const) {
-  return on_catalog(member, static_cast<Result (*)(Arguments...)>(nullptr));
+template <typename Result>
+auto on_catalog(Result (Catalog::*member)(std::string_view) const) {
+  return [member](const CatalogHandle& handle, const std::string& name) {
+    return for_python(
+        call_or_leave([=, catalog = handle.get()] { return (catalog.*member)(name); }));
+  };
 }
 
 Turn new_turn() { return std::make_shared<std::recursive_mutex>(); }
@@ -76,6 +79,13 @@ void bind_transactions(nb::module_& module) {
              const auto load = [&](Transaction& open, Stop) { return open.load_table(name); };
              return TableHandle(in_transaction(handle, load), handle.turn());
            })
+      .def("join",
+           [](const TransactionHandle& handle, const TableHandle& table) {
+             const auto join = [at = table.get()](Transaction& open, Stop) {
+               return open.join(at);
+             };
+             return TableHandle(in_transaction(handle, join), handle.turn());
+           })
       .def("create_table",
            [](const TransactionHandle& handle, std::string_view name, const Schema& schema,
               nb::handle given) {
@@ -120,8 +130,12 @@ void bind_catalogs(nb::module_& module) {
 
   nb::class_<CatalogHandle>(module, "Catalog")
       .def_static("load",
+                  [](const std::string& name, const Properties& conf) {
+                    return CatalogHandle(call_or_leave([=] { return Catalog::load(name, conf); }));
+                  })
+      .def_static("resolve",
                   [](std::string_view name, const Properties& conf) {
-                    return CatalogHandle(call({}, [&](Stop) { return Catalog::load(name, conf); }));
+                    return to_python(Catalog::resolve(name, conf));
                   })
       .def("create_namespace", on_catalog(&Catalog::create_namespace))
       .def("has_namespace", on_catalog(&Catalog::has_namespace))

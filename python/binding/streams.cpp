@@ -97,7 +97,7 @@ struct Stream::Export {
     if (!is_main_thread()) return of(stream).read(out, {});
     const nb::gil_scoped_acquire acquired;
     const Interrupts interrupts;
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     return of(stream).read(out, interrupts.stop());
   }
 

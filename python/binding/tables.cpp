@@ -13,9 +13,8 @@ using Names = std::vector<std::string>;
 template <typename Result, typename... Arguments>
 auto getter(Result (Table::*member)(Arguments...) const) {
   return [member](const TableHandle& handle, Arguments... arguments) {
-    const Table table = handle.get();
-    if (!handle.turn()) return to_python((table.*member)(arguments...));
-    return to_python(call(handle.turn(), [&](Stop) { return (table.*member)(arguments...); }));
+    const auto get = [&](const Table& table, Stop) { return (table.*member)(arguments...); };
+    return to_python(handle.turn() ? read_table(handle, get) : get(handle.get(), {}));
   };
 }
 
@@ -40,9 +39,16 @@ nb::object ask_scan(const TableHandle& handle, nb::handle given, const auto& ask
   }));
 }
 
+/// It needs no turn, so other threads can read it while its transaction writes what they make of
+/// it.
+Table read_only(const TableHandle& handle) {
+  if (!handle.turn()) return handle.get().read_only();
+  return read_table(handle, [](const Table& table, Stop) { return table.read_only(); });
+}
+
 Stream open_rows(const TableHandle& handle, const auto& open) {
-  const Table table = handle.get();
-  return Stream::open(handle.turn(), [&](Stop stop) { return open(table, stop); });
+  const Table table = read_only(handle);
+  return Stream::open({}, [&](Stop stop) { return open(table, stop); });
 }
 
 nb::object write(TableHandle& handle, nb::handle given, const auto& change) {
@@ -176,11 +182,10 @@ nb::class_<TableHandle> bind_tables(nb::module_& module) {
   nb::class_<TableHandle> tables(module, "Table");
   tables
       .def_static("open",
-                  [](std::string_view location, const Properties& conf) {
-                    return TableHandle(call({}, [&](Stop) { return Table::open(location, conf); }));
+                  [](const std::string& location, const Properties& conf) {
+                    return TableHandle(call_or_leave([=] { return Table::open(location, conf); }));
                   })
-      .def("copy",
-           [](const TableHandle& handle) { return TableHandle(handle.get(), handle.turn()); })
+      .def("read_only", [](const TableHandle& handle) { return TableHandle(read_only(handle)); })
       .def("assign",
            [](TableHandle& handle, const TableHandle& other) { handle.get() = other.get(); })
       .def("name", getter(&Table::name))
@@ -194,7 +199,14 @@ nb::class_<TableHandle> bind_tables(nb::module_& module) {
       .def("current_snapshot", getter(&Table::current_snapshot))
       .def("snapshots", getter(&Table::snapshots))
       .def("refs", getter(&Table::refs))
-      .def("refresh", changer(&Table::refresh))
+      .def("refresh",
+           [](TableHandle& handle) {
+             if (handle.turn()) return changer(&Table::refresh)(handle);
+             handle.get() = call_or_leave([table = handle.get()]() mutable {
+               table.refresh();
+               return table;
+             });
+           })
       .def("update_properties", changer(&Table::update_properties))
       .def("sort_by", changer(&Table::sort_by))
       .def("create_ref", ref_changer(&Table::create_ref))

@@ -10,8 +10,8 @@ using TableHandle = Handle<Table>;
 /// Runs `work(table, stop)` on a copy, since other threads may use the handle once the GIL is gone.
 template <typename Work>
 auto read_table(const TableHandle& handle, Work work) {
-  const Table table = handle.get();
-  return call(handle.turn(), [&](const std::stop_token& stop) { return work(table, stop); });
+  return call(handle.turn(),
+              [&, table = handle.get()](const std::stop_token& stop) { return work(table, stop); });
 }
 
 /// The same, and the handle moves to the version that the copy ends at.

@@ -25,6 +25,7 @@
 namespace serac {
 
 SERAC_MEMBERS(Field, name, type, required, doc, initial_default, write_default, id)
+SERAC_MEMBERS(CatalogAddress, name, settings)
 SERAC_MEMBERS(TableOptions, partition_by, sort_by, properties, location)
 SERAC_MEMBERS(ScanOptions, filter, columns, snapshot_id, ref, as_of_ms, appended_after, limit, stop)
 SERAC_MEMBERS(PlannedFile, location, rows, bytes, delete_files)
@@ -85,16 +86,19 @@ void for_each_member(HasMembers auto& whole, auto visit) {
 
 inline std::string text_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
+inline nb::object to_python(const Type& type) { return nb::cast(type.to_string()); }
+inline nb::object to_python(const Task& task) {
+  return nb::bytes(task.bytes.data(), task.bytes.size());
+}
+inline nb::object to_python(const WrittenFiles& files) {
+  return nb::bytes(files.bytes.data(), files.bytes.size());
+}
 template <typename T>
 nb::object to_python(std::vector<T> values);
 
 template <typename T>
 nb::object to_python(T value) {
-  if constexpr (std::same_as<T, Type>) {
-    return nb::cast(value.to_string());
-  } else if constexpr (std::same_as<T, Task> || std::same_as<T, WrittenFiles>) {
-    return nb::bytes(value.bytes.data(), value.bytes.size());
-  } else if constexpr (HasMembers<T>) {
+  if constexpr (HasMembers<T>) {
     nb::dict members;
     for_each_member(value, [&](const std::string& name, auto& member) {
       members[name.c_str()] = to_python(std::move(member));

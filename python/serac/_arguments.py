@@ -69,8 +69,11 @@ def literal_text(value: Literal) -> str:
 def _number_text(value: object) -> str:
     if isinstance(value, Integral):
         return str(int(value))
+    kind = f"{type(value).__module__}.{type(value).__name__}"
+    if kind in ("numpy.bool", "numpy.bool_"):
+        return literal_text(bool(value))
     if not isinstance(value, Real):
-        raise TypeError(f"a constant cannot be of the type {type(value).__name__}")
+        raise TypeError(f"a constant cannot be of the type {kind}")
     text = repr(float(value))
     return text if text[-1].isdigit() else f"'{text}'"
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 from serac import _native
 from serac._arguments import Identifier, Location, Settings, name_parts, name_text, setting_texts
 from serac._errors import AlreadyExistsError, InvalidError
-from serac._origin import CatalogOrigin, TableOrigin, absolute
+from serac._origin import CatalogOrigin, TableOrigin
 from serac._results import MigrationResult
 from serac._rows import Rows
 from serac._schema import SchemaLike, native_schema
@@ -24,11 +24,7 @@ def load_catalog(name: str | None = None, **properties: object) -> Catalog:
 
     `load_catalog(warehouse="folder")` is the embedded catalog in that folder.
     """
-    settings = setting_texts(properties)
-    # To a catalog with a uri, a warehouse may be only a name.
-    if "warehouse" in settings and not name and settings.keys().isdisjoint({"uri", "type"}):
-        settings["warehouse"] = absolute(settings["warehouse"])
-    return Catalog(CatalogOrigin(name or "", settings))
+    return Catalog(CatalogOrigin(**_native.Catalog.resolve(name or "", setting_texts(properties))))
 
 
 class _Tables:

@@ -4,9 +4,25 @@ import re
 from typing import Any, Self
 
 from serac import _native
-from serac._arguments import Identifier, Literal, column_text, literal_text, quoted
+from serac._arguments import Identifier, Literal, column_text, literal_text, name_parts, quoted
+from serac._errors import InvalidError
 from serac._pending import Pending
 from serac._schema import SchemaLike, native_schema
+
+
+def _type_text(field_type: object) -> str:
+    # What another library's nested type prints leaves out which parts are required.
+    if not isinstance(field_type, str) and "<" in str(field_type):
+        raise TypeError('give a nested type as text, such as "list<string>" or "struct<x: int>"')
+    return str(field_type)
+
+
+def _sibling(path: Identifier, other: Identifier) -> tuple[str, ...]:
+    """The full path of a neighbour that is given by that, or by its name alone."""
+    parent, named = name_parts(column_text(path))[:-1], name_parts(column_text(other))
+    if named[:-1] not in ((), parent):
+        raise InvalidError(f"{path} can only move within its struct, and {other} is not in that")
+    return (*parent, named[-1])
 
 
 class _Alterations(Pending):
@@ -25,7 +41,7 @@ class _Alterations(Pending):
 
 
 class UpdateSchema(_Alterations):
-    """Types are text, "decimal(9,2)", or anything that prints so, as PyIceberg's types do."""
+    """Types are text, "decimal(9,2)", or one of PyIceberg's primitive types."""
 
     def add_column(
         self,
@@ -38,7 +54,7 @@ class UpdateSchema(_Alterations):
         return self._add(
             "add",
             column=column_text(path),
-            type=str(field_type),
+            type=_type_text(field_type),
             doc=doc,
             required=required,
             default_value=None if default_value is None else literal_text(default_value),
@@ -59,7 +75,7 @@ class UpdateSchema(_Alterations):
     ) -> Self:
         column = column_text(path)
         if field_type is not None:
-            self._add("widen", column=column, type=str(field_type))
+            self._add("widen", column=column, type=_type_text(field_type))
         if required is not None:
             self._add("require", column=column, required=required)
         if doc is not None:
@@ -75,8 +91,12 @@ class UpdateSchema(_Alterations):
     def move_first(self, path: Identifier) -> Self:
         return self._add("move", column=column_text(path), position={"first": True})
 
-    def move_after(self, path: Identifier, after_name: str) -> Self:
-        return self._add("move", column=column_text(path), position={"after": after_name})
+    def move_after(self, path: Identifier, after_name: Identifier) -> Self:
+        position = {"after": _sibling(path, after_name)[-1]}
+        return self._add("move", column=column_text(path), position=position)
+
+    def move_before(self, path: Identifier, before_name: Identifier) -> Self:
+        return self.move_after(path, before_name).move_after(_sibling(path, before_name), path)
 
     def set_identifier_fields(self, *fields: Identifier) -> Self:
         return self._add("identify", columns=[column_text(field) for field in fields])

@@ -1,6 +1,6 @@
 """What calls return. Each mirrors a struct of the C++ library."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 
@@ -101,4 +101,4 @@ class MigrationResult:
     @classmethod
     def _of(cls, members: dict[str, Any]) -> Self:
         partitions = [MigratedPartition(**one) for one in members["partitions"]]
-        return cls(**members | {"partitions": partitions})
+        return replace(cls(**members), partitions=partitions)

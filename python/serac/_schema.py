@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, cast
 
 from serac import _native
 from serac._errors import NotFoundError
@@ -83,4 +83,4 @@ def native_schema(schema: SchemaLike, format_version: int) -> _native.Schema:
             'a schema is text such as "id long, name string", an Arrow schema or a data frame, '
             f"not {type(schema).__module__}.{type(schema).__name__}"
         )
-    return _native.Schema.of_rows(as_stream(schema), format_version)
+    return _native.Schema.of_rows(as_stream(cast(ArrowStream, schema)), format_version)

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from typing import Any, Self
 from typing import Literal as OneOf
@@ -138,7 +138,7 @@ class Table:
             "appended_after": appended_after,
             "limit": limit,
         }
-        return Scan(self._native.copy(), self._origin, options)
+        return Scan(self._native.read_only(), self._origin, options)
 
     @property
     def inspect(self) -> Inspect:
@@ -177,11 +177,15 @@ class Table:
         *,
         branch: str | None = None,
     ) -> WriteResult:
-        """Replaces the rows that pass the filter, which the new rows must pass too."""
+        """Replaces the rows that pass the filter, which the new rows must pass too.
+
+        It is a conflict if another writer has changed those rows since this handle's version.
+        """
         if not _text(overwrite_filter).strip():
             raise InvalidError("the filter is empty; to replace every row, leave it out")
         target = _target(snapshot_properties, branch)
-        return WriteResult(**self._native.overwrite(as_stream(df), _text(overwrite_filter), target))
+        with self._together() as table:
+            return WriteResult(**table.overwrite(as_stream(df), _text(overwrite_filter), target))
 
     def dynamic_partition_overwrite(
         self,
@@ -189,9 +193,10 @@ class Table:
         snapshot_properties: Settings | None = None,
         branch: str | None = None,
     ) -> WriteResult:
-        """Replaces the partitions that get rows."""
+        """Replaces the partitions that get rows. It conflicts as overwrite() does."""
         target = _target(snapshot_properties, branch)
-        return WriteResult(**self._native.overwrite_partitions(as_stream(df), target))
+        with self._together() as table:
+            return WriteResult(**table.overwrite_partitions(as_stream(df), target))
 
     def delete(
         self,
@@ -252,7 +257,8 @@ class Table:
     ) -> WriteResult:
         """Adds what write_files() wrote, in any process, in one commit. No file goes in twice."""
         target = _target(snapshot_properties, branch)
-        return WriteResult(**self._native.commit_files(bytes_of(files), mode_number(mode), target))
+        with nullcontext(self._native) if mode == "append" else self._together() as table:
+            return WriteResult(**table.commit_files(bytes_of(files), mode_number(mode), target))
 
     def set_properties(self, properties: Settings | None = None, **more: object) -> Self:
         self._native.update_properties(setting_texts({**(properties or {}), **more}), [])
@@ -281,14 +287,13 @@ class Table:
         return Maintenance(self._native, self._origin.catalog)
 
     def transaction(self) -> Transaction:
+        """Starts from this handle's version, and conflicts with what has come since."""
         if self._catalog is None:
             raise InvalidError(
                 f"'{self._origin.name}' was opened without a catalog: it is read-only"
             )
         if self._is_staged():
             raise InvalidError("this table is part of a transaction already")
-        # That refuses another table which has taken the name.
-        self.refresh()
         return Transaction(self, self._catalog.begin())
 
     def _is_staged(self) -> bool:
@@ -307,7 +312,7 @@ class Transaction(Table):
     """A table whose changes commit together, at the end of a `with` block, or not at all."""
 
     def __init__(self, table: Table, transaction: _native.Transaction) -> None:
-        native = transaction.load_table(table._origin.name)
+        native = transaction.join(table._native)
         super().__init__(native, table._origin, table._catalog, transaction)
         self._table = table
         self._own = transaction

@@ -17,6 +17,7 @@ import pyarrow
 from serac import _native
 from serac._arguments import Identifier, Location, Names, Settings
 from serac._catalog import Catalog
+from serac._errors import ConflictError
 from serac._origin import TableOrigin
 from serac._results import MigrationResult, RewriteResult, WriteResult
 from serac._table import Mode, Table, _reopen, mode_number
@@ -46,9 +47,8 @@ def read_table(
     empty = _to_pandas(scan.projection().as_arrow().empty_table())
     with dask.config.set({"dataframe.convert-string": False}):
         if not (tasks := scan.plan_tasks(task_bytes)):
-            return cast(dd.DataFrame, dd.from_pandas(empty, npartitions=1))
-        frame = dd.from_map(_read, tasks, meta=empty, label="read-iceberg", enforce_metadata=False)
-        return cast(dd.DataFrame, frame)
+            return dd.from_pandas(empty, npartitions=1)
+        return dd.from_map(_read, tasks, meta=empty, label="read-iceberg", enforce_metadata=False)
 
 
 def write_table(
@@ -61,10 +61,11 @@ def write_table(
 ) -> WriteResult:
     """Computes the frame, and commits all of its rows or none. An index with a name is a column."""
     mode_number(mode)
-    # An empty write finds columns that do not fit before the cluster does any work.
-    table.refresh().write_files(frame._meta)
+    # An empty write refuses a table that cannot take files, before the cluster does any work.
+    table.write_files(frame._meta)
     write = dask.delayed(_write, pure=False)
-    written = dask.compute(*(write(table._origin, part) for part in frame.to_delayed()))
+    target = table._origin, table.schema().schema_id
+    written = dask.compute(*(write(*target, part) for part in frame.to_delayed()))
     return table.commit_files(written, mode, snapshot_properties=snapshot_properties, branch=branch)
 
 
@@ -94,7 +95,8 @@ def migrate(
 ) -> MigrationResult:
     """As catalog.migrate(rewrite=True), with the rows copied and compared on the workers."""
     workers = Workers(_run_all, task_bytes)
-    return catalog.migrate(source, identifier, workers=workers, **{"rewrite": True} | options)
+    options.setdefault("rewrite", True)
+    return catalog.migrate(source, identifier, workers=workers, **options)
 
 
 def _share_of_worker() -> dict[str, str]:
@@ -121,8 +123,11 @@ def _read(task: ScanTask, columns: list[str] | None = None) -> pandas.DataFrame:
     return _to_pandas(task.read(columns, _share_of_worker()).to_arrow())
 
 
-def _write(table: TableOrigin, rows: pandas.DataFrame) -> WrittenFiles:
-    return _reopen(table, _share_of_worker()).write_files(rows)
+def _write(origin: TableOrigin, schema_id: int, rows: pandas.DataFrame) -> WrittenFiles:
+    table = _reopen(origin, _share_of_worker())
+    if table.schema().schema_id != schema_id:
+        raise ConflictError(f"another writer has changed the columns of {origin.name}")
+    return table.write_files(rows)
 
 
 def _run(task: RewriteTask) -> WrittenFiles:

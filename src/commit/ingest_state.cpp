@@ -36,8 +36,7 @@ std::optional<std::string> ingest_state_at(const TableMetadata& metadata,
     if (known_from < HistoryPlace::parse(state.root()["first"]))
       return std::string(kNothingIngested);
     if (known_from > HistoryPlace::parse(state.root()["last"])) return std::string(*latest);
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): a damaged property must not stop writers
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): damage must not stop writers
   }
   return std::nullopt;
 }

@@ -22,8 +22,9 @@ void check_last_snapshot(const TableState& table, const std::vector<ScanTask>& n
       snapshot->parent_id ? metadata.find_snapshot(*snapshot->parent_id) : nullptr;
   std::vector<ScanTask> tasks = new_files;
   for (ScanTask& task : tasks) task.sequence_number = snapshot->sequence_number;
-  const Duplicates found = find_new_duplicate_keys({table, {parent, &metadata.schema()}},
-                                                   {table, {snapshot, &metadata.schema()}}, tasks);
+  const Duplicates found =
+      find_new_duplicate_keys({table, TableVersion{parent, &metadata.schema()}},
+                              {table, TableVersion{snapshot, &metadata.schema()}}, tasks);
   if (found.keys == 0) return;
   fail(ErrorKind::Invalid, "{} enforces its primary key, and would have {} rows with the key {}{}",
        table.id.to_string(), found.examples[0].rows, found.examples[0].key,

@@ -17,6 +17,13 @@ TableTransaction& MultiTableTransaction::of(const TableId& id) {
   return tables_.try_emplace(id, catalog_, std::move(table)).first->second;
 }
 
+void MultiTableTransaction::start_at(const TableState& table) {
+  check_is_open();
+  if (!tables_.try_emplace(table.id, catalog_, table).second) {
+    fail(ErrorKind::Invalid, "the transaction has {} already", table.id.to_string());
+  }
+}
+
 TableTransaction& MultiTableTransaction::of_existing(const TableId& id) {
   TableTransaction& transaction = of(id);
   if (!transaction.table().metadata) {

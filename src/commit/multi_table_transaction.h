@@ -22,6 +22,8 @@ class MultiTableTransaction {
   TableTransaction& of(const TableId& id);
   /// Throws ErrorKind::NotFound instead.
   TableTransaction& of_existing(const TableId& id);
+  /// Makes of() start from this version, which may be an earlier one.
+  void start_at(const TableState& table);
   /// Sorted.
   std::vector<TableId> changed_tables() const;
 

@@ -39,9 +39,9 @@ CipherContext start_cipher(const CiphersByKeySize& ciphers, std::string_view key
   }
   CipherContext context(EVP_CIPHER_CTX_new(), &EVP_CIPHER_CTX_free);
   if (!context) throw std::bad_alloc();
-  check_openssl(EVP_CipherInit_ex2(context.get(), ciphers[key.size() / 8 - 2],
-                                   unsigned_bytes(key), reinterpret_cast<const unsigned char*>(start),
-                                   encrypts ? 1 : 0, nullptr));
+  check_openssl(EVP_CipherInit_ex2(context.get(), ciphers[key.size() / 8 - 2], unsigned_bytes(key),
+                                   reinterpret_cast<const unsigned char*>(start), encrypts ? 1 : 0,
+                                   nullptr));
   return context;
 }
 

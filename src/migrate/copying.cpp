@@ -13,6 +13,11 @@ auto members_of(MaybeConst<SourceFile> auto& file) {
   return std::tie(location, size, modified_ms, partition, link);
 }
 
+auto members_of(MaybeConst<DelimiterSigns> auto& signs) {
+  auto& [is_in_some_file, complaint] = signs;
+  return std::tie(is_in_some_file, complaint);
+}
+
 // Of these four, only what reading rows needs.
 
 auto members_of(MaybeConst<SurveyedFile> auto& file) {
@@ -66,7 +71,7 @@ Share share_of(const Intake& intake, std::span<const SurveyedFile> files, bool d
 
 std::vector<DataFile> copy_rows(const Intake& intake) {
   TableWriter writer(intake.table, intake.stop);
-  read_source_rows(intake, [&](const auto& batch) { writer.write(batch); });
+  read_source_rows(intake, [&](const auto& batch) { writer.write(batch); }).check(intake.source);
   return writer.finish();
 }
 
@@ -80,16 +85,20 @@ CheckedCopies copy_rows_elsewhere(const Intake& intake, const Workers& workers, 
     return packer.take();
   };
   CheckedCopies copies;
+  DelimiterSigns signs;
   std::map<std::string, size_t> places;
   for (TaskOutput& output : run_elsewhere(workers, TaskKind::Migrate, intake.table, sizes, pack)) {
     std::ranges::move(output.files.front(), std::back_inserter(copies.files));
-    for (const MigratedPartition& part : output.partitions) {
+    Unpacker report(output.report);
+    signs.add(report.unpack<DelimiterSigns>());
+    for (const MigratedPartition& part : report.unpack<std::vector<MigratedPartition>>()) {
       const auto [place, is_new] = places.try_emplace(part.name, places.size());
       if (is_new) copies.partitions.emplace_back(part.name);
       copies.partitions[place->second].files += part.files;
       copies.partitions[place->second].rows += part.rows;
     }
   }
+  signs.check(intake.source);
   return copies;
 }
 
@@ -97,16 +106,20 @@ TaskOutput run_migration_task(const TableState& table, Unpacker& body,
                               const std::stop_token& stop) {
   const auto share = body.unpack<Share>();
   const Intake intake{share.source, share.survey, table, share.columns, share.partitions, stop};
+  TableWriter writer(table, stop);
+  Packer report;
+  report.pack(read_source_rows(intake, [&](const auto& batch) { writer.write(batch); }));
   TaskOutput output;
-  const std::vector<DataFile>& files = output.files.emplace_back(copy_rows(intake));
+  const std::vector<DataFile>& files = output.files.emplace_back(writer.finish());
   try {
     std::vector<ManifestEntry> entries;
     for (const DataFile& file : files) entries.emplace_back().file = file;
-    output.partitions = compare_with_source(intake, table, entries, false, share.deep);
+    report.pack(compare_with_source(intake, table, entries, false, share.deep));
   } catch (...) {
     for (const DataFile& file : files) table.context.io->remove_quietly(file.path);
     throw;
   }
+  output.report = report.take();
   return output;
 }
 

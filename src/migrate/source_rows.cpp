@@ -5,7 +5,6 @@
 #include <arrow/type.h>
 
 #include <algorithm>
-#include <atomic>
 
 #include "base/cancellation.h"
 #include "base/error.h"
@@ -134,24 +133,32 @@ std::string read_text(const Intake& intake, const SourceFile& file, const VisitR
 
 }  // namespace
 
-void read_source_rows(const Intake& intake, const VisitRows& visit) {
+void DelimiterSigns::add(const DelimiterSigns& later) {
+  is_in_some_file |= later.is_in_some_file;
+  if (complaint.empty()) complaint = later.complaint;
+}
+
+void DelimiterSigns::check(const HiveTable& source) const {
+  // Files from before a table had a second column have no delimiter.
+  if (is_in_some_file && source.serde.contains("field.delim")) return;
+  if (!complaint.empty()) fail(ErrorKind::Invalid, "{}", complaint);
+}
+
+DelimiterSigns read_source_rows(const Intake& intake, const VisitRows& visit) {
   const std::vector<SurveyedFile>& files = intake.survey.files;
   for (size_t shape = 0; shape < intake.columns.shapes.size(); ++shape) {
     read_shape(intake, shape, visit);
   }
-  std::vector<std::string> complaints(files.size());
-  std::atomic<bool> is_delimiter_right = false;
+  std::vector<DelimiterSigns> by_file(files.size());
   intake.table.context.runtime->pool.for_each(files.size(), [&](size_t i) {
     throw_if_stopped(intake.stop);
     if (files[i].shape) return;
-    complaints[i] = read_text(intake, files[i].source, visit);
-    if (complaints[i].empty()) is_delimiter_right = true;
+    by_file[i].complaint = read_text(intake, files[i].source, visit);
+    by_file[i].is_in_some_file = by_file[i].complaint.empty();
   });
-  // Files from before a table had a second column have no delimiter.
-  if (is_delimiter_right && intake.source.serde.contains("field.delim")) return;
-  for (const std::string& complaint : complaints) {
-    if (!complaint.empty()) fail(ErrorKind::Invalid, "{}", complaint);
-  }
+  DelimiterSigns signs;
+  for (const DelimiterSigns& one : by_file) signs.add(one);
+  return signs;
 }
 
 int64_t count_source_rows(const Intake& intake, const SurveyedFile& file) {

@@ -8,6 +8,10 @@ namespace {
 
 /// Whether the column can take such values as it is.
 bool holds_already(const Type& column, const Type& given) {
+  // A write refuses a value that would lose digits.
+  if (is_timestamp(column.id) && is_timestamp(given.id)) {
+    return has_zone(column.id) == has_zone(given.id);
+  }
   return given.id == TypeId::Unknown || column.to_string() == given.to_string() ||
          is_widening(given, column);
 }

@@ -1,5 +1,6 @@
 #include "serac/catalog.h"
 
+#include "base/error.h"
 #include "base/lexer.h"
 #include "catalog/config/open_catalog.h"
 #include "commit/multi_table_transaction.h"
@@ -27,6 +28,10 @@ Catalog Catalog::open(std::string_view warehouse, const Properties& conf) {
 
 Catalog Catalog::load(std::string_view name, const Properties& conf) {
   return Catalog(load_catalog(name, conf));
+}
+
+CatalogAddress Catalog::resolve(std::string_view name, const Properties& conf) {
+  return resolve_catalog(name, conf);
 }
 
 void Catalog::create_namespace(std::string_view name, const Properties& properties) {
@@ -135,6 +140,16 @@ Transaction::~Transaction() {
 
 Table Transaction::load_table(std::string_view name) {
   return Internals::table(state_, TableId::parse(name));
+}
+
+Table Transaction::join(const Table& table) {
+  Internals::check_is_ordinary(table, "join a transaction");
+  if (Internals::catalog_to_maintain(table) != state_->catalog()) {
+    fail(ErrorKind::Invalid, "{} was not loaded from this transaction's catalog", table.name());
+  }
+  const TableState state = Internals::state(table);
+  state_->start_at(state);
+  return Internals::table(state_, state.id);
 }
 
 Table Transaction::create_table(std::string_view name, const Schema& schema,

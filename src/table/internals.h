@@ -27,7 +27,8 @@ struct Internals {
   static TableState state(const Table& table);
   /// It follows the handle through its changes.
   static std::shared_ptr<KeyIndex> key_index(const Table& table);
-  static void check_is_writable(const Table& table);
+  /// Throws, with `action` in the message, for a table that is read-only or in an open Transaction.
+  static void check_is_ordinary(const Table& table, std::string_view action);
   /// Throws for a table that is read-only, or part of an open Transaction.
   static std::shared_ptr<CatalogBackend> catalog_to_maintain(const Table& table);
 

@@ -32,8 +32,8 @@ struct Table::State {
 
   void check_is_writable() const {
     if (!catalog) {
-      fail(ErrorKind::Invalid, "'{}' was opened without a catalog, so it is read-only",
-           loaded.id.name);
+      fail(ErrorKind::Invalid, "'{}' {}, so it is read-only", loaded.id.name,
+           loaded.id.space.empty() ? "was opened without a catalog" : "is a copy of one version");
     }
   }
 
@@ -73,7 +73,12 @@ TableState Internals::state(const Table& table) { return table.state_->table(); 
 
 std::shared_ptr<KeyIndex> Internals::key_index(const Table& table) { return table.state_->keys; }
 
-void Internals::check_is_writable(const Table& table) { table.state_->check_is_writable(); }
+void Internals::check_is_ordinary(const Table& table, std::string_view action) {
+  table.state_->check_is_writable();
+  if (table.state_->stages_changes()) {
+    fail(ErrorKind::Invalid, "{} is in an open transaction, so it cannot {}", table.name(), action);
+  }
+}
 
 std::shared_ptr<CatalogBackend> Internals::catalog_to_maintain(const Table& table) {
   table.state_->check_is_writable();
@@ -141,7 +146,11 @@ Rows Table::inspect(std::string_view metadata_table) const {
       read_metadata_table(table, current_version(*table.metadata), to_lower(metadata_table)));
 }
 
+Table Table::read_only() const { return Internals::table(nullptr, state_->table()); }
+
 void Table::refresh() {
+  // A read-only copy of a catalog's table has a name, and no location to open.
+  if (!state_->loaded.id.space.empty()) state_->check_is_writable();
   if (state_->stages_changes()) return;
   const TableState& old = state_->loaded;
   TableState table = state_->catalog ? state_->catalog->load_table(old.id)

@@ -85,7 +85,7 @@ std::map<std::string, std::vector<DataFile>> open_all(std::span<const WrittenFil
 
 WrittenFiles write_files(const Table& table, Rows rows, const std::stop_token& stop) {
   const TableState state = Internals::state(table);
-  Internals::check_is_writable(table);
+  Internals::check_is_ordinary(table, "write files for a later commit");
   TaskOutput output{.definition = definition_of(*state.metadata)};
   output.files.push_back(write_rows(state, std::move(rows), stop));
   return seal_output(state, output);

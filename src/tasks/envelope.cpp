@@ -13,8 +13,8 @@ auto members_of(MaybeConst<TaskHead> auto& head) {
 }
 
 auto members_of(MaybeConst<TaskOutput> auto& output) {
-  auto& [task_id, definition, files, partitions] = output;
-  return std::tie(task_id, definition, files, partitions);
+  auto& [task_id, definition, files, report] = output;
+  return std::tie(task_id, definition, files, report);
 }
 
 namespace {

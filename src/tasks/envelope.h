@@ -48,8 +48,8 @@ struct TaskOutput {
   std::string definition{};
   /// One list, or one for each group of a compaction.
   std::vector<std::vector<DataFile>> files{};
-  /// What a migration's task has found to be the same on both sides.
-  std::vector<MigratedPartition> partitions{};
+  /// Whatever else a kind of task reports, packed.
+  std::string report{};
 };
 
 /// Syncs the files first. If that fails, it removes them.

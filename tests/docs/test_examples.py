@@ -146,7 +146,7 @@ def test_tour_runs_twice(scratch):
         ("```sh\necho 1\n```\n\nOutput:\n\n```text\n2\n```\n", "the example prints"),
         (
             "```python\nx = 5\n```\n```python\nprint(x)\n```\nOutput:\n```text\n2\n```\n",
-            "prints\n5",
+            r"prints\s+5",
         ),
         ("```cpp\nnot_in_any_example();\n```\n", "not in examples/"),
     ],

@@ -16,6 +16,7 @@ VALUES = [
     ("string", "back\\slash\n; -- \0 é", "x"),
     ("binary", b"\0'\xff", b""),
     ("boolean", False, True),
+    ("boolean", np.True_, False),
     ("long", -(2**63), 0),
     ("long", np.int64(7), 0),
     ("double", 1e-300, 0.0),

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 import serac
 from pyiceberg.transforms import BucketTransform
-from pyiceberg.types import DecimalType
+from pyiceberg.types import DecimalType, ListType
 
 from tests.python.conftest import COLUMNS, ids_of, orders
 
@@ -123,6 +123,41 @@ def test_a_transaction_that_loses_a_race_is_a_conflict(catalog, table):
     assert ids_of(table.refresh().scan()) == [2, 3, 4, 5]
 
 
+@pytest.mark.parametrize(
+    "replace",
+    [
+        lambda table, rows: table.overwrite(rows),
+        lambda table, rows: table.dynamic_partition_overwrite(rows),
+        lambda table, rows: table.commit_files([table.write_files(rows)], "overwrite"),
+    ],
+)
+def test_an_overwrite_never_takes_rows_that_its_handle_has_not_seen(catalog, table, replace):
+    catalog.load_table("shop.orders").append(orders(99))
+    with pytest.raises(serac.ConflictError):
+        replace(table, orders(6))
+    table.overwrite(orders(7, country="FR"), "country = 'FR'")
+    assert ids_of(table.scan()) == [1, 2, 3, 7, 99]
+    replace(table, orders(6))
+    assert ids_of(table.scan("country = 'DE'")) == [6]
+
+
+def test_a_stale_handle_leaves_a_new_table_of_its_name_alone(catalog, table):
+    catalog.drop_table("shop.orders")
+    catalog.create_table("shop.orders", COLUMNS, partition_spec="country")
+    with pytest.raises(serac.SeracError):
+        table.overwrite(orders(6))
+    assert catalog.load_table("shop.orders").snapshots() == []
+
+
+def test_a_scan_in_a_transaction_stays_where_it_was_made(catalog, table):
+    with catalog.transaction() as transaction:
+        current = transaction.load_table("shop.orders")
+        old = current.scan("id < 3")
+        current.delete("id < 3")
+        transaction.create_table("shop.archive", COLUMNS).append(old)
+    assert ids_of(catalog.load_table("shop.archive").scan()) == [1, 2]
+
+
 def test_columns_and_partitioning_change(table, pyiceberg):
     wider = pa.schema({"ID": pa.int32(), "n": pa.int32(), "place": pa.struct({"x": pa.float32()})})
     table.update_schema().union_by_name(wider).commit()
@@ -132,6 +167,10 @@ def test_columns_and_partitioning_change(table, pyiceberg):
     assert repr(table.schema()) == (
         'Schema(n long, id long, country string, place struct<x: double, y: double, "a.b": string>)'
     )
+    table.update_schema().move_before("place.y", "place.x").move_after("id", "country").commit()
+    assert "country string, id long, place struct<y: double, x: double" in repr(table.schema())
+    with pytest.raises(TypeError, match="as text"):
+        table.update_schema().add_column("tags", ListType(1, DecimalType(9, 2)))
     with pytest.raises(serac.InvalidError, match="country"):
         table.update_schema().add_column("kept_out", "int").union_by_name("country int").commit()
     table.update_spec().add_field("id", BucketTransform(4), "shard").remove_field(
@@ -139,7 +178,7 @@ def test_columns_and_partitioning_change(table, pyiceberg):
     ).commit()
     assert table.set_sort_order("id desc").sort_order().lower().startswith("id desc")
     theirs = pyiceberg.load_table("shop.orders")
-    assert theirs.schema().column_names[:2] == ["n", "id"]
+    assert theirs.schema().column_names[:2] == ["n", "country"]
     assert [(field.name, str(field.transform)) for field in theirs.spec().fields] == [
         ("shard", "bucket[4]")
     ]

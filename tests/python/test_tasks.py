@@ -72,6 +72,34 @@ def test_no_file_is_committed_twice(catalog, version):
     assert ids_of(table.refresh().scan()) == [1, 2] and table.maintenance.verify() == []
 
 
+def test_a_transactions_table_stays_in_its_process(table):
+    frame = dd.from_pandas(pd.DataFrame({"id": [6]}))
+    with table.transaction() as transaction:
+        for send in sent, lambda staged: serac.dask.write_table(frame, staged):
+            with pytest.raises(serac.InvalidError, match="open transaction"):
+                send(transaction)
+
+
+def test_dask_writes_for_the_columns_that_its_caller_saw(catalog, table):
+    with catalog.load_table("shop.orders").update_schema() as update:
+        update.rename_column("amount", "old").add_column("amount", "double")
+    with pytest.raises(serac.ConflictError, match="columns"):
+        serac.dask.write_table(dd.from_pandas(orders(6).to_pandas()), table)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"name": "x", "warehouse": "here"}, {"uri": "sqlite:///a.db", "warehouse": "here"}],
+)
+def test_a_pickle_works_in_another_folder(settings, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    catalog = serac.load_catalog(**settings)
+    catalog.sql("CREATE NAMESPACE a; CREATE TABLE a.t AS SELECT 1 AS id")
+    monkeypatch.chdir(tmp_path.parent)
+    assert ids_of(sent(catalog).load_table("a.t").scan()) == [1]
+    assert str(tmp_path) in sent(catalog).create_table("a.u", "id int").location()
+
+
 def test_files_must_still_suit_the_table(catalog, table):
     written = table.write_files(orders(6))
     with pytest.raises(serac.InvalidError, match="another table"):
@@ -129,7 +157,7 @@ def test_workers_migrate_text_and_parquet(catalog, pyiceberg, tmp_path):
     for country, ids in ("DE", (1, 2)), ("DE", (3,)):
         pq.write_to_dataset(orders(*ids, country=country), tmp_path / "hive", ["country"])
     (tmp_path / "hive/country=FR").mkdir()
-    (tmp_path / "hive/country=FR/000000_0").write_text("4,40\n")
+    (tmp_path / "hive/country=FR/000000_0").write_text("4\n")
     (tmp_path / "hive/country=FR/000001_0").write_text("5,50\n6,\\N\n")
     options = {"columns": "id long, amount double", "serde": {"field.delim": ","}, "deep": True}
     workers = serac.Workers(run_twice, task_bytes=1)

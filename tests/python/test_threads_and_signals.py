@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -61,6 +62,51 @@ except KeyboardInterrupt:
         finally:
             process.kill()
     assert process.returncode == 0 and set(tmp_path.rglob("*.parquet")) == files
+
+
+def test_ctrl_c_leaves_a_catalog_that_never_answers(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        script = f"""
+import signal, serac
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    serac.load_catalog(uri="http://127.0.0.1:{silent.getsockname()[1]}").list_namespaces()
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+        silent.settimeout(120)
+        with start_python(script, tmp_path) as process, silent.accept()[0]:
+            process.send_signal(signal.SIGINT)
+            assert (process.communicate(timeout=25)[0], process.returncode) == ("interrupted\n", 0)
+
+
+def test_other_threads_can_read_a_transactions_scan_while_it_writes(table, tmp_path):
+    script = """
+import pyarrow as pa, serac
+from concurrent.futures import ThreadPoolExecutor
+table = serac.load_catalog().load_table("shop.orders")
+with table.transaction() as transaction, ThreadPoolExecutor() as pool:
+    scan = transaction.scan()
+    batches = (batch for _ in [0] for batch in pool.submit(scan.to_arrow).result(60).to_batches())
+    transaction.append(pa.RecordBatchReader.from_batches(pa.schema(scan), batches))
+print(table.scan().count())
+"""
+    with start_python(script, tmp_path) as process:
+        assert process.communicate(timeout=120)[0] == "10\n"
+
+
+def test_python_can_exit_while_a_daemon_thread_is_in_a_call(table, tmp_path):
+    script = """
+import threading, time, serac
+scan = serac.load_catalog().load_table("shop.orders").scan()
+def count():
+    while True:
+        scan.count()
+threading.Thread(target=count, daemon=True).start()
+time.sleep(0.2)
+"""
+    with start_python(script, tmp_path) as process:
+        assert process.wait(120) == 0
 
 
 def test_a_forked_child_leaves_its_parents_objects_alone(table, tmp_path):

@@ -29,10 +29,13 @@ std::string type_in(const Properties& settings) {
   return "embedded";
 }
 
-std::unique_ptr<Database> open_database(const Properties& settings, const Context& context) {
+bool is_postgresql(const Properties& settings) {
+  const std::string uri = first_property(settings, {"uri"});
+  return uri.starts_with("postgres") || uri.starts_with("jdbc:postgresql:");
+}
+
+std::string sqlite_path(const Properties& settings) {
   std::string uri = first_property(settings, {"uri"});
-  if (uri.starts_with("postgres") || uri.starts_with("jdbc:postgresql:"))
-    return open_postgresql(settings);
   uri = uri.substr(0, uri.find('?'));
   const size_t slashes = uri.find(":///");
   std::string path;
@@ -42,7 +45,12 @@ std::unique_ptr<Database> open_database(const Properties& settings, const Contex
     fail(ErrorKind::Unsupported,
          "a SQL catalog's uri must be postgresql://HOST/DATABASE or sqlite:///FILE");
   }
-  return open_sqlite(local_path(absolute_location(path)), context.io);
+  return local_path(absolute_location(path));
+}
+
+std::unique_ptr<Database> open_database(const Properties& settings, const Context& context) {
+  if (is_postgresql(settings)) return open_postgresql(settings);
+  return open_sqlite(sqlite_path(settings), context.io);
 }
 
 [[noreturn]] void fail_not_set_up(std::string_view name, const CatalogSettings& all) {
@@ -51,6 +59,19 @@ std::unique_ptr<Database> open_database(const Properties& settings, const Contex
   fail(ErrorKind::NotFound, "there is no catalog '{}' in {} or the PYICEBERG_CATALOG__ variables{}",
        name, all.file.empty() ? "a .pyiceberg.yaml" : all.file,
        names.empty() ? "" : "; there are: " + join(names, ", "));
+}
+
+/// Takes it out of `all`.
+CatalogAddress choose_catalog(std::string_view name, const Properties& conf, CatalogSettings& all) {
+  const bool is_described =
+      conf.contains("uri") || conf.contains("type") || conf.contains("warehouse");
+  std::string own_name(name.empty() && !is_described ? all.default_name : name);
+  if (const auto named = all.catalogs.extract(to_lower(own_name))) {
+    return {own_name, overlaid(named.mapped(), conf)};
+  }
+  if (is_described) return {own_name, conf};
+  if (own_name != "default" || !name.empty()) fail_not_set_up(own_name, all);
+  return {"", overlaid(conf, {{"warehouse", "warehouse"}})};
 }
 
 }  // namespace
@@ -87,19 +108,25 @@ std::shared_ptr<CatalogBackend> open_catalog(const std::string& name, const Prop
   return std::make_shared<PointerCatalog>(std::move(store), warehouse, std::move(context));
 }
 
+CatalogAddress resolve_catalog(std::string_view name, const Properties& conf) {
+  CatalogSettings all = read_catalog_settings();
+  CatalogAddress address = choose_catalog(name, conf, all);
+  Properties& settings = address.conf;
+  const std::string type = type_in(settings);
+  if (type == "sql" && !is_postgresql(settings))
+    settings["uri"] = "sqlite:///" + sqlite_path(settings);
+  // To a REST catalog, a warehouse may be only a name.
+  for (const char* key : {type == "rest" ? "" : "warehouse", "encryption.keyfile"}) {
+    const auto path = settings.find(key);
+    if (path == settings.end() || path->second.empty() || path->second.contains(':')) continue;
+    path->second = local_path(absolute_location(path->second));
+  }
+  return address;
+}
+
 std::shared_ptr<CatalogBackend> load_catalog(std::string_view name, const Properties& conf) {
   CatalogSettings all = read_catalog_settings();
-  const bool is_described =
-      conf.contains("uri") || conf.contains("type") || conf.contains("warehouse");
-  std::string own_name(name.empty() && !is_described ? all.default_name : name);
-  Properties own = conf;
-  if (const auto named = all.catalogs.extract(to_lower(own_name))) {
-    own = overlaid(named.mapped(), conf);
-  } else if (!is_described) {
-    if (own_name != "default" || !name.empty()) fail_not_set_up(own_name, all);
-    own_name.clear();
-    own["warehouse"] = "warehouse";
-  }
+  const auto [own_name, own] = choose_catalog(name, conf, all);
   const auto runtime = std::make_shared<Runtime>(own);
   auto catalog = open_catalog(own_name.empty() ? "default" : own_name, own, runtime);
   if (own_name.empty() && all.catalogs.empty()) return catalog;

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "catalog/catalog_backend.h"
+#include "serac/catalog.h"
 
 namespace serac {
 
@@ -10,7 +11,8 @@ namespace serac {
 std::shared_ptr<CatalogBackend> open_catalog(const std::string& name, const Properties& settings,
                                              const std::shared_ptr<Runtime>& runtime);
 
-/// As Catalog::load().
+/// As Catalog::resolve() and load().
+CatalogAddress resolve_catalog(std::string_view name, const Properties& conf);
 std::shared_ptr<CatalogBackend> load_catalog(std::string_view name, const Properties& conf);
 
 }  // namespace serac

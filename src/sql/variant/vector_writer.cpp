@@ -143,7 +143,7 @@ void VariantVectorWriter::add_primitive(const VariantView& value) {
   if (is_decimal(kind)) return add_decimal(value);
   if (kind == VariantKind::Uuid) {
     return append_little_endian(data_,
-                                duckdb::UUID::FromBlob(duckdb::const_data_ptr_cast(bytes.data())));
+                                duckdb::UUID::FromBlob(duckdb::const_data_ptr_cast(&bytes[0])));
   }
   if (kind == VariantKind::String || kind == VariantKind::Binary) add_varint(bytes.size());
   data_ += bytes;
