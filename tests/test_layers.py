@@ -1,6 +1,7 @@
 """Holds the includes to the table of layers in docs/architecture.md."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -63,3 +64,28 @@ def test_the_program_uses_only_the_public_headers():
 
 def test_the_binding_uses_only_the_public_headers():
     assert not [place for place, top in includes(ROOT / "python/binding") if top in LAYERS]
+
+
+def shared_types(file):
+    """Those at the top of a file, outside anonymous namespaces, each with its namespace."""
+    text = re.sub(r"^namespace \{$.*?^\}  // namespace$", "", file.read_text(), flags=re.M | re.S)
+    space = ""
+    for opened, name in re.findall(
+        r"^(?:namespace (\S+) \{|(?:class|struct|enum class) (\w+)(?: final)? [:{])", text, re.M
+    ):
+        space = opened or space
+        if name:
+            yield f"{space}::{name}"
+
+
+def test_no_two_types_share_a_name():
+    """The linker would give both the inline members of one, without a word."""
+    files = [
+        file
+        for folder in ("src", "include", "python/binding")
+        for file in (ROOT / folder).rglob("*")
+        if file.suffix in (".h", ".cpp")
+    ]
+    counts = Counter(name for file in files for name in shared_types(file))
+    assert len(counts) > 400
+    assert [name for name, count in counts.items() if count > 1] == []

@@ -79,6 +79,11 @@ def forget_environment(image: bytearray, environment: Path) -> None:
         image[found.start() : found.end()] = text.ljust(len(found[0]), b"\0")
 
 
+def read_system_terminals(image: bytearray) -> None:
+    """Conda's ncurses finds xterm in a folder named 78, and a system has it in one named x."""
+    image[:] = image.replace(b"%s/./%02x/%s\0", b"%s/./%c/%s\0\0\0")
+
+
 def relink(binary: Path, names: dict[str, str], libraries: Path, environment: Path) -> None:
     needed = [name for name in patchelf("--print-needed", binary).split() if name in names]
     renames = [word for name in needed for word in ("--replace-needed", name, names[name])]
@@ -90,6 +95,7 @@ def relink(binary: Path, names: dict[str, str], libraries: Path, environment: Pa
     image = bytearray(binary.read_bytes())
     keep_symbols_private(image)
     forget_environment(image, environment)
+    read_system_terminals(image)
     binary.write_bytes(image)
 
 

@@ -48,6 +48,8 @@ def setting_texts(settings: Settings | None) -> dict[str, str]:
 
 
 def literal_text(value: Literal) -> str:
+    if type(value).__name__ in ("NaTType", "NAType"):  # pandas has these for NULL
+        return "NULL"
     match value:
         case None:
             return "NULL"
@@ -72,6 +74,8 @@ def _number_text(value: object) -> str:
     kind = f"{type(value).__module__}.{type(value).__name__}"
     if kind in ("numpy.bool", "numpy.bool_"):
         return literal_text(bool(value))
+    if kind == "numpy.datetime64":
+        return "NULL" if str(value) == "NaT" else f"'{value}'"
     if not isinstance(value, Real):
         raise TypeError(f"a constant cannot be of the type {kind}")
     text = repr(float(value))
@@ -82,5 +86,7 @@ def milliseconds(moment: datetime | None) -> int | None:
     """A time without a zone is in UTC."""
     if moment is None:
         return None
+    if not isinstance(moment, datetime):
+        raise TypeError(f"a time must be a datetime, not {moment!r}")
     aware = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
     return (aware - datetime.fromtimestamp(0, UTC)) // timedelta(milliseconds=1)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol
 
 from serac import _native
+from serac._errors import InvalidError
 
 if TYPE_CHECKING:
     import duckdb
@@ -20,14 +21,24 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
+def _from_pandas(frame: pandas.DataFrame) -> pyarrow.Table:
+    import pyarrow
+
+    # A level without a name holds only the places that the rows once had.
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(levels) if levels else frame
+    for name, kind in frame.dtypes.items():
+        if str(kind).startswith("period"):
+            raise InvalidError(f"the column {name} holds periods; convert it with to_timestamp()")
+    return pyarrow.Table.from_pandas(frame, preserve_index=False)
+
+
 def as_stream(rows: ArrowStream) -> ArrowStream:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(rows, pandas.DataFrame):
-        import pyarrow
-
-        # An index without a name holds only the places that the rows once had.
-        has_names = any(name is not None for name in rows.index.names)
-        rows = pyarrow.Table.from_pandas(rows, preserve_index=has_names)
+        rows = _from_pandas(rows)
+    if hasattr(rows, "__dask_graph__"):
+        raise TypeError("a Dask frame goes to serac.dask.write_table()")
     if not hasattr(rows, "__arrow_c_stream__"):
         raise TypeError(
             "rows come as a table of pyarrow, Polars, pandas or DuckDB, or anything else with "

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from serac import _native
 from serac._errors import NotFoundError
@@ -78,6 +78,8 @@ def native_schema(schema: SchemaLike, format_version: int) -> _native.Schema:
     # By its class, since a frame answers to the names of its columns as well.
     if export := getattr(type(schema), "__arrow_c_schema__", None):
         return _native.Schema.from_arrow(export(schema), format_version)
+    if hasattr(schema, "__dask_graph__"):
+        schema = cast(Any, schema)._meta
     if not hasattr(schema, "__arrow_c_stream__"):
         raise TypeError(
             'a schema is text such as "id long, name string", an Arrow schema or a data frame, '

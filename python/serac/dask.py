@@ -43,6 +43,7 @@ def read_table(
     The filter skips files here, and row groups and pages on the workers. They decode only the
     columns that a computation uses. Columns keep their Arrow types, so NULL changes no integer.
     """
+    _expect(table, Table)
     scan = table.scan(row_filter, selected_fields, snapshot_id=snapshot_id, ref=ref)
     empty = _to_pandas(scan.projection().as_arrow().empty_table())
     with dask.config.set({"dataframe.convert-string": False}):
@@ -60,6 +61,8 @@ def write_table(
     branch: str | None = None,
 ) -> WriteResult:
     """Computes the frame, and commits all of its rows or none. An index with a name is a column."""
+    _expect(frame, dd.DataFrame)
+    _expect(table, Table)
     mode_number(mode)
     # An empty write refuses a table that cannot take files, before the cluster does any work.
     table.write_files(frame._meta)
@@ -97,6 +100,12 @@ def migrate(
     workers = Workers(_run_all, task_bytes)
     options.setdefault("rewrite", True)
     return catalog.migrate(source, identifier, workers=workers, **options)
+
+
+def _expect(given: object, kind: type) -> None:
+    if not isinstance(given, kind):
+        names = [f"{one.__module__.split('.')[0]}.{one.__name__}" for one in (kind, type(given))]
+        raise TypeError("expected a {}, not a {}".format(*names))
 
 
 def _share_of_worker() -> dict[str, str]:

@@ -69,8 +69,9 @@ std::string zsh_arguments(const CommandOutline& command) {
     const std::string value =
         flag.choices.empty() ? ":value:_files" : std::format(":value:({})", spaced(flag.choices));
     for (const std::string& name : flag.names) {
-      text += std::format(" \\\n      '*{}[{}]{}'", name, for_quotes(flag.help, "[]\\"),
-                          flag.takes_value ? value : "");
+      text += std::format(" \\\n      '*{}{}[{}]{}'", name,
+                          flag.takes_value && name.starts_with("--") ? "=" : "",
+                          for_quotes(flag.help, "[]\\"), flag.takes_value ? value : "");
     }
   }
   return text;

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include <poll.h>
 #include "cli/interrupts.h"
 #include "serac/error.h"
 
@@ -146,6 +147,11 @@ unsigned char LineEditor::complete() {
   const std::string line(info->buffer, info->cursor);
   if (line.find_first_not_of(' ') == std::string::npos) {
     el_insertstr(editor_.get(), "  ");  // indentation, as in pasted SQL
+    return CC_REFRESH;
+  }
+  // Nobody types that fast, so this tab is part of pasted text.
+  if (pollfd input{STDIN_FILENO, POLLIN}; poll(&input, 1, 0) > 0) {
+    el_insertstr(editor_.get(), "\t");
     return CC_REFRESH;
   }
   const std::vector<std::string> completions = completer_(line);

@@ -69,7 +69,9 @@ class TypesFromArrow {
   Type type_of(const arrow::DataType& type) const {
     using enum arrow::Type::type;
     switch (type.id()) {
-      case NA: return {TypeId::Unknown};
+      case NA:
+        if (format_version_ >= 3) return {TypeId::Unknown};
+        fail(ErrorKind::Invalid, "it has no values to tell a type from; give it a type");
       case BOOL: return {TypeId::Boolean};
       case INT8:
       case INT16:

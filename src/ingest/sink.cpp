@@ -94,6 +94,10 @@ TableState Sink::load() {
   }
   if (!uuid_.empty() || !table.metadata) return table;
   const std::string& layout = options_.partition_by;
+  if (!options_.whole_record.empty() && table.metadata->format_version < 3) {
+    fail(ErrorKind::Invalid, "--whole-record needs format version 3, and {} has {}",
+         table.id.to_string(), table.metadata->format_version);
+  }
   check_agrees(table, layout.empty() ? std::nullopt : std::optional(layout), options_.sort_by,
                options_.properties);
   decoder_.check_suits(*table.metadata);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/lexer.h"
+#include "base/text.h"
 #include "catalog/config/open_catalog.h"
 #include "commit/multi_table_transaction.h"
 #include "commit/purge.h"
@@ -18,6 +19,19 @@ std::vector<std::string> names_of(const std::vector<TableId>& ids) {
   std::vector<std::string> names;
   for (const TableId& id : ids) names.push_back(id.to_string());
   return names;
+}
+
+/// SQL could not tell them apart.
+void check_names_differ(std::span<const Field> fields) {
+  std::map<std::string, std::string_view> seen;
+  for (const Field& field : fields) {
+    const auto [other, is_new] = seen.try_emplace(to_lower(field.name), field.name);
+    if (!is_new && other->second != field.name) {
+      fail(ErrorKind::Invalid, "the names {} and {} differ only in letter case; rename one",
+           other->second, field.name);
+    }
+    check_names_differ(field.type.fields);
+  }
 }
 
 }  // namespace
@@ -69,6 +83,7 @@ void Catalog::drop_namespace(std::string_view name) {
 
 Table Catalog::create_table(std::string_view name, const Schema& schema,
                             const TableOptions& options) {
+  check_names_differ(schema.fields);
   return Internals::table(
       backend_, TableTransaction::create(backend_, TableId::parse(name), schema, options).commit());
 }
@@ -155,6 +170,7 @@ Table Transaction::join(const Table& table) {
 Table Transaction::create_table(std::string_view name, const Schema& schema,
                                 const TableOptions& options) {
   state_->check_is_open();
+  check_names_differ(schema.fields);
   state_->of(TableId::parse(name)).create(schema, options);
   return load_table(name);
 }

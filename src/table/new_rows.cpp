@@ -8,10 +8,11 @@
 #include <utility>
 #include <vector>
 
+#include <arrow/type.h>
 #include "base/cancellation.h"
+#include "base/error.h"
 #include "commit/conflicts.h"
 #include "datafile/arrow_stream.h"
-#include "serac/error.h"
 #include "storage/clean_up.h"
 #include "table/internals.h"
 #include "write/table_writer.h"
@@ -46,6 +47,7 @@ class LaterFiles final : public Change {
 
 std::vector<DataFile> write_rows(const TableState& table, Rows rows, const std::stop_token& stop) {
   const auto reader = import_rows(std::move(rows));
+  if (reader->schema()->num_fields() == 0) fail(ErrorKind::Invalid, "the rows have no columns");
   TableWriter writer(table, stop);
   while (const auto batch = next_batch(*reader)) {
     throw_if_stopped(stop);

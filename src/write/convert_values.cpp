@@ -178,6 +178,10 @@ class Converter {
         const long double number = read_number(position);
         if (!(std::fabs(number) < 1e38L)) fail_inexact("is out of range");
         if (number != std::trunc(number)) fail_inexact("would be rounded");
+        // As when pandas has made doubles of integers with a NULL among them.
+        if (type_.id == TypeId::Long && std::fabs(number) >= 0x1p53L) {
+          fail_inexact("is a floating-point number too large to tell which integer it stands for");
+        }
         return static_cast<Int128>(number);
       }
       default: return read<int64_t>(position);

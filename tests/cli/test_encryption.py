@@ -178,7 +178,10 @@ def test_ingest_from_a_file_records_nothing_of_its_values(keyed, tmp_path, mode)
     assert stray.returncode == 1 and MARK not in stray.stderr
     if mode == "columns":
         assert "--watermark would" in ingest("db.d", lines(one), "--watermark=HOME").stderr
-        assert "would copy" in ingest("db.b", lines(other, one), "--whole-record=raw").stderr
+        whole = "db.b", lines(other, one), "--whole-record=raw"
+        assert "--whole-record needs format version 3" in ingest(*whole).stderr
+        keyed.sql("ALTER TABLE db.b SET TBLPROPERTIES ('format-version' = '3')")
+        assert "would copy" in ingest(*whole).stderr
         renamed = "CREATE OR REPLACE TABLE db.b AS SELECT email AS mail, home FROM db.b"
         assert "would give way to plain ones" in keyed.error(renamed)
         assert "data-key" not in str(keyed.sql("SHOW CREATE TABLE db.a"))

@@ -110,10 +110,22 @@ def test_tab_completes_keywords_and_names(serac, terminal):
     serac.sql("CREATE NAMESPACE shop; CREATE TABLE shop.orders AS SELECT 42 AS amount")
     serac.sql("CREATE TABLE shop.order_lines (id int)")
     shell = terminal()
-    shell.type("SELEC\t * FROM shop.o\t\t")
+    shell.type("SELEC\t")
+    shell.expect("T")
+    shell.press(" * FROM shop.o\t")
+    shell.expect("rder")
+    shell.press("\t")
     shell.expect("order_lines  orders")
-    shell.press("s WHERE amo\t > 0;\n")
+    shell.press("s WHERE amo\t")
+    shell.expect("unt")
+    shell.press(" > 0;\n")
     shell.expect('{"amount":42}')
+
+
+def test_a_pasted_tab_stays_a_tab(terminal):
+    shell = terminal()
+    shell.type("SELECT 'a\tb' AS\tid;\n")
+    shell.expect('{"id":"a\\tb"}')
 
 
 def test_history_is_private_and_shared_between_shells(terminal, tmp_path):

@@ -22,6 +22,14 @@ def test_the_program_does_the_main_job(unpacked, elsewhere):
     assert printed.endswith("total,year\n400,2026\n")
 
 
+def test_the_shell_knows_the_systems_terminals(unpacked, elsewhere):
+    def start(terminal):
+        return elsewhere(f"echo exit | TERM={terminal} script -qc '{unpacked}/bin/serac sql' log")
+
+    assert "dumb terminal" in start("no-such-terminal")
+    assert "dumb terminal" not in start("xterm")
+
+
 def test_it_holds_headers_licences_and_completions(unpacked):
     headers = {path.name for path in (unpacked / "include/serac").iterdir()}
     assert headers == {path.name for path in (PROJECT / "include/serac").iterdir()}

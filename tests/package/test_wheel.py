@@ -22,7 +22,7 @@ print(sum(scan.to_arrow()["amount"].to_pylist()), scan.to_polars()["amount"].sum
       catalog.sql("SELECT sum(amount)::bigint FROM shop.orders").to_polars().item())
 print(serac.__file__)
 """
-OTHERS = "duckdb, pandas, polars, pyarrow.csv, pyarrow.parquet, pyarrow.fs, sqlite3, ssl"
+OTHERS = "duckdb, pandas, polars, pyarrow.csv, pyarrow.parquet, pyarrow.fs, ssl"
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ print(table.scan().count(), importlib.util.find_spec("pyarrow"))
     assert elsewhere(f"{installed}/bin/python -c {shlex.quote(script)}") == "5 None\n"
 
 
-@pytest.mark.parametrize("imports", [f"serac, {OTHERS}", f"pyarrow, {OTHERS}, serac"])
+@pytest.mark.parametrize("imports", [f"serac, sqlite3, {OTHERS}", f"pyarrow, {OTHERS}, serac"])
 def test_it_works_beside_other_wheels(installed, elsewhere, imports):
     script = (
         f"import sys; sys.path.append({sysconfig.get_path('purelib')!r})\nimport {imports}{JOB}"

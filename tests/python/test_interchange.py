@@ -96,7 +96,31 @@ def test_a_pandas_index_is_a_column_only_with_a_name(table):
     frame = orders(6, 7, 8, 9).to_pandas()
     table.append(frame[frame.id != 7])
     table.append(frame[frame.id == 7].set_index("id"))
-    assert ids_of(table.scan("id > 5")) == [6, 7, 8, 9]
+    table.append(frame.assign(id=frame.id + 10).set_index("id", append=True))
+    table.append(frame.assign(id=frame.id + 20).set_index("id", drop=False))
+    assert ids_of(table.scan("id > 5")) == [ten + id for ten in (0, 10, 20) for id in range(6, 10)]
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (pd.DataFrame(), "no columns"),
+        (pd.DataFrame({"id": [float(1234567890123456789)]}), "too large to tell"),
+        (pd.DataFrame({"id": pd.period_range("2026-01", periods=1, freq="M")}), "periods"),
+    ],
+)
+def test_a_frame_that_has_lost_its_values_replaces_nothing(table, frame, message):
+    with pytest.raises(serac.InvalidError, match=message):
+        table.overwrite(frame)
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [({"a": [1], "A": [2]}, "letter case"), ({"a": [None]}, "give it a type")],
+)
+def test_a_frame_that_makes_no_table(catalog, columns, message):
+    with pytest.raises(serac.InvalidError, match=message):
+        catalog.create_table("shop.t", pd.DataFrame(columns))
 
 
 def test_a_read_copies_nothing_and_outlives_its_catalog(tmp_path):

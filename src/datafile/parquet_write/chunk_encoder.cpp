@@ -250,7 +250,7 @@ class ChunkEncoder {
 
   const StoredColumn& column_;
   const ChunkOptions& options_;
-  std::unique_ptr<ValueEncoder> values_;
+  std::unique_ptr<PageEncoder> values_;
   PageCompressor compressor_;
   bool use_dictionary_ = false;
   EncodedChunk chunk_;

@@ -64,7 +64,7 @@ char* write_index_runs(std::span<const uint32_t> indexes, size_t dictionary_size
 
 /// Booleans and numbers. T is the signed integer that holds a value's bits.
 template <typename T>
-class NumberEncoder final : public ValueEncoder {
+class NumberEncoder final : public PageEncoder {
  public:
   explicit NumberEncoder(const StoredColumn& column) : column_(column) {}
 
@@ -217,7 +217,7 @@ class ByteExtremes {
 };
 
 /// Strings, binary and fixed bytes.
-class BytesEncoder final : public ValueEncoder {
+class BytesEncoder final : public PageEncoder {
  public:
   explicit BytesEncoder(const StoredColumn& column) : column_(column) {}
 
@@ -307,7 +307,7 @@ class BytesEncoder final : public ValueEncoder {
 
 }  // namespace
 
-std::unique_ptr<ValueEncoder> make_value_encoder(const StoredColumn& column) {
+std::unique_ptr<PageEncoder> make_value_encoder(const StoredColumn& column) {
   switch (column.storage) {
     case StorageType::Boolean: return std::make_unique<NumberEncoder<int8_t>>(column);
     case StorageType::Int32:

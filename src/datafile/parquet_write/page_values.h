@@ -37,9 +37,9 @@ struct Variety {
 
 /// Encodes the values of one column chunk, page by page. The writing functions return the end of
 /// what they wrote, and need padding behind it.
-class ValueEncoder {
+class PageEncoder {
  public:
-  virtual ~ValueEncoder() = default;
+  virtual ~PageEncoder() = default;
 
   /// Writes the page's values in the PLAIN encoding, and sets all of `summary` but its entries.
   virtual char* write_plain(const PageRows& page, char* out, ValueSummary& summary) = 0;
@@ -63,6 +63,6 @@ class ValueEncoder {
 };
 
 /// `column`, and all rows given to the encoder, must outlive it.
-std::unique_ptr<ValueEncoder> make_value_encoder(const StoredColumn& column);
+std::unique_ptr<PageEncoder> make_value_encoder(const StoredColumn& column);
 
 }  // namespace serac

@@ -28,7 +28,7 @@ constexpr const char* kLoanKey = "serac_load";
 
 /// One for each engine, from its first load on.
 struct Loan : duckdb::ClientContextState {
-  Inputs inputs;
+  LoadInputs inputs;
   /// Goes into the paths, since DuckDB keeps what it has read by path.
   int64_t number = 0;
 };
@@ -85,7 +85,7 @@ class LentFileSystem : public duckdb::FileSystem {
   duckdb::unique_ptr<FileHandle> OpenFile(const std::string& path, duckdb::FileOpenFlags flags,
                                           duckdb::optional_ptr<duckdb::FileOpener>) override {
     return called_by_duckdb([&]() -> duckdb::unique_ptr<FileHandle> {
-      const Inputs& inputs = loan_->inputs;
+      const LoadInputs& inputs = loan_->inputs;
       if (serves_rows_ && inputs.rows != nullptr) {
         return duckdb::make_uniq<RowsHandle>(*this, path, flags, *inputs.rows);
       }
@@ -157,7 +157,7 @@ void register_loan(duckdb::ClientContext& context) {
 
 }  // namespace
 
-LentInputs::LentInputs(Engine& engine, const Inputs& inputs) : engine_(engine) {
+LentInputs::LentInputs(Engine& engine, const LoadInputs& inputs) : engine_(engine) {
   duckdb::ClientContext& context = *engine.connection().context;
   if (!loan_of(context)) calling_duckdb([&] { register_loan(context); });
   Loan& loan = *loan_of(context);

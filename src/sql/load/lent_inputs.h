@@ -18,7 +18,7 @@ namespace serac::sql {
 class RowConverter;
 
 /// What a load shows to DuckDB. It must outlive the loan.
-struct Inputs {
+struct LoadInputs {
   std::span<const text::SourceFile> files{};
   text::RowStream* rows = nullptr;
   /// What RowStream::bytes_read() counts up to.
@@ -30,10 +30,11 @@ struct Inputs {
 /// character of a file's name can be taken for a pattern, a URL or a partition.
 class LentInputs {
  public:
-  /// A table function from the cells of Inputs::rows to what Inputs::converter makes of them.
+  /// A table function from the cells of LoadInputs::rows to what LoadInputs::converter makes of
+  /// them.
   static constexpr std::string_view kConvertFunction = "__serac_convert";
 
-  LentInputs(Engine& engine, const Inputs& inputs);
+  LentInputs(Engine& engine, const LoadInputs& inputs);
   LentInputs(const LentInputs&) = delete;
   ~LentInputs();
 
