@@ -63,8 +63,11 @@ def measure_all(warehouse: Path, uri: str, count: int) -> None:
     with serving(warehouse, {"uri": uri}) as server:
         for space in spaces:
             server.call("", {"namespace": [space]})
-        creations = ((f"/{space}/tables", creation(name), "table-uuid") for space, name in names)
-        measure(server, "create", creations)
+        creations = (
+            (f"/{space}/tables", creation(name) | {"location": f"{warehouse}/{space}/{name}"}, "table-uuid")
+            for space, name in names
+        )
+        measure(server, "create, at a given location", creations)
         history = range(1, SNAPSHOTS + 1)
         fills = ((path, commit_of(server, history), head_is(SNAPSHOTS)) for path in paths)
         measure(server, f"commit {SNAPSHOTS} snapshots", fills)
@@ -78,6 +81,8 @@ def measure_all(warehouse: Path, uri: str, count: int) -> None:
         one = range(SNAPSHOTS + 1, SNAPSHOTS + 2)
         commits = ((path, commit_of(server, one), head_is(one[0])) for path in paths[:COMMITS])
         measure(server, "commit one snapshot", commits)
+        more = ((f"/{space}/tables", creation("more"), "table-uuid") for space in spaces)
+        measure(server, "create, where the server chooses", more)
 
 
 def run(options: Options) -> None:

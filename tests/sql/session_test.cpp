@@ -14,6 +14,7 @@
 #include "datafile/arrow_stream.h"
 #include "support/errors.h"
 #include "support/folders.h"
+#include "table/internals.h"
 
 namespace serac {
 namespace {
@@ -193,7 +194,9 @@ TEST_F(SessionTest, AnUnknownTransformIsReadButNotWritten) {
 }
 
 TEST_F(SessionTest, NamesThatDifferOnlyInCaseAreToldApart) {
-  catalog.create_table("db.T", Schema::parse("a int, \"A\" int"));
+  // As another engine would: the public functions refuse such columns.
+  const Schema alike = Schema::parse("a int, \"A\" int");
+  TableTransaction::create(Internals::backend(catalog), TableId::parse("db.T"), alike, {}).commit();
   catalog.create_table("db.Ab", Schema::parse("a int"));
   catalog.create_table("db.aB", Schema::parse("a int"));
   EXPECT_EQ(csv("INSERT INTO db.T VALUES (1, 2); FROM db.T WHERE A_1 = 2; FROM db.t"),
