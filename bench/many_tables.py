@@ -64,7 +64,11 @@ def measure_all(warehouse: Path, uri: str, count: int) -> None:
         for space in spaces:
             server.call("", {"namespace": [space]})
         creations = (
-            (f"/{space}/tables", creation(name) | {"location": f"{warehouse}/{space}/{name}"}, "table-uuid")
+            (
+                f"/{space}/tables",
+                creation(name) | {"location": f"{warehouse}/{space}/{name}"},
+                "table-uuid",
+            )
             for space, name in names
         )
         measure(server, "create, at a given location", creations)

@@ -45,7 +45,7 @@ inline std::unique_lock<std::recursive_mutex> wait_for(const Turn& turn) {
 
 /// Runs `work(stop)`. If that fails after Ctrl-C, the exception is KeyboardInterrupt.
 template <typename Work>
-auto call(const Turn& turn, Work work) {
+auto call(const Turn& turn, const Work& work) {
   const Interrupts interrupts;
   try {
     const ReleasedGil released;

@@ -54,7 +54,7 @@ void bind_maintenance(nb::class_<TableHandle>& table) {
              change_table(handle, [&](Table& table, Stop stop) {
                maintain(table, {dry_run, report, stop});
              });
-             return to_python(std::move(findings));
+             return to_python(findings);
            })
       .def("verify",
            [](const TableHandle& handle, bool deep) {

@@ -94,7 +94,7 @@ inline nb::object to_python(const WrittenFiles& files) {
   return nb::bytes(files.bytes.data(), files.bytes.size());
 }
 template <typename T>
-nb::object to_python(std::vector<T> values);
+nb::object to_python(const std::vector<T>& values);
 
 template <typename T>
 nb::object to_python(T value) {
@@ -110,9 +110,9 @@ nb::object to_python(T value) {
 }
 
 template <typename T>
-nb::object to_python(std::vector<T> values) {
+nb::object to_python(const std::vector<T>& values) {
   nb::list list;
-  for (T& value : values) list.append(to_python(std::move(value)));
+  for (const T& value : values) list.append(to_python(value));
   return list;
 }
 
@@ -136,9 +136,9 @@ void assign(const std::string& name, nb::handle given, T& member) {
     member = Type::parse(nb::cast<std::string_view>(given));
   } else if constexpr (std::same_as<T, decltype(Workers::run)>) {
     // Not owned: the call's arguments keep it alive.
-    member = [given](std::vector<Task> tasks) {
+    member = [given](const std::vector<Task>& tasks) {
       const nb::gil_scoped_acquire acquired;
-      return written_files_of(given(to_python(std::move(tasks))));
+      return written_files_of(given(to_python(tasks)));
     };
   } else if constexpr (HasMembers<T>) {
     member = from_python<T>(given);
