@@ -10,6 +10,7 @@ from serac import _native
 from serac._arguments import Identifier, Location, Settings, name_parts, name_text, setting_texts
 from serac._errors import AlreadyExistsError, InvalidError
 from serac._origin import CatalogOrigin, TableOrigin
+from serac._pending import end_transaction
 from serac._results import MigrationResult
 from serac._rows import Rows
 from serac._schema import SchemaLike, native_schema
@@ -207,11 +208,7 @@ class CatalogTransaction(_Tables):
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        try:
-            if kind is None and self._transaction.is_open():
-                self.commit()
-        finally:
-            self._transaction.roll_back()
+        end_transaction(self._transaction, self.commit, has_failed=kind is not None)
 
 
 class Session:

@@ -28,7 +28,10 @@ class TableOrigin:
     name: str
     is_static: bool = False
 
-    def open(self, defaults: dict[str, str] | None = None) -> _native.Table:
+    def open(
+        self, defaults: dict[str, str] | None = None
+    ) -> tuple[_native.Table, _native.Catalog | None]:
         if self.is_static:
-            return _native.Table.open(self.name, (defaults or {}) | self.catalog.settings)
-        return self.catalog.open(defaults).load_table(self.name)
+            return _native.Table.open(self.name, (defaults or {}) | self.catalog.settings), None
+        catalog = self.catalog.open(defaults)
+        return catalog.load_table(self.name), catalog

@@ -23,6 +23,7 @@ from serac._errors import InvalidError
 from serac._evolution import UpdateSchema, UpdateSpec
 from serac._maintenance import Maintenance
 from serac._origin import CatalogOrigin, TableOrigin, absolute
+from serac._pending import end_transaction
 from serac._results import MigrationResult, Ref, Snapshot, WriteResult
 from serac._rows import ArrowStream, Rows, as_stream
 from serac._scan import Inspect, Scan, selected_columns
@@ -311,14 +312,15 @@ class Table:
 class Transaction(Table):
     """A table whose changes commit together, at the end of a `with` block, or not at all."""
 
+    _transaction: _native.Transaction
+
     def __init__(self, table: Table, transaction: _native.Transaction) -> None:
         native = transaction.join(table._native)
         super().__init__(native, table._origin, table._catalog, transaction)
         self._table = table
-        self._own = transaction
 
     def commit_transaction(self) -> Table:
-        self._own.commit()
+        self._transaction.commit()
         self._table._native.assign(self._native)
         return self._table
 
@@ -326,11 +328,7 @@ class Transaction(Table):
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        try:
-            if kind is None and self._own.is_open():
-                self.commit_transaction()
-        finally:
-            self._own.roll_back()
+        end_transaction(self._transaction, self.commit_transaction, has_failed=kind is not None)
 
 
 def open_table(location: Location, **properties: object) -> Table:
@@ -341,7 +339,5 @@ def open_table(location: Location, **properties: object) -> Table:
 
 
 def _reopen(origin: TableOrigin, defaults: dict[str, str] | None = None) -> Table:
-    if origin.is_static:
-        return Table(origin.open(defaults), origin, None)
-    catalog = origin.catalog.open(defaults)
-    return Table(catalog.load_table(origin.name), origin, catalog)
+    native, catalog = origin.open(defaults)
+    return Table(native, origin, catalog)

@@ -27,7 +27,8 @@ class ScanTask:
     def read(self, selected_fields: Names | None = None, defaults: Settings | None = None) -> Rows:
         """Reads the scan's columns, or some of them. `defaults` adds to the catalog's settings."""
         columns = None if selected_fields is None else name_list(selected_fields)
-        return Rows(self._table.open(setting_texts(defaults)).read_task(self._bytes, columns))
+        table, _ = self._table.open(setting_texts(defaults))
+        return Rows(table.read_task(self._bytes, columns))
 
 
 @dataclass(frozen=True)
