@@ -90,6 +90,16 @@ class SqlStore::Rows {
     require_free(id, find(id));
   }
 
+  /// For a statement that takes a name: a rival that had not committed yet shows only here.
+  int claim(const TableId& id, const std::string& statement, SqlConnection::Arguments arguments) {
+    try {
+      return sql.execute(statement, arguments);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::AlreadyExists) throw;
+      fail(ErrorKind::AlreadyExists, "the table or view {} already exists", id.to_string());
+    }
+  }
+
   void insert(const TableId& id, EntryKind kind, const std::string& location) {
     require_free_name(id);
     const bool has_kinds = sql.has_column("iceberg_tables", "iceberg_type");
@@ -99,7 +109,8 @@ class SqlStore::Rows {
            "in its database: ALTER TABLE iceberg_tables ADD COLUMN iceberg_type VARCHAR(5)");
     }
     const std::string space = join(id.space, ".");
-    sql.execute(
+    claim(
+        id,
         "INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, metadata_location)"
         " VALUES (?1, ?2, ?3, ?4)",
         {name_, space, id.name, location});
@@ -286,8 +297,8 @@ void SqlStore::rename(const TableId& id, EntryKind kind, const TableId& new_id) 
   write([&](Rows& rows) {
     require_kind(id, rows.find(id), kind);
     rows.require_free_name(new_id);
-    const int changed = rows.sql.execute(
-        "UPDATE iceberg_tables SET table_namespace = ?4, table_name = ?5" + kWithName,
+    const int changed = rows.claim(
+        new_id, "UPDATE iceberg_tables SET table_namespace = ?4, table_name = ?5" + kWithName,
         {name_, join(id.space, "."), id.name, join(new_id.space, "."), new_id.name});
     if (changed == 0) require_kind(id, std::nullopt, kind);
   });
