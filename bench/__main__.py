@@ -17,6 +17,7 @@ from bench import (
     query,
     s3,
     serve,
+    tpch,
     writers,
 )
 from bench.contenders import BenchmarkError, Contender
@@ -29,6 +30,7 @@ BENCHMARKS = {
     "load": load.run,
     "scan": query.run_scan,
     "lookup": query.run_lookup,
+    "tpch": tpch.run,
     "merge": change.run_merge,
     "delete": change.run_delete,
     "deleted": change.run_scan_deleted,
@@ -84,7 +86,7 @@ def parse_arguments() -> tuple[list[str], Options]:
         default=Contender.SERAC,
         help="who writes the table of scan and lookup (default serac)",
     )
-    add("--rewrite", action="store_true", help="write that table again")
+    add("--rewrite", action="store_true", help="write that table and those of tpch again")
     add("--prepare", action="store_true", help="generate the data and measure nothing")
     add("--scale", type=fraction, default=1, metavar="F", help="shrink ingest: 0.01 to 1")
     add("--real-interval", action="store_true", help="ingest's 2,000 commits at 1 s, not 100 ms")
@@ -95,8 +97,6 @@ def parse_arguments() -> tuple[list[str], Options]:
 def main() -> None:
     names, options = parse_arguments()
     try:
-        if options.rewrite:
-            query.forget_table(options)
         print_setting(options)
         for name in names:
             BENCHMARKS[name](options)

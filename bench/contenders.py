@@ -2,7 +2,8 @@
 
 A worker reads one request a line and replies with one line, both in fields separated by tabs. The
 reply is the seconds that the work took, by the worker's clock, and then the cells of its answer.
-Every request is about the table bench.orders; a worker serves those that its library can.
+A request is about the table bench.orders, unless its SQL names another. A worker serves those that
+its library can.
 
     open WAREHOUSE KEY=VALUE...  forget all that is cached, and open a catalog with the settings
                                  (with uri=, its tables are on S3, and WAREHOUSE holds catalog.db)

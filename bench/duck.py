@@ -22,10 +22,14 @@ def connect_duckdb(*, iceberg: bool = False, threads: int = THREADS) -> duckdb.D
     )
     connection.execute("SET enable_progress_bar = false")
     for name in ("avro", "httpfs", "iceberg") if iceberg else ():
-        package = f"duckdb_extension_{name}"
-        file = f"{package}/extensions/v{version('duckdb')}/{name}.duckdb_extension"
-        connection.load_extension(str(distribution(package).locate_file(file)))
+        load_extension(connection, name)
     return connection
+
+
+def load_extension(connection: duckdb.DuckDBPyConnection, name: str) -> None:
+    package = f"duckdb_extension_{name}"
+    file = f"{package}/extensions/v{version('duckdb')}/{name}.duckdb_extension"
+    connection.load_extension(str(distribution(package).locate_file(file)))
 
 
 def quoted(text: object) -> str:
@@ -40,11 +44,18 @@ def parquet_scan(files: list[Path]) -> str:
     return f"read_parquet([{', '.join(map(quoted, files))}], hive_partitioning = false)"
 
 
-def metadata_location(warehouse: Path) -> str:
-    """Of the current version of the warehouse's only table."""
+def metadata_locations(warehouse: Path) -> dict[str, str]:
+    """Of the current version of each table, by its name."""
+    if not (warehouse / "catalog.db").exists():
+        return {}
     with closing(sqlite3.connect(warehouse / "catalog.db")) as catalog:
-        ((location,),) = catalog.execute("SELECT metadata_location FROM iceberg_tables")
-    return str(location)
+        return dict(catalog.execute("SELECT table_name, metadata_location FROM iceberg_tables"))
+
+
+def metadata_location(warehouse: Path) -> str:
+    """Of the warehouse's only table."""
+    (location,) = metadata_locations(warehouse).values()
+    return location
 
 
 def current_snapshot(location: str) -> Any:

@@ -1,6 +1,7 @@
 """Where generated data is kept between runs, and where a run writes."""
 
 import fcntl
+import hashlib
 import os
 import shutil
 import sys
@@ -8,6 +9,10 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from bench.contenders import PROJECT
+
+_filled: set[str] = set()
 
 
 def cache() -> Path:
@@ -23,22 +28,27 @@ def locked(name: str) -> Iterator[None]:
         yield
 
 
-def cached(name: str, fill: Callable[[Path], None]) -> Path:
-    """A folder that is filled once, in place, because Iceberg's paths are absolute."""
+def of_this_checkout(name: str) -> str:
+    """For what Serac writes, since each checkout may have changed the writer."""
+    return f"{name}-{hashlib.sha256(bytes(PROJECT)).hexdigest()[:8]}"
+
+
+def cached(name: str, fill: Callable[[Path], None], *, afresh: bool = False) -> Path:
+    """A folder that is filled in place, because Iceberg's paths are absolute.
+
+    It is kept for later runs, unless they ask for it `afresh`.
+    """
     folder = cache() / name
     with locked(name):
-        if not (folder / ".complete").exists():
+        if (afresh and name not in _filled) or not (folder / ".complete").exists():
             print(f"bench: generating {folder}", file=sys.stderr)
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
             fill(folder)
             (folder / ".complete").touch()
             os.sync()
+            _filled.add(name)
     return folder
-
-
-def forget(name: str) -> None:
-    (cache() / name / ".complete").unlink(missing_ok=True)
 
 
 @contextmanager

@@ -1,12 +1,11 @@
 """Aggregates and look-ups on one table of 20 million rows, whose files every contender reads."""
 
-import hashlib
 import random
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench.contenders import PROJECT, BenchmarkError, Contender, Worker
-from bench.folders import cached, forget
+from bench.contenders import BenchmarkError, Contender, Worker
+from bench.folders import cached, of_this_checkout
 from bench.options import Options
 from bench.orders import ROWS_PER_FILE, id_of_row, orders_file
 from bench.report import Case, Result
@@ -48,18 +47,6 @@ LOOKUP_RUNS = {
 }
 
 
-def table_name(options: Options) -> str:
-    """Each checkout keeps its own table from Serac, whose writer it may have changed."""
-    name = f"table-{options.written_by}-zstd{options.zstd_level}"
-    if options.written_by is Contender.SERAC:
-        name += "-" + hashlib.sha256(bytes(PROJECT)).hexdigest()[:8]
-    return name
-
-
-def forget_table(options: Options) -> None:
-    forget(table_name(options))
-
-
 def table(options: Options) -> Path:
     def fill(warehouse: Path) -> None:
         files = [orders_file(first_row) for first_row in range(0, ROWS, ROWS_PER_FILE)]
@@ -67,7 +54,10 @@ def table(options: Options) -> Path:
             worker.ask("open", warehouse)
             worker.ask("load", "sorted", options.zstd_level, *files)
 
-    return cached(table_name(options), fill)
+    name = f"table-{options.written_by}-zstd{options.zstd_level}"
+    if options.written_by is Contender.SERAC:
+        name = of_this_checkout(name)
+    return cached(name, fill, afresh=options.rewrite)
 
 
 def measure(

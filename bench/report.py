@@ -31,11 +31,12 @@ class Result:
 
 
 def same_cell(left: str, right: str) -> bool:
-    """Compares values, not spellings. Only sums of doubles may differ, by their rounding."""
+    """Compares values, not spellings. Only doubles and quotients may differ, by their rounding."""
     with suppress(InvalidOperation):
         a, b = Decimal(left), Decimal(right)
         exact = a == round(a, 2) and b == round(b, 2)
-        return a == b if exact else math.isclose(a, b, rel_tol=1e-10)
+        # Spark keeps six places of a quotient of decimals.
+        return a == b if exact else math.isclose(a, b, rel_tol=1e-10, abs_tol=1e-6)
     with suppress(ValueError):
         return datetime.fromisoformat(left) == datetime.fromisoformat(right)
     return left == right

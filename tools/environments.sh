@@ -10,6 +10,7 @@ fingerprint() { cat "$@" | sha256sum | cut -c1-12; }
 BUILD_ENV=$CACHE/build-$(fingerprint environment.yml tools/duckdb-source.txt)
 TOOLS_ENV=$CACHE/tools-$(fingerprint tools/environment.yml tools/requirements.txt tools/jars.txt)
 SERVICES_ENV=$CACHE/services-$(fingerprint tools/services/*.{yml,txt,xml})
+BENCH_PACKAGES=$CACHE/bench-packages-$(fingerprint bench/requirements.txt)
 
 fetch_micromamba() {
   [ "$(uname -sm)" = "Linux x86_64" ] || fail "install micromamba, mamba or conda first"
@@ -146,4 +147,15 @@ use_services_environment() {
   use_tools_environment
   once "$SERVICES_ENV" create_services_environment
   export SERAC_SERVICES=$SERVICES_ENV
+}
+
+install_bench_packages() {
+  "$TOOLS_ENV/bin/python" -m pip install --quiet --root-user-action=ignore --no-deps \
+    --target "$BENCH_PACKAGES" --requirement bench/requirements.txt
+}
+
+use_bench_environment() {
+  use_services_environment
+  once "$BENCH_PACKAGES" install_bench_packages
+  export PYTHONPATH=build/python:$BENCH_PACKAGES
 }

@@ -5,7 +5,14 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from bench.duck import connect_duckdb, iceberg_scan, parquet_files, parquet_scan, quoted
+from bench.duck import (
+    connect_duckdb,
+    iceberg_scan,
+    metadata_locations,
+    parquet_files,
+    parquet_scan,
+    quoted,
+)
 from bench.workers import MERGE, Cells, parse_settings, serve
 from bench.workers.rest_catalog import RestCatalog, S3Files
 
@@ -25,9 +32,13 @@ class DuckDbWorker:
         self.warehouse = Path(warehouse)
         if "uri" in (settings := parse_settings(pairs)):
             self.open_s3(settings)
-        elif files := parquet_files(self.warehouse):
-            source = iceberg_scan(self.warehouse) if self.iceberg else parquet_scan(files)
-            self.connection.execute(f"CREATE OR REPLACE VIEW bench.orders AS FROM {source}")
+            return
+        for table, location in metadata_locations(self.warehouse).items():
+            if files := parquet_files(Path(location.removeprefix("file://")).parent.parent):
+                source = (
+                    f"iceberg_scan({quoted(location)})" if self.iceberg else parquet_scan(files)
+                )
+                self.connection.execute(f"CREATE OR REPLACE VIEW bench.{table} AS FROM {source}")
 
     def open_s3(self, settings: dict[str, str]) -> None:
         """Creating a view would read the metadata before the clock starts."""
@@ -65,6 +76,9 @@ class DuckDbWorker:
         if self.s3:
             sql = sql.replace("bench.orders", iceberg_scan(self.warehouse))
         return chain.from_iterable(self.connection.execute(sql).fetchall())
+
+    def call(self, statement: str) -> None:
+        self.connection.execute(statement)
 
     def plan(self, key: str) -> Cells:
         """It has no planning apart from a query, so this serves only where no file is left."""
@@ -105,6 +119,6 @@ class DuckDbWorker:
 
 if __name__ == "__main__":
     worker = DuckDbWorker(sys.argv[1] == "iceberg", int(sys.argv[2]))
-    reads = ("open", "hive", "query", "plan", "lookup")
+    reads = ("open", "hive", "query", "call", "plan", "lookup")
     writes = ("load", "attach", "create", "append", "merge", "delete")
     serve({name: getattr(worker, name) for name in reads + writes})

@@ -2,10 +2,11 @@
 
 import os
 import sys
+from itertools import chain
 
 from pyspark.sql import SparkSession
 
-from bench.workers import MERGE, serve
+from bench.workers import MERGE, Cells, serve
 
 
 class SparkWorker:
@@ -54,11 +55,14 @@ class SparkWorker:
     def call(self, statement: str) -> None:
         self.session.sql(statement).collect()
 
+    def query(self, _name: str, sql: str) -> Cells:
+        return chain.from_iterable(self.session.sql(sql).collect())
+
     def delete(self, condition: str) -> None:
         self.session.sql(f"DELETE FROM orders WHERE {condition}")
 
 
 if __name__ == "__main__":
     worker = SparkWorker(sys.argv[1])
-    names = ("open", "add_files", "call", "merge", "delete")
+    names = ("open", "add_files", "query", "call", "merge", "delete")
     serve({name: getattr(worker, name) for name in names})
