@@ -52,6 +52,12 @@ SERAC_WIDE_LOOP void keep_where(const uint8_t* __restrict marks, bool negate, si
   for (size_t i = 0; i < count; ++i) flags[i] &= marks[i] ^ static_cast<uint8_t>(negate);
 }
 
+SERAC_WIDE_LOOP uint32_t sum_of_flags(std::span<const uint8_t> flags) {
+  uint32_t sum = 0;
+  for (const uint8_t flag : flags) sum += flag;
+  return sum;
+}
+
 Int128 integer_of(const Value& value) {
   const auto* decimal = std::get_if<Int128>(&value);
   return decimal != nullptr ? *decimal : std::get<int64_t>(value);
@@ -231,6 +237,8 @@ void RowFilter::apply_predicate(const Expr& predicate, const ArrayData& column,
 bool any_flag_set(std::span<const uint8_t> flags) {
   return std::memchr(flags.data(), 1, flags.size()) != nullptr;
 }
+
+size_t count_flags(std::span<const uint8_t> flags) { return sum_of_flags(flags); }
 
 RowSelection select_flagged(std::span<const uint8_t> flags, std::vector<uint32_t>& offsets) {
   if (std::memchr(flags.data(), 0, flags.size()) == nullptr) return {flags.size()};

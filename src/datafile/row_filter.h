@@ -34,6 +34,7 @@ class RowFilter {
 };
 
 bool any_flag_set(std::span<const uint8_t> flags);
+size_t count_flags(std::span<const uint8_t> flags);
 
 /// The rows whose flag is set. The result may point into `offsets`.
 RowSelection select_flagged(std::span<const uint8_t> flags, std::vector<uint32_t>& offsets);

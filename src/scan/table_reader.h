@@ -13,6 +13,15 @@
 
 namespace serac {
 
+class KeyBitmap;
+
+/// Rows whose key is not among these are of no use to the reader, and may be left out.
+struct WantedKeys {
+  /// An int, long or date among the columns that are read.
+  int32_t field_id = 0;
+  std::shared_ptr<const KeyBitmap> keys;
+};
+
 struct ReadOptions {
   /// The fields to read, by id, from the version's schema. A struct may list only some of its own.
   /// Those of metadata_columns() may be among them. With none, batches have only a length.
@@ -21,6 +30,7 @@ struct ReadOptions {
   /// other batches do: see datafile/compact_arrays.h. Otherwise each column has the type that
   /// to_arrow() gives.
   bool keep_encodings = false;
+  std::vector<WantedKeys> wanted_keys{};
 };
 
 /// Consecutive rows of one file. One thread at a time reads it.

@@ -7,6 +7,7 @@
 #include "base/cancellation.h"
 #include "base/error.h"
 #include "datafile/arrow_types.h"
+#include "scan/key_bitmap.h"
 #include "scan/metadata_columns.h"
 
 namespace serac {
@@ -146,7 +147,9 @@ const ArrayDataPtr& PartReader::whole_column(size_t column) {
 
 RowSelection PartReader::select_rows() {
   const bool has_deletes = task_->task_.has_deletes();
-  if (window_.filter->op == Op::True && !has_deletes) return {window_.rows};
+  if (window_.filter->op == Op::True && !has_deletes && task_->scan_.options.wanted_keys.empty()) {
+    return {window_.rows};
+  }
   const std::shared_ptr<const PositionSet>& only = task_->task_.only;
   flags_.assign(window_.rows, only ? 0 : 1);
   if (only) {
@@ -157,9 +160,24 @@ RowSelection PartReader::select_rows() {
     return *whole_column(task_->primitive_columns_.at(field_id));
   };
   filter_.apply(*window_.filter, column_of, flags_);
+  keep_wanted_keys();
   if (!any_flag_set(flags_)) return {};
   if (has_deletes) apply_deletes();
   return select_flagged(flags_, offsets_);
+}
+
+void PartReader::keep_wanted_keys() {
+  constexpr int kMostIdleWindows = 3;
+  const std::vector<WantedKeys>& wanted = task_->scan_.options.wanted_keys;
+  idle_windows_.resize(wanted.size());
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (idle_windows_[i] == kMostIdleWindows) continue;
+    const size_t before = count_flags(flags_);
+    if (before == 0) return;
+    const size_t column = task_->primitive_columns_.at(wanted[i].field_id);
+    wanted[i].keys->keep_members(*whole_column(column), flags_);
+    idle_windows_[i] = count_flags(flags_) > before - before / 4 ? idle_windows_[i] + 1 : 0;
+  }
 }
 
 void PartReader::apply_deletes() {

@@ -85,6 +85,7 @@ class PartReader {
 
  private:
   RowSelection select_rows();
+  void keep_wanted_keys();
   void apply_deletes();
   ArrayDataPtr decode(size_t column, RowSelection rows);
   const ArrayDataPtr& whole_column(size_t column);
@@ -97,6 +98,8 @@ class PartReader {
   RowFilter filter_;
   /// The columns that were decoded for the whole window.
   std::map<size_t, ArrayDataPtr> tested_;
+  /// For each of the wanted keys, the windows in a row of which it spared little.
+  std::vector<int> idle_windows_;
   std::vector<uint8_t> flags_;
   std::vector<uint32_t> offsets_;
   std::shared_ptr<arrow::Schema> schema_;

@@ -10,6 +10,7 @@
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 #include <limits>
 
+#include <duckdb/main/client_context.hpp>
 #include "spatial/box.h"
 #include "spec/calendar.h"
 #include "spec/schema.h"
@@ -259,6 +260,15 @@ class Translator {
 };
 
 }  // namespace
+
+ZoneMargin zone_margin(duckdb::ClientContext& context) {
+  duckdb::Value calendar;
+  duckdb::Value zone;
+  context.TryGetCurrentSetting("Calendar", calendar);
+  context.TryGetCurrentSetting("TimeZone", zone);
+  if (calendar.ToString() != "gregorian") return std::nullopt;
+  return zone.ToString() == "UTC" ? 0 : kMicrosPerDay;
+}
 
 const Field* field_of(const Expression& expression, const ColumnOf& column_of) {
   if (expression.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION) {

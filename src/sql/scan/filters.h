@@ -24,6 +24,7 @@ const Field* field_of(const duckdb::Expression& expression, const ColumnOf& colu
 /// How far, in microseconds, the session's local time may be from UTC. Nothing under a calendar
 /// other than the Gregorian.
 using ZoneMargin = std::optional<int64_t>;
+ZoneMargin zone_margin(duckdb::ClientContext& context);
 
 TranslatedFilter translate_filter(const duckdb::Expression& filter, const ColumnOf& column_of,
                                   ZoneMargin zone_margin = std::nullopt);

@@ -2,12 +2,14 @@
 
 #include <duckdb/common/table_column.hpp>
 #include <duckdb/function/function.hpp>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "scan/scan_summary.h"
+#include "scan/table_reader.h"
 
 namespace duckdb {
 class TableCatalogEntry;
@@ -68,6 +70,14 @@ struct ScanData : duckdb::FunctionData {
   /// Set where statistics repay planning the scan twice: the fields that they are wanted for.
   std::optional<std::vector<int32_t>> summarized_fields{};
   mutable std::optional<ScanSummary> summary{};
+  /// From the table's statistics file, by field id.
+  mutable std::optional<std::map<int32_t, int64_t>> distinct_counts{};
+  /// Of the second largest table in the query.
+  std::optional<int64_t> rows_of_partner{};
+  /// Whether it is part of a query with a correlated subquery.
+  bool is_correlated = false;
+  /// Joins fill these before the scan starts.
+  std::vector<WantedKeys> wanted_keys{};
 };
 
 }  // namespace serac::sql

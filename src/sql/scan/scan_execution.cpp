@@ -94,7 +94,9 @@ class RunningScan {
     }
     scan.warehouse->record({relation.name(), source.counters});
     rows_ = snapshot_size(relation.table, relation.version.snapshot).rows;
-    reader_.emplace(std::move(source), ReadOptions{.columns = read_, .keep_encodings = true});
+    reader_.emplace(
+        std::move(source),
+        ReadOptions{.columns = read_, .keep_encodings = true, .wanted_keys = scan.wanted_keys});
   }
 
   idx_t max_threads() const { return reader_ ? duckdb::GlobalTableFunctionState::MAX_THREADS : 1; }

@@ -6,15 +6,17 @@
 #include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/main/client_context.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
+#include <duckdb/planner/expression/bound_constant_expression.hpp>
+#include <duckdb/planner/filter/expression_filter.hpp>
+#include <duckdb/planner/filter/optional_filter.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
-#include <duckdb/storage/statistics/base_statistics.hpp>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/metadata_files.h"
-#include "scan/distinct_counts.h"
 #include "scan/metadata_columns.h"
 #include "sql/errors.h"
+#include "sql/scan/estimates.h"
 #include "sql/scan/filters.h"
 #include "sql/types.h"
 #include "sql/warehouse.h"
@@ -25,9 +27,6 @@ namespace {
 using duckdb::ClientContext;
 using duckdb::FunctionData;
 using duckdb::LogicalType;
-
-/// The share of rows that DuckDB assumes a filter to pass.
-constexpr int64_t kRowsPerMatch = 5;
 
 TableVersion version_named(const TableMetadata& metadata, const duckdb::Value& value) {
   const std::string text = value.ToString();
@@ -82,13 +81,14 @@ duckdb::unique_ptr<FunctionData> bind(ClientContext& context, duckdb::TableFunct
   });
 }
 
-ZoneMargin zone_margin(ClientContext& context) {
-  duckdb::Value calendar;
-  duckdb::Value zone;
-  context.TryGetCurrentSetting("Calendar", calendar);
-  context.TryGetCurrentSetting("TimeZone", zone);
-  if (calendar.ToString() != "gregorian") return std::nullopt;
-  return zone.ToString() == "UTC" ? 0 : kMicrosPerDay;
+/// DuckDB runs a correlated subquery for all keys, not only the wanted ones, unless it sees a
+/// filter.
+void show_filtering(duckdb::LogicalGet& get) {
+  if (get.GetColumnIds().empty() || !get.table_filters.filters.empty()) return;
+  get.table_filters.PushFilter(
+      duckdb::ColumnIndex(get.GetColumnIds()[0].GetPrimaryIndex()),
+      duckdb::make_uniq<duckdb::OptionalFilter>(duckdb::make_uniq<duckdb::ExpressionFilter>(
+          duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BOOLEAN(true)))));
 }
 
 void push_filters(ClientContext& context, duckdb::LogicalGet& get, FunctionData* data,
@@ -107,78 +107,7 @@ void push_filters(ClientContext& context, duckdb::LogicalGet& get, FunctionData*
     });
   });
   scan.summary.reset();
-}
-
-const ScanSummary* summary_of(const ScanData& scan) {
-  if (!scan.summarized_fields) return nullptr;
-  if (!scan.summary) scan.summary = summarize_scan(scan.source(), *scan.summarized_fields);
-  return &*scan.summary;
-}
-
-std::map<int32_t, int64_t> distinct_counts_of(const Relation& relation) {
-  const StatisticsFile* file =
-      nearest_statistics(*relation.table.metadata, relation.version.snapshot);
-  return file != nullptr ? distinct_counts(*file) : std::map<int32_t, int64_t>();
-}
-
-/// By the most selective test for equality whose column has statistics.
-int64_t rows_per_match(const ScanData& scan) {
-  const std::map<int32_t, int64_t> counts = distinct_counts_of(scan.relation);
-  std::optional<int64_t> most;
-  for (const Expr& test : scan.filter.op == Op::And ? std::span<const Expr>(scan.filter.children)
-                                                    : std::span<const Expr>(&scan.filter, 1)) {
-    if (test.op != Op::In || !counts.contains(test.field_id)) continue;
-    most = std::max(most.value_or(1), counts.at(test.field_id) / std::ssize(test.values));
-  }
-  return most.value_or(kRowsPerMatch);
-}
-
-duckdb::unique_ptr<duckdb::NodeStatistics> cardinality(ClientContext&, const FunctionData* data) {
-  const auto& scan = data->Cast<ScanData>();
-  if (scan.relation.is_metadata()) return nullptr;
-  return called_by_duckdb([&]() -> duckdb::unique_ptr<duckdb::NodeStatistics> {
-    const ScanSummary* summary = summary_of(scan);
-    const std::optional<int64_t> rows =
-        summary ? summary->rows
-                : snapshot_size(scan.relation.table, scan.relation.version.snapshot).rows;
-    if (!rows) return nullptr;
-    const bool takes_all = scan.filter.op == Op::True || (summary && summary->is_exact);
-    const int64_t estimate = takes_all ? *rows : *rows / rows_per_match(scan);
-    return duckdb::make_uniq<duckdb::NodeStatistics>(std::max<int64_t>(estimate, 1));
-  });
-}
-
-duckdb::unique_ptr<duckdb::BaseStatistics> bounds_of(ClientContext& context, const ScanData& scan,
-                                                     const Field& field) {
-  if (!scan.summarized_fields) return nullptr;
-  // DuckDB carries a range through a cast from DATE to TIMESTAMPTZ as if the zone were UTC.
-  const bool is_temporal = field.type.id == TypeId::Date || is_timestamp(field.type.id);
-  if (is_temporal && zone_margin(context) != 0) return nullptr;
-  const auto found = std::ranges::find(*scan.summarized_fields, field.id);
-  if (found == scan.summarized_fields->end()) return nullptr;
-  const ScanSummary* summary = called_by_duckdb([&] { return summary_of(scan); });
-  const ColumnRange& range = summary->columns[found - scan.summarized_fields->begin()].range;
-  if (!range.lower || !range.upper || compare(*range.lower, *range.upper) > 0) return nullptr;
-  duckdb::BaseStatistics known = duckdb::BaseStatistics::CreateUnknown(to_duckdb(field.type));
-  duckdb::NumericStats::SetMin(known, to_duckdb(field.type, *range.lower));
-  duckdb::NumericStats::SetMax(known, to_duckdb(field.type, *range.upper));
-  if (!range.may_have_null) known.Set(duckdb::StatsInfo::CANNOT_HAVE_NULL_VALUES);
-  return known.ToUnique();
-}
-
-duckdb::unique_ptr<duckdb::BaseStatistics> statistics(ClientContext& context,
-                                                      const FunctionData* data,
-                                                      duckdb::column_t column) {
-  const auto& scan = data->Cast<ScanData>();
-  const std::vector<Field>& fields = scan.relation.schema().fields;
-  if (scan.relation.is_metadata() || column >= fields.size()) return nullptr;
-  const Field& field = fields[column];
-  duckdb::unique_ptr<duckdb::BaseStatistics> known = bounds_of(context, scan, field);
-  const std::map<int32_t, int64_t> counts = distinct_counts_of(scan.relation);
-  if (!counts.contains(field.id)) return known;
-  if (!known) known = duckdb::BaseStatistics::CreateUnknown(to_duckdb(field.type)).ToUnique();
-  known->SetDistinctCount(counts.at(field.id));
-  return known;
+  if (scan.is_correlated && filters.empty() && scan.filter.op != Op::True) show_filtering(get);
 }
 
 duckdb::InsertionOrderPreservingMap<std::string> describe(
@@ -210,6 +139,14 @@ duckdb::unique_ptr<FunctionData> deserialize(duckdb::Deserializer& deserializer,
 }
 
 }  // namespace
+
+ScanData* plain_scan(duckdb::LogicalOperator& op) {
+  if (op.type != duckdb::LogicalOperatorType::LOGICAL_GET) return nullptr;
+  auto& get = op.Cast<duckdb::LogicalGet>();
+  if (get.function.name != kScanFunctionName) return nullptr;
+  auto& scan = get.bind_data->Cast<ScanData>();
+  return scan.relation.is_metadata() || scan.reads_target() ? nullptr : &scan;
+}
 
 const Field* referenced_column(const duckdb::LogicalGet& get, std::span<const Field> fields,
                                const duckdb::Expression& expression) {
@@ -292,8 +229,6 @@ duckdb::TableFunction scan_function() {
   function.filter_pushdown = true;
   function.filter_prune = true;
   function.pushdown_complex_filter = push_filters;
-  function.cardinality = cardinality;
-  function.statistics = statistics;
   function.to_string = describe;
   function.serialize = serialize;
   function.deserialize = deserialize;
@@ -308,6 +243,7 @@ duckdb::TableFunction scan_function() {
     columns.emplace(duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", LogicalType::BOOLEAN));
     return columns;
   };
+  add_scan_estimates(function);
   add_scan_execution(function);
   return function;
 }

@@ -10,7 +10,9 @@
 #include <duckdb/planner/operator/logical_get.hpp>
 
 #include "sql/errors.h"
+#include "sql/scan/estimates.h"
 #include "sql/scan/filters.h"
+#include "sql/scan/join_filters.h"
 #include "sql/scan/scan_function.h"
 #include "sql/types.h"
 #include "sql/warehouse.h"
@@ -22,51 +24,10 @@ using duckdb::LogicalOperator;
 using Kind = duckdb::LogicalOperatorType;
 using OperatorPtr = duckdb::unique_ptr<LogicalOperator>;
 
-/// Statistics cost a pass over the manifests, which must be small beside reading the rows.
-constexpr int64_t kMinRowsForStatistics = 100'000;
-constexpr int64_t kMaxFilesForStatistics = 2'000;
-
-ScanData* table_scan(LogicalOperator& op) {
-  if (op.type != Kind::LOGICAL_GET) return nullptr;
-  auto& get = op.Cast<duckdb::LogicalGet>();
-  if (get.function.name != kScanFunctionName) return nullptr;
-  auto& scan = get.bind_data->Cast<ScanData>();
-  // A change's conflicts follow from the scans in its plan, so today's rows must not remove any.
-  return scan.relation.is_metadata() || scan.reads_target() ? nullptr : &scan;
-}
-
-/// Types whose ranges let DuckDB choose narrower keys and plainer arithmetic.
-bool has_useful_range(TypeId id) {
-  return id == TypeId::Int || id == TypeId::Long || id == TypeId::Decimal || id == TypeId::Date ||
-         id == TypeId::Timestamp || id == TypeId::TimestampTz;
-}
-
-void ask_for_statistics(ScanData& scan, const duckdb::LogicalGet& get) {
-  const SnapshotSize size = snapshot_size(scan.relation.table, scan.relation.version.snapshot);
-  if (!size.rows || !size.files || *size.rows < kMinRowsForStatistics ||
-      *size.files > kMaxFilesForStatistics) {
-    return;
-  }
-  scan.summarized_fields.emplace();
-  for (const duckdb::ColumnIndex& column : get.GetColumnIds()) {
-    if (column.IsVirtualColumn()) continue;
-    const Field& field = scan.relation.schema().fields[column.GetPrimaryIndex()];
-    if (has_useful_range(field.type.id)) scan.summarized_fields->push_back(field.id);
-  }
-}
-
-/// Only scans whose rows are all consumed, so that LIMIT still stops planning early.
-void choose_scans_for_statistics(LogicalOperator& op, bool is_consumed) {
-  if (ScanData* scan = table_scan(op); scan && is_consumed) {
-    ask_for_statistics(*scan, op.Cast<duckdb::LogicalGet>());
-  }
-  if (op.type == Kind::LOGICAL_LIMIT) is_consumed = false;
-  const bool consumes = op.type == Kind::LOGICAL_AGGREGATE_AND_GROUP_BY ||
-                        op.type == Kind::LOGICAL_COMPARISON_JOIN ||
-                        op.type == Kind::LOGICAL_CROSS_PRODUCT ||
-                        op.type == Kind::LOGICAL_ORDER_BY || op.type == Kind::LOGICAL_DISTINCT;
+void mark_correlated_scans(LogicalOperator& op, bool is_correlated) {
+  if (ScanData* scan = plain_scan(op)) scan->is_correlated = is_correlated;
   for (const OperatorPtr& child : op.children) {
-    choose_scans_for_statistics(*child, is_consumed || consumes);
+    mark_correlated_scans(*child, is_correlated || op.type == Kind::LOGICAL_DELIM_JOIN);
   }
 }
 
@@ -75,7 +36,7 @@ const Field* scanned_field(const duckdb::Expression& expression, LogicalOperator
   return field_of(expression, [&](const duckdb::Expression& leaf) -> const Field* {
     if (leaf.GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF) return nullptr;
     const duckdb::idx_t index = leaf.Cast<duckdb::BoundColumnRefExpression>().binding.column_index;
-    const ScanData* scan = table_scan(input);
+    const ScanData* scan = plain_scan(input);
     if (!scan) return scanned_field(*input.expressions[index], *input.children[0]);
     const duckdb::ColumnIndex& column = input.Cast<duckdb::LogicalGet>().GetColumnIds()[index];
     return column.IsVirtualColumn() ? nullptr
@@ -124,7 +85,7 @@ std::optional<std::vector<duckdb::Value>> answer_from_metadata(
   }
   LogicalOperator* source = aggregate.children[0].get();
   while (source->type == Kind::LOGICAL_PROJECTION) source = source->children[0].get();
-  const ScanData* scan = table_scan(*source);
+  const ScanData* scan = plain_scan(*source);
   if (!scan || !source->Cast<duckdb::LogicalGet>().table_filters.filters.empty()) {
     return std::nullopt;
   }
@@ -178,10 +139,16 @@ void replace_answered_aggregates(duckdb::Binder& binder, OperatorPtr& op) {
 void register_scan_optimizer(duckdb::DBConfig& config) {
   duckdb::OptimizerExtension extension;
   extension.pre_optimize_function = [](duckdb::OptimizerExtensionInput&, OperatorPtr& plan) {
-    called_by_duckdb([&] { choose_scans_for_statistics(*plan, false); });
+    called_by_duckdb([&] {
+      choose_scans_for_statistics(*plan);
+      mark_correlated_scans(*plan, false);
+    });
   };
   extension.optimize_function = [](duckdb::OptimizerExtensionInput& input, OperatorPtr& plan) {
-    called_by_duckdb([&] { replace_answered_aggregates(input.optimizer.binder, plan); });
+    called_by_duckdb([&] {
+      replace_answered_aggregates(input.optimizer.binder, plan);
+      arrange_join_filters(*plan);
+    });
   };
   duckdb::OptimizerExtension::Register(config, std::move(extension));
 }
