@@ -88,6 +88,7 @@ endfunction()
 
 serac_programs(examples examples example)
 serac_programs(benchmarks bench bench)
+target_include_directories(bench_invent_files PRIVATE src)
 
 enable_testing()
 add_subdirectory(tests)

@@ -7,6 +7,7 @@ from bench import (
     change,
     commit,
     encryption,
+    growth,
     ingest,
     load,
     maintenance,
@@ -46,6 +47,7 @@ BENCHMARKS = {
     "python": python_script.run,
     "ingest": ingest.run,
     "encryption": encryption.run,
+    "growth": growth.run,
 }
 
 
@@ -88,7 +90,7 @@ def parse_arguments() -> tuple[list[str], Options]:
     )
     add("--rewrite", action="store_true", help="write that table and those of tpch again")
     add("--prepare", action="store_true", help="generate the data and measure nothing")
-    add("--scale", type=fraction, default=1, metavar="F", help="shrink ingest: 0.01 to 1")
+    add("--scale", type=fraction, default=1, metavar="F", help="shrink some: 0.01 to 1")
     add("--real-interval", action="store_true", help="ingest's 2,000 commits at 1 s, not 100 ms")
     arguments = vars(parser.parse_args())
     return arguments.pop("names") or list(BENCHMARKS), Options(**arguments)
