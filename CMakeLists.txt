@@ -10,6 +10,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(SERAC_WARNINGS_AS_ERRORS "Treat compiler warnings in the source as errors" OFF)
 option(SERAC_DEVELOP "Build the tests, examples, benchmarks and Python module" OFF)
+option(SERAC_FUZZ "Instrument the libraries for libFuzzer, and link the fuzz targets" OFF)
 
 include(cmake/batches.cmake)
 include(cmake/dependencies.cmake)
@@ -33,6 +34,9 @@ function(serac_library target name)
   add_library(serac::${name} ALIAS ${target})
   serac_sources(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE serac_dependencies)
+  if(SERAC_FUZZ)
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+  endif()
 endfunction()
 
 serac_library(serac serac
@@ -89,6 +93,8 @@ endfunction()
 serac_programs(examples examples example)
 serac_programs(benchmarks bench bench)
 target_include_directories(bench_invent_files PRIVATE src)
+
+add_subdirectory(fuzz)
 
 enable_testing()
 add_subdirectory(tests)

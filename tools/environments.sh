@@ -1,4 +1,4 @@
-# Creates Serac's three environments on first use. Sourced by ./dev, from the project's root.
+# Creates Serac's four environments on first use. Sourced by ./dev, from the project's root.
 # Each is named after the files that pin it, so checkouts share it and a changed pin makes a new one.
 
 CACHE=${SERAC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/serac}
@@ -11,6 +11,7 @@ BUILD_ENV=$CACHE/build-$(fingerprint environment.yml tools/duckdb-source.txt)
 TOOLS_ENV=$CACHE/tools-$(fingerprint tools/environment.yml tools/requirements.txt tools/jars.txt)
 SERVICES_ENV=$CACHE/services-$(fingerprint tools/services/*.{yml,txt,xml})
 BENCH_PACKAGES=$CACHE/bench-packages-$(fingerprint bench/requirements.txt)
+SANITIZERS_ENV=$CACHE/sanitizers-$(fingerprint tools/sanitizers.yml)
 
 fetch_micromamba() {
   [ "$(uname -sm)" = "Linux x86_64" ] || fail "install micromamba, mamba or conda first"
@@ -119,6 +120,10 @@ create_services_environment() {
   return "$status"
 }
 
+create_sanitizers_environment() {
+  create_conda_environment "$SANITIZERS_ENV" tools/sanitizers.yml
+}
+
 # Chromium is the system's package. Without it, only the tests that need a browser fail.
 install_chromium() {
   command -v chromium >/dev/null && return
@@ -134,6 +139,11 @@ use_build_environment() {
   once "$BUILD_ENV" create_build_environment
   export SERAC_ENV=$BUILD_ENV PATH=$BUILD_ENV/bin:$PATH
   export CCACHE_DIR=${CCACHE_DIR:-$CACHE/ccache} CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=true
+}
+
+use_sanitizers_environment() {
+  once "$SANITIZERS_ENV" create_sanitizers_environment
+  export SERAC_CLANG=$SANITIZERS_ENV ASAN_SYMBOLIZER_PATH=$SANITIZERS_ENV/bin/llvm-symbolizer
 }
 
 use_tools_environment() {

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parent.parent
-INCLUDE_FOLDERS = [ROOT / "src", ROOT / "include", ROOT / "tests"]
+INCLUDE_FOLDERS = [ROOT / "src", ROOT / "include", ROOT / "tests", ROOT / "fuzz"]
 PASSED = Path(os.environ["SERAC_CACHE"]) / "tidy"
 OWN_INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 

@@ -14,6 +14,7 @@ TempFolder::TempFolder() {
 }
 
 TempFolder::~TempFolder() {
+  if (std::getenv("SERAC_KEEP_TEST_FILES") != nullptr) return;
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
 }
