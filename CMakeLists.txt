@@ -93,6 +93,7 @@ endfunction()
 serac_programs(examples examples example)
 serac_programs(benchmarks bench bench)
 target_include_directories(bench_invent_files PRIVATE src)
+target_link_libraries(bench_inflate_manifests PRIVATE libdeflate::libdeflate_shared)
 
 add_subdirectory(fuzz)
 

@@ -3,6 +3,7 @@
 import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 
 from bench.contenders import PROJECT, BenchmarkError, Contender, Worker
@@ -48,12 +49,13 @@ def files(size: int, warehouse: Path) -> Iterator[Job]:
 
 def snapshots(size: int, _: Path) -> Iterator[Job]:
     rows = f"SELECT count(*) FROM {T}"
-    inserts = "".join(f"INSERT INTO {T} VALUES ({number});" for number in range(size))
+    inserts = [f"INSERT INTO {T} VALUES ({number});" for number in range(size)]
+    commits = "".join(f"BEGIN; {''.join(some)} COMMIT;" for some in batched(inserts, 100))
     create = f"CREATE NAMESPACE bench; CREATE TABLE {T} (id long)"
-    yield Job("Make them, in one transaction", f"{create}; BEGIN; {inserts} COMMIT", size, rows)
+    yield Job("Make them, 100 to a transaction", f"{create}; {commits}", size, rows)
     yield Job("Find a row", f"SELECT id FROM {T} WHERE id = 7", 7)
     yield Job("Append", f"INSERT INTO {T} VALUES (-1)", size + 1, rows)
-    yield Job("List the history", f"SELECT count(*) FROM {T}.history", size + 1)
+    yield Job("List them", f"SELECT count(*) FROM {T}.snapshots", size + 1)
     changes = f"CALL system.create_changelog_view('{T}', 'changes'); SELECT count(*) FROM changes"
     yield Job("Read every change", changes, size + 1)
     yield Job("Compact", f"CALL system.rewrite_data_files('{T}')", size + 1)

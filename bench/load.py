@@ -50,7 +50,7 @@ def print_targets(case: Case) -> None:
     peers = {peer: result for peer, result in case.results.items() if peer is not Contender.SERAC}
     if case.serac and peers:
         fastest = min(peers, key=lambda peer: peers[peer].seconds)
-        case.target_faster(fastest, 1)
+        case.target_faster(fastest, 1.3)
         ratio = case.serac.file_bytes / peers[fastest].file_bytes
         print_target(f"files no larger than those of {fastest.label}", f"{ratio:.3f}x", ratio <= 1)
 

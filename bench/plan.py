@@ -1,7 +1,9 @@
 """Planning a scan of 200,000 files under a filter that only their statistics can answer."""
 
 import random
+import subprocess
 from pathlib import Path
+from statistics import median
 
 from pyiceberg.conversions import to_bytes
 from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
@@ -18,10 +20,10 @@ from pyiceberg.types import (
     TimestampType,
 )
 
-from bench.contenders import Contender, Worker
+from bench.contenders import PROJECT, THREADS, Contender, Worker
 from bench.folders import cached
 from bench.options import Options
-from bench.report import MB, Case, Result
+from bench.report import MB, Case, Result, duration, print_target
 from bench.workers.pyiceberg_worker import TABLE, open_catalog
 
 MANIFESTS = 100
@@ -96,6 +98,19 @@ def write_manifests(warehouse: Path) -> None:
                 append.append_data_file(file)
 
 
+def print_floor(warehouse: Path, serac: Result) -> None:
+    manifests = warehouse.rglob("*-m*.avro")
+    command = [
+        str(PROJECT / "build/bin/bench_inflate_manifests"),
+        str(THREADS),
+        *map(str, manifests),
+    ]
+    floor = median(float(subprocess.check_output(command)) for _ in serac.replies)
+    ratio = serac.seconds / floor
+    measured = f"{ratio:.2f}x its {duration(floor)}"
+    print_target("within 1.5x of only inflating the manifests", measured, ratio <= 1.5)
+
+
 def run(options: Options) -> None:
     warehouse = cached("plan", write_manifests)
     first = Case("Plan 200,000 files for the first time")
@@ -120,5 +135,7 @@ def run(options: Options) -> None:
     first.target_faster(Contender.JAVA, 3)
     first.target_faster(Contender.PYICEBERG, 30)
     first.target_memory(200 * MB, "200 MB")
+    if first.serac:
+        print_floor(warehouse, first.serac)
     again.print_table()
     again.target_faster(Contender.JAVA, 50)

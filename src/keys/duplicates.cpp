@@ -12,6 +12,7 @@
 
 #include "crypto/column_keys.h"
 #include "keys/key_run.h"
+#include "keys/key_shares.h"
 #include "manifest/deletion_vector.h"
 #include "scan/located_rows.h"
 
@@ -42,8 +43,11 @@ class DuplicateSearch {
     for (const ScanTask& task : suspects_) rows += task.file.record_count;
     const int64_t at_once = std::clamp<int64_t>(
         source_.table.context.runtime->memory.limit() / kBytesPerKey, 1 << 16, kMostAtOnce);
-    const uint64_t shares = rows / at_once + 1;
-    for (uint64_t share = 0; share < shares; ++share) search_share(share, shares);
+    KeyShares shares(rows / at_once + 1, {.has_rest = !key_.is_one_integer()},
+                     source_.table.context.runtime->temp_directory);
+    KeyRange range(key_);
+    read_suspects(shares, range);
+    for (size_t share = 0; share < shares.size(); ++share) search_share(shares, share, range);
     Duplicates duplicates{keys_};
     for (const auto& [place, count] : firsts_) duplicates.examples.push_back(example(place, count));
     return duplicates;
@@ -52,11 +56,10 @@ class DuplicateSearch {
  private:
   using Counts = std::vector<std::atomic<int64_t>>;
 
-  void search_share(uint64_t share, uint64_t shares) {
-    KeyRange range(key_);
+  void search_share(KeyShares& shares, size_t share, const KeyRange& range) {
     KeyEntries distinct({.has_rest = !key_.is_one_integer(), .has_order = true});
     // The order stands for the number of rows.
-    KeyRun(read_share(share, shares, range)).for_each_key([&](std::span<const KeyEntry> rows) {
+    KeyRun(shares.take(share)).for_each_key([&](std::span<const KeyEntry> rows) {
       distinct.push_back(
           {rows[0].key, std::ranges::min(rows, {}, &KeyEntry::place).place, std::ssize(rows)});
     });
@@ -80,8 +83,7 @@ class DuplicateSearch {
     }
   }
 
-  KeyEntries read_share(uint64_t share, uint64_t shares, KeyRange& range) const {
-    KeyEntries entries({.has_rest = !key_.is_one_integer()});
+  void read_suspects(KeyShares& shares, KeyRange& range) const {
     std::mutex mutex;
     scan_in_parallel(source_, suspects_, key_.columns(), [&](const LocatedRows& rows) {
       const BatchKeys keys = key_.read(*rows.batch, pool_);
@@ -89,12 +91,9 @@ class DuplicateSearch {
       const std::lock_guard lock(mutex);
       range.add(keys);
       for (int32_t row = 0; row < rows.batch->num_rows(); ++row) {
-        if (keys.null_part(row) || (shares > 1 && keys.digests[row].hash % shares != share))
-          continue;
-        entries.push_back({keys.digests[row], file | rows.positions[row]});
+        if (!keys.null_part(row)) shares.add({keys.digests[row], file | rows.positions[row]});
       }
     });
-    return entries;
   }
 
   Counts count(const ScanSource& source, std::vector<ScanTask> tasks, const KeyRun& run) const {

@@ -57,6 +57,7 @@ class KeyEntries {
 
  private:
   friend class KeyRun;
+  friend class KeyShares;
   Shape shape_;
   size_t stride_;
   std::vector<uint64_t> words_;

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "commit/manifest_merge.h"
-#include "modify/file_losses.h"
+#include "scan/file_selector.h"
 
 namespace serac {
 namespace {
@@ -56,7 +56,12 @@ std::vector<FileGroup> plan_compaction(const ScanSource& source, const Expr& fil
   std::vector<FileGroup> groups;
   std::map<PartitionId, size_t> open_groups;
   std::unordered_set<std::string> paths;
-  for (ScanTask& task : plan_whole_files(source, filter)) {
+  ScanSource chosen = source;
+  chosen.filter = filter;
+  FileSelector files(std::move(chosen), {});
+  files.keep_all_deletes();
+  while (std::optional<ScanTask> planned = files.next()) {
+    ScanTask& task = *planned;
     const DataFile& file = task.file;
     if (!paths.insert(file.path).second) {
       fail(ErrorKind::Corrupt, "{} lists the data file '{}' twice, so it cannot be compacted",

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <ranges>
 
 #include "base/cancellation.h"
 #include "base/error.h"
@@ -83,8 +84,10 @@ void append_cell(const Type& type, const Cell& cell, arrow::ArrayBuilder& builde
 /// Turns the parts of a metadata table into batches.
 class BatchSource {
  public:
-  BatchSource(Type row_type, MetadataRows rows, std::stop_token stop)
+  /// `places` are those of its columns in a row.
+  BatchSource(Type row_type, std::vector<size_t> places, MetadataRows rows, std::stop_token stop)
       : row_type_(std::move(row_type)),
+        places_(std::move(places)),
         arrow_type_(to_arrow(row_type_)),
         builder_(unwrap(arrow::MakeBuilder(arrow_type_))),
         rows_(std::move(rows)),
@@ -94,7 +97,10 @@ class BatchSource {
     while (ready_.empty() && next_part_ < rows_.parts) {
       throw_if_stopped(stop_);
       rows_.read(next_part_++, [&](const Row& row) {
-        append_members(row_type_, row, *builder_);
+        check(static_cast<arrow::StructBuilder&>(*builder_).Append());
+        for (int i = 0; i < std::ssize(places_); ++i) {
+          append_cell(row_type_.fields[i].type, row.at(places_[i]), *builder_->child(i));
+        }
         if (builder_->length() == kBatchRows) finish_batch();
       });
     }
@@ -112,6 +118,7 @@ class BatchSource {
   }
 
   Type row_type_;
+  std::vector<size_t> places_;
   std::shared_ptr<arrow::DataType> arrow_type_;
   std::unique_ptr<arrow::ArrayBuilder> builder_;
   MetadataRows rows_;
@@ -120,13 +127,32 @@ class BatchSource {
   std::deque<std::shared_ptr<arrow::RecordBatch>> ready_;
 };
 
+std::shared_ptr<arrow::RecordBatchReader> pick_in_batches(std::span<const Field> all,
+                                                          std::span<const std::string> names,
+                                                          MetadataRows rows, std::stop_token stop) {
+  std::vector<Field> columns;
+  std::vector<size_t> places;
+  for (const std::string& name : names) {
+    const auto column = std::ranges::find(all, name, &Field::name);
+    if (column == all.end()) fail(ErrorKind::NotFound, "there is no column {}", name);
+    places.push_back(column - all.begin());
+    columns.push_back(*column);
+  }
+  auto schema = to_arrow(columns);
+  return make_batch_reader(std::move(schema),
+                           BatchSource(struct_type(std::move(columns)), std::move(places),
+                                       std::move(rows), std::move(stop)));
+}
+
+std::vector<std::string> names_of_columns(std::span<const Field> columns) {
+  return columns | std::views::transform(&Field::name) | std::ranges::to<std::vector>();
+}
+
 }  // namespace
 
-std::shared_ptr<arrow::RecordBatchReader> in_batches(std::vector<Field> columns, MetadataRows rows,
-                                                     std::stop_token stop) {
-  auto schema = to_arrow(columns);
-  return make_batch_reader(std::move(schema), BatchSource(struct_type(std::move(columns)),
-                                                          std::move(rows), std::move(stop)));
+std::shared_ptr<arrow::RecordBatchReader> in_batches(std::span<const Field> columns,
+                                                     MetadataRows rows, std::stop_token stop) {
+  return pick_in_batches(columns, names_of_columns(columns), std::move(rows), std::move(stop));
 }
 
 std::span<const std::string_view> metadata_table_names() { return kNames; }
@@ -135,13 +161,13 @@ Schema metadata_table_schema(const TableMetadata& metadata, std::string_view nam
   return schema_of(table_named(metadata, name));
 }
 
-std::shared_ptr<arrow::RecordBatchReader> read_metadata_table(const TableState& table,
-                                                              const TableVersion& version,
-                                                              std::string_view name,
-                                                              std::stop_token stop) {
+std::shared_ptr<arrow::RecordBatchReader> read_metadata_table(
+    const TableState& table, const TableVersion& version, std::string_view name,
+    std::stop_token stop, const std::optional<std::vector<std::string>>& columns) {
   const MetadataTable definition = table_named(*table.metadata, name);
-  MetadataRows rows = definition.open({table, version, stop});
-  return in_batches(schema_of(definition).fields, std::move(rows), std::move(stop));
+  const std::vector<std::string> wanted = columns.value_or(names_of_columns(definition.columns));
+  MetadataRows rows = definition.open({table, version, stop, wanted});
+  return pick_in_batches(schema_of(definition).fields, wanted, std::move(rows), std::move(stop));
 }
 
 }  // namespace serac

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "base/thread_pool.h"
 #include "storage/descriptor.h"
 #include "storage/file_io.h"
 
@@ -135,6 +136,26 @@ void add_tree(const std::string& path, const std::string& location,
   if (errno != 0) fail_system("list", path);
 }
 
+void sync_file(const fs::path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.is_open() || ::fsync(file.get()) != 0) fail_system("sync", path.string());
+}
+
+void sync_folder(const fs::path& path) {
+  const Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder.is_open() && ::fsync(folder.get()) == 0) return;
+  // A folder that is not ours to read, or whose file system cannot sync, holds nothing new.
+  if (errno != EACCES && errno != EINVAL && errno != EROFS) fail_system("sync", path.string());
+}
+
+/// For calls that wait for the disk, which serves several at once in little more time than one.
+void wait_for_each(size_t count, const std::function<void(size_t)>& call) {
+  constexpr size_t kCallsPerThread = 16;
+  constexpr size_t kMostThreads = 8;
+  ThreadPool(static_cast<int>(std::min(count / kCallsPerThread, kMostThreads)))
+      .for_each(count, call);
+}
+
 class LocalFileIO final : public FileIO {
  public:
   std::shared_ptr<InputFile> open(std::string_view location) override {
@@ -172,21 +193,17 @@ class LocalFileIO final : public FileIO {
 
   void sync(std::span<const std::string> locations, std::string_view durable_folder) override {
     const fs::path top = durable_folder.empty() ? "/" : fs::absolute(local_path(durable_folder));
-    std::set<fs::path> folders;
+    std::vector<fs::path> files;
+    std::set<fs::path> parents;
     for (const std::string& location : locations) {
-      fs::path path = fs::absolute(local_path(location));
-      const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-      if (!file.is_open() || ::fsync(file.get()) != 0) fail_system("sync", path.string());
+      fs::path path = files.emplace_back(fs::absolute(local_path(location)));
       do {
         path = path.parent_path();
-      } while (folders.insert(path).second && path != top);
+      } while (parents.insert(path).second && path != top);
     }
-    for (const fs::path& path : folders) {
-      const Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-      if (folder.is_open() && ::fsync(folder.get()) == 0) continue;
-      // A folder that is not ours to read, or whose file system cannot sync, holds nothing new.
-      if (errno != EACCES && errno != EINVAL && errno != EROFS) fail_system("sync", path.string());
-    }
+    wait_for_each(files.size(), [&](size_t i) { sync_file(files[i]); });
+    const std::vector<fs::path> folders(parents.begin(), parents.end());
+    wait_for_each(folders.size(), [&](size_t i) { sync_folder(folders[i]); });
   }
 };
 

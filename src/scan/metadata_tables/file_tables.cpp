@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <map>
 #include <unordered_map>
 
@@ -16,10 +17,23 @@ namespace {
 using EntryVisitor =
     std::function<void(const MetadataSource&, const ManifestEntry&, const EmitRow&)>;
 
+bool wants_readable_metrics(const MetadataSource& source) {
+  return std::ranges::contains(source.wanted_columns, "readable_metrics");
+}
+
+/// They take most of the time.
+bool wants_metrics(const MetadataSource& source) {
+  constexpr auto kColumns = std::to_array<std::string_view>(
+      {"column_sizes", "value_counts", "null_value_counts", "nan_value_counts", "lower_bounds",
+       "upper_bounds", "split_offsets", "data_file", "readable_metrics"});
+  return std::ranges::find_first_of(source.wanted_columns, kColumns) != source.wanted_columns.end();
+}
+
 /// Rows that `visit` makes of each entry, a manifest at a time.
-auto rows_by_entry(ManifestChoice choice, MetricsSelection metrics, EntryVisitor visit) {
-  return [choice, metrics = std::move(metrics),
-          visit = std::move(visit)](const MetadataSource& source) {
+auto rows_by_entry(ManifestChoice choice, EntryVisitor visit) {
+  return [choice, visit = std::move(visit)](const MetadataSource& source) {
+    MetricsSelection metrics;
+    if (!wants_metrics(source)) metrics.emplace();
     const std::vector<ManifestFile> manifests = choose_manifests(source, choice);
     return MetadataRows{
         manifests.size(), [=](size_t part, const EmitRow& emit) {
@@ -113,7 +127,8 @@ class FileColumns {
     return {"readable_metrics", columns.empty() ? Type{} : struct_type(std::move(columns))};
   }
 
-  Cell readable_cell(const DataFile& file) const {
+  Cell readable_cell(const MetadataSource& source, const DataFile& file) const {
+    if (!wants_readable_metrics(source)) return {};
     std::vector<Cell> columns;
     for (const Field& column : primitives_) {
       const ColumnMetrics* found = file.find_metrics(column.id);
@@ -215,10 +230,10 @@ MetadataTable files_table(const TableMetadata& metadata, ManifestChoice choice) 
                             const EmitRow& emit) {
     if (!entry.is_live()) return;
     Row row = file.cells(source, entry.file);
-    row.push_back(file.readable_cell(entry.file));
+    row.push_back(file.readable_cell(source, entry.file));
     emit(row);
   };
-  return {std::move(columns), rows_by_entry(choice, std::nullopt, visit)};
+  return {std::move(columns), rows_by_entry(choice, visit)};
 }
 
 MetadataTable entries_table(const TableMetadata& metadata, bool all_snapshots) {
@@ -233,9 +248,9 @@ MetadataTable entries_table(const TableMetadata& metadata, bool all_snapshots) {
                             const EmitRow& emit) {
     emit({static_cast<int64_t>(entry.status), entry.snapshot_id, entry.sequence_number,
           entry.file_sequence_number, Cell::nested(file.cells(source, entry.file)),
-          file.readable_cell(entry.file)});
+          file.readable_cell(source, entry.file)});
   };
-  return {std::move(columns), rows_by_entry({.all_snapshots = all_snapshots}, std::nullopt, visit)};
+  return {std::move(columns), rows_by_entry({.all_snapshots = all_snapshots}, visit)};
 }
 
 MetadataTable partitions_table(const TableMetadata& metadata) {
@@ -291,7 +306,7 @@ MetadataTable position_deletes_table(const TableMetadata& metadata) {
     };
     read_position_deletes(source.table.context, file, emit_positions, source.stop);
   };
-  return {std::move(columns), rows_by_entry({.data = false}, std::vector<int32_t>(), visit)};
+  return {std::move(columns), rows_by_entry({.data = false}, visit)};
 }
 
 }  // namespace serac

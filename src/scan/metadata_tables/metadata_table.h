@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <vector>
 
@@ -44,13 +45,15 @@ struct MetadataRows {
   std::function<void(size_t part, const EmitRow& emit)> read;
 };
 
-std::shared_ptr<arrow::RecordBatchReader> in_batches(std::vector<Field> columns, MetadataRows rows,
-                                                     std::stop_token stop);
+std::shared_ptr<arrow::RecordBatchReader> in_batches(std::span<const Field> columns,
+                                                     MetadataRows rows, std::stop_token stop);
 
 struct MetadataSource {
   TableState table;
   TableVersion version;
   std::stop_token stop;
+  /// The cells of other columns may be left NULL.
+  std::vector<std::string> wanted_columns;
 };
 
 struct MetadataTable {

@@ -5,6 +5,7 @@
 #include "changelog/appends.h"
 #include "scan/file_selector.h"
 #include "scan/metadata_columns.h"
+#include "scan/snapshot_files.h"
 #include "server/routes/names.h"
 #include "server/routes/places.h"
 #include "server/routes/scan_filter.h"
@@ -76,12 +77,8 @@ PlanCursor first_cursor(const TableMetadata& metadata, const Json& request) {
 /// Those after `start` up to `end`, oldest first.
 std::vector<SnapshotPtr> snapshots_between(const TableMetadata& metadata,
                                            std::optional<int64_t> start, const SnapshotPtr& end) {
-  std::vector<SnapshotPtr> line;
-  for (SnapshotPtr snapshot = end;
-       snapshot && snapshot->id != start && line.size() <= metadata.snapshots.size();) {
-    line.push_back(snapshot);
-    snapshot = snapshot->parent_id ? metadata.find_snapshot(*snapshot->parent_id) : nullptr;
-  }
+  std::vector<SnapshotPtr> line = ancestors_of(metadata, end);
+  line.erase(std::ranges::find(line, start, &Snapshot::id), line.end());
   if (start && !line.empty() && line.back()->parent_id != start) {
     refuse_as_bad(std::format("snapshot {} is not an ancestor of snapshot {}", *start, end->id));
   }

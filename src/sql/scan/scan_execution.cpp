@@ -88,8 +88,10 @@ class RunningScan {
     collect_filters(input);
     ScanSource source = scan.source();
     if (relation.is_metadata()) {
+      const auto names =
+          read_ | std::views::transform(&Field::name) | std::ranges::to<std::vector>();
       metadata_split_ = std::make_unique<MetadataSplit>(read_metadata_table(
-          relation.table, relation.version, relation.metadata_table, source.stop));
+          relation.table, relation.version, relation.metadata_table, source.stop, names));
       return;
     }
     scan.warehouse->record({relation.name(), source.counters});
@@ -121,7 +123,6 @@ class RunningScan {
  private:
   void choose_columns(const Relation& relation, const duckdb::vector<duckdb::ColumnIndex>& wanted) {
     const std::vector<Field>& fields = relation.schema().fields;
-    if (relation.is_metadata()) read_ = fields;
     for (const duckdb::ColumnIndex& index : wanted) {
       Column& column = columns_.emplace_back();
       if (index.IsEmptyColumn()) continue;
@@ -140,7 +141,7 @@ class RunningScan {
       if (known != read_.end()) {
         *known = *column.field;
       } else {
-        read_.push_back(pruned(*column.field, index));
+        read_.push_back(relation.is_metadata() ? *column.field : pruned(*column.field, index));
       }
     }
   }
