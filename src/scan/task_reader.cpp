@@ -210,18 +210,19 @@ std::shared_ptr<arrow::RecordBatch> PartReader::make_batch(RowSelection rows) {
   if (!schema_) schema_ = scan.plain_schema;
   arrow::ArrayDataVector columns;
   columns.reserve(task_->output_columns_.size());
+  arrow::FieldVector retyped;
   for (int place = 0; place < schema_->num_fields(); ++place) {
     ArrayDataPtr array = output_column(place, rows);
     const std::shared_ptr<arrow::Field>& field = schema_->field(place);
     if (!scan.options.keep_encodings) {
       array = to_plain(std::move(array), field->type());
     } else if (!array->type->Equals(*field->type())) {
-      arrow::FieldVector fields = schema_->fields();
-      fields[place] = field->WithType(array->type);
-      schema_ = arrow::schema(std::move(fields));
+      if (retyped.empty()) retyped = schema_->fields();
+      retyped[place] = field->WithType(array->type);
     }
     columns.push_back(std::move(array));
   }
+  if (!retyped.empty()) schema_ = arrow::schema(std::move(retyped));
   return arrow::RecordBatch::Make(schema_, rows.count, std::move(columns));
 }
 
