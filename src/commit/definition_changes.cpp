@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "commit/commit_settings.h"
+#include "commit/own_properties.h"
 #include "crypto/file_key.h"
 #include "manifest/manifest_writer.h"
 #include "spec/layout_text.h"
@@ -41,6 +42,7 @@ void validate_properties(TableMetadata metadata, const Properties& set) {
         "default-sort-order", kZOrderProperty}) {
     if (set.contains(key)) fail(ErrorKind::Invalid, "the table property {} is reserved", key);
   }
+  refuse_unknown_own_properties(set);
   crypto::data_key_length(set);
   metadata.properties = set;
   validate_write_properties(metadata);
