@@ -17,6 +17,7 @@
 #include "sql/insert/insert.h"
 #include "sql/materialized/average.h"
 #include "sql/modify/change_statement.h"
+#include "sql/scan/alike_columns.h"
 #include "sql/scan/scan_function.h"
 #include "sql/single_use_inputs.h"
 #include "sql/spatial.h"
@@ -55,6 +56,8 @@ std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& 
   register_warehouse(config, warehouse);
   register_scan_optimizer(config);
   register_change_statements(config);
+  // The checks see the plans of changes only if they come after it.
+  register_alike_names_check(config);
   register_insert_checks(config);
   register_single_use_inputs(config);
   register_variant_order_check(config);

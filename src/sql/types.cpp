@@ -2,9 +2,11 @@
 
 #include <duckdb/common/types/uuid.hpp>
 #include <duckdb/common/types/value.hpp>
+#include <map>
 #include <set>
 
 #include "base/error.h"
+#include "base/lexer.h"
 #include "base/text.h"
 #include "spec/schema.h"
 #include "sql/spatial.h"
@@ -123,20 +125,43 @@ LogicalType to_duckdb(const Type& type) {
   return spatial_to_duckdb(type);
 }
 
+bool is_added_column(const Field& field) {
+  constexpr int32_t kLastUnreservedId = 2147483447;
+  return field.id > kLastUnreservedId;
+}
+
 duckdb::vector<std::string> duckdb_names(std::span<const Field> fields) {
-  std::set<std::string> taken;
-  std::vector<size_t> repeats;
+  // By name in lower case: how many of the table's own fields have it.
+  std::map<std::string, int> taken;
   duckdb::vector<std::string> names;
   for (const Field& field : fields) {
-    if (!taken.insert(to_lower(field.name)).second) repeats.push_back(names.size());
+    taken[to_lower(field.name)] += is_added_column(field) ? 0 : 1;
     names.push_back(field.name);
   }
-  for (const size_t index : repeats) {
-    for (int suffix = 1; !taken.insert(to_lower(names[index])).second; ++suffix) {
-      names[index] = std::format("{}_{}", fields[index].name, suffix);
+  if (taken.size() == fields.size()) return names;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const bool is_added = is_added_column(fields[i]);
+    if (taken[to_lower(fields[i].name)] < (is_added ? 1 : 2)) continue;
+    const std::string stem =
+        is_added ? fields[i].name : std::format("{}_{}", fields[i].name, std::max(fields[i].id, 0));
+    names[i] = stem;
+    for (int suffix = 1; !taken.emplace(to_lower(names[i]), 0).second; ++suffix) {
+      names[i] = std::format("{}_{}", stem, suffix);
     }
   }
   return names;
+}
+
+void refuse_bare_name(std::string_view name, std::span<const std::string> own,
+                      std::span<const std::string> given) {
+  std::vector<std::string> choices;
+  for (size_t i = 0; i < own.size(); ++i) {
+    if (!equals_ignoring_case(own[i], name)) continue;
+    choices.push_back(std::format("{} for '{}'", quote_name_if_needed(given[i]), own[i]));
+  }
+  if (choices.size() < 2) return;
+  fail(ErrorKind::Invalid, "SQL cannot tell columns apart by their letter case: write {}",
+       join(choices, ", or "));
 }
 
 Type to_iceberg(const LogicalType& type, std::string_view column) {
@@ -144,12 +169,12 @@ Type to_iceberg(const LogicalType& type, std::string_view column) {
 }
 
 void refuse_names_alike(std::span<const Field> fields) {
-  const duckdb::vector<std::string> names = duckdb_names(fields);
-  for (size_t i = 0; i < fields.size(); ++i) {
-    if (names[i] != fields[i].name) {
-      fail(ErrorKind::Invalid, "there are two columns named '{}'", fields[i].name);
+  std::set<std::string> seen;
+  for (const Field& field : fields) {
+    if (!seen.insert(to_lower(field.name)).second) {
+      fail(ErrorKind::Invalid, "there are two columns named '{}'", field.name);
     }
-    refuse_names_alike(fields[i].type.fields);
+    refuse_names_alike(field.type.fields);
   }
 }
 

@@ -218,7 +218,19 @@ std::string column_name(std::string_view cell) {
   return name;
 }
 
-void read_header(const TextInput& input, const Row& header, CsvLayout& layout) {
+/// Columns of a table may differ only in letter case, and then a header's spelling counts.
+std::set<std::string_view> alike_among(std::span<const std::string> columns) {
+  std::map<std::string, std::string_view> first;
+  std::set<std::string_view> alike;
+  for (const std::string& name : columns) {
+    const auto [other, is_new] = first.emplace(fold_case(name), name);
+    if (!is_new) alike.insert({other->second, name});
+  }
+  return alike;
+}
+
+void read_header(const TextInput& input, const Row& header,
+                 std::span<const std::string> table_columns, CsvLayout& layout) {
   CsvRecord record;
   const auto outcome =
       record.split(input.pending().substr(header.offset), input.ended(), layout.dialect);
@@ -226,8 +238,11 @@ void read_header(const TextInput& input, const Row& header, CsvLayout& layout) {
     input.fail_at(header.offset + record.bytes(), describe(outcome));
   }
   std::set<std::string> seen;
+  const std::set<std::string_view> alike = alike_among(table_columns);
   for (const CsvCell& cell : record.cells()) {
-    const std::string& name = layout.names.emplace_back(column_name(cell.text));
+    const std::string_view spelt = strip_spaces(cell.text);
+    const std::string& name = layout.names.emplace_back(
+        alike.contains(spelt) ? std::string(spelt) : column_name(cell.text));
     if (!name.empty() && !seen.insert(name).second) {
       input.fail_at(header.offset,
                     std::format("the header names the column {} twice; rename one, or pass "
@@ -294,7 +309,7 @@ CsvLayout detect_csv_layout(TextInput& input, const TextOptions& options,
   if (options.header_line == 0) {
     name_by_place(table.front(), table_columns, layout);
   } else {
-    read_header(input, table.front(), layout);
+    read_header(input, table.front(), table_columns, layout);
   }
   if (layout.names.size() > kMaxColumns) {
     input.fail_at(table.front().offset, describe(CsvRecord::Outcome::TooManyCells));

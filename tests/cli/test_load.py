@@ -162,3 +162,16 @@ def test_a_total_in_a_column_of_numbers_is_not_offered_as_null(serac):
     assert done.returncode == 1
     assert "row of totals" in done.stderr
     assert "--null" not in done.stderr
+
+
+def test_columns_that_differ_only_in_case_go_by_their_spelling(serac, tmp_path):
+    serac.sql("CREATE NAMESPACE db; CREATE TABLE db.t (a int, other int)")
+    (metadata,) = serac.warehouse.rglob("*.metadata.json")
+    metadata.write_text(metadata.read_text().replace('"other"', '"A"'))
+    for name, text in {"1.csv": "A\n1\n", "2.csv": "A,a\n2,20\n", "3.jsonl": '{"A": 3}'}.items():
+        (tmp_path / name).write_text(text)
+        assert serac.run("load", name, "--into", "db.t").returncode == 0
+        assert serac.run("ingest", "--from", name, "--into", "db.t").returncode == 0
+    assert serac.tuples("SELECT a_1, A_2 FROM db.t ORDER BY 2") == (
+        [(None, 1)] * 2 + [(20, 2)] * 2 + [(None, 3)] * 2
+    )

@@ -194,14 +194,54 @@ TEST_F(SessionTest, AnUnknownTransformIsReadButNotWritten) {
 }
 
 TEST_F(SessionTest, NamesThatDifferOnlyInCaseAreToldApart) {
-  // As another engine would: the public functions refuse such columns.
-  const Schema alike = Schema::parse("a int, \"A\" int");
-  TableTransaction::create(Internals::backend(catalog), TableId::parse("db.T"), alike, {}).commit();
+  catalog.create_table("db.T", Schema::parse("a int"));
   catalog.create_table("db.Ab", Schema::parse("a int"));
   catalog.create_table("db.aB", Schema::parse("a int"));
-  EXPECT_EQ(csv("INSERT INTO db.T VALUES (1, 2); FROM db.T WHERE A_1 = 2; FROM db.t"),
-            "a,A_1\n1,2\nid\n1\n");
+  EXPECT_EQ(csv("INSERT INTO db.T VALUES (2); FROM db.T; FROM db.t"), "a\n2\nid\n1\n");
   EXPECT_FAILS(csv("FROM db.ab"), Invalid, "could mean 'Ab' or 'aB'");
+}
+
+class AlikeColumnsTest : public SessionTest {
+ protected:
+  AlikeColumnsTest() {
+    // As another engine would: the public functions refuse such columns.
+    const Schema alike = Schema::parse(R"(a int, "A" int, s struct<b: int, "B": int>)");
+    TableTransaction::create(Internals::backend(catalog), TableId::parse("db.u"), alike, {})
+        .commit();
+    csv("INSERT INTO db.u VALUES (1, 2, (3, 4)), (2, 1, (4, 3))");
+  }
+
+  std::string rows() { return csv("SELECT a_1, A_2, s.b_4, s.B_5 FROM db.u ORDER BY ALL"); }
+};
+
+TEST_F(AlikeColumnsTest, TheBareNameSaysWhatToWrite) {
+  const std::string before = rows();
+  for (const char* statement : {
+           R"(SELECT "A" FROM db.u)",
+           R"(SELECT max(a) FROM db.u)",
+           R"(DELETE FROM db.u WHERE "A" = 1)",
+           R"(UPDATE db.u SET "A" = 7)",
+           R"(UPDATE db.u SET a_1 = u."A" + 1)",
+           R"(MERGE INTO db.u USING db.t ON "A" = id WHEN MATCHED THEN DELETE)",
+           R"(SELECT 1 FROM db.u JOIN (SELECT 1 AS a) USING (a))",
+           R"(FROM (SELECT 1 AS a) WHERE EXISTS (FROM db.u WHERE "A" = 1))",
+           R"(SELECT "A" FROM table_changes('db.u'))",
+           R"(CALL system.rewrite_data_files('db.u', where => '"A" = 1'))",
+       }) {
+    EXPECT_FAILS(csv(statement), Invalid, "write a_1 for 'a', or A_2 for 'A'") << statement;
+  }
+  EXPECT_FAILS(csv(R"(UPDATE db.u SET s."B" = 7)"), Invalid, "write b_4 for 'b', or B_5 for 'B'");
+  EXPECT_FAILS(csv(R"(DELETE FROM db.u WHERE s."B" = 3)"), Invalid, "Could not find key");
+  EXPECT_FAILS(csv(R"(INSERT INTO db.u ("A") VALUES (7))"), Invalid, "does not have a column");
+  EXPECT_EQ(rows(), before);
+}
+
+TEST_F(AlikeColumnsTest, EachGoesByItsFieldId) {
+  csv("DELETE FROM db.u WHERE A_2 = 1; UPDATE db.u SET A_2 = 7, s.B_5 = 8");
+  EXPECT_EQ(rows(), "a_1,A_2,b_4,B_5\n1,7,3,8\n");
+  csv(R"(ALTER TABLE db.u ALTER COLUMN "A" FIRST)");
+  EXPECT_EQ(csv("SELECT * EXCLUDE s FROM db.u"), "A_2,a_1\n7,1\n");
+  EXPECT_EQ(csv(R"(ALTER TABLE db.u RENAME COLUMN "A" TO z; SELECT a, z FROM db.u)"), "a,z\n1,7\n");
 }
 
 TEST_F(SessionTest, ShowCreateTableMakesTheSameTable) {

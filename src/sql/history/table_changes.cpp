@@ -17,6 +17,7 @@
 #include "scan/table_reader.h"
 #include "sql/errors.h"
 #include "sql/history/range_arguments.h"
+#include "sql/scan/alike_columns.h"
 #include "sql/scan/arrow_to_vector.h"
 #include "sql/scan/filters.h"
 #include "sql/scan/scan_function.h"
@@ -204,8 +205,9 @@ duckdb::TableFunction history_function(const char* name, duckdb::table_function_
   // Otherwise DuckDB would take two calls with the same arguments for one, whatever their filters.
   function.verify_serialization = false;
   // The empty column lets a query that names no column read none.
-  function.get_virtual_columns = [](ClientContext&, duckdb::optional_ptr<FunctionData>) {
+  function.get_virtual_columns = [](ClientContext&, duckdb::optional_ptr<FunctionData> data) {
     duckdb::virtual_column_map_t columns;
+    reserve_alike_names(data->Cast<HistoryScan>().fields, columns);
     columns.emplace(duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", LogicalType::BOOLEAN));
     return columns;
   };

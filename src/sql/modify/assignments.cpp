@@ -34,7 +34,11 @@ std::optional<size_t> index_of(std::span<const Field> fields, const std::string&
   const duckdb::vector<std::string> names = duckdb_names(fields);
   const auto found =
       std::ranges::find_if(names, [&](const auto& own) { return equals_ignoring_case(own, name); });
-  return found == names.end() ? std::nullopt : std::optional<size_t>(found - names.begin());
+  if (found != names.end()) return found - names.begin();
+  std::vector<std::string> own;
+  for (const Field& field : fields) own.push_back(field.name);
+  refuse_bare_name(name, own, names);
+  return std::nullopt;
 }
 
 /// The places of a column and of its members, in turn. Empty if the path names nothing.

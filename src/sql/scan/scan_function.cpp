@@ -16,6 +16,7 @@
 #include "catalog/metadata_files.h"
 #include "scan/metadata_columns.h"
 #include "sql/errors.h"
+#include "sql/scan/alike_columns.h"
 #include "sql/scan/estimates.h"
 #include "sql/scan/filters.h"
 #include "sql/types.h"
@@ -169,7 +170,7 @@ std::vector<Field> Relation::metadata_fields() const {
 std::vector<std::string> Relation::metadata_names() const {
   std::vector<Field> alike;
   for (const Field& field : schema().fields) {
-    if (field.name.starts_with('_')) alike.push_back({.name = field.name});
+    if (field.name.starts_with('_')) alike.push_back(field);
   }
   const auto own = std::ssize(alike);
   for (Field& field : metadata_fields()) alike.push_back(std::move(field));
@@ -185,6 +186,7 @@ duckdb::virtual_column_map_t Relation::virtual_columns() const {
     columns.emplace(duckdb::VIRTUAL_COLUMN_START + i,
                     duckdb::TableColumn(names[i], to_duckdb(fields[i].type)));
   }
+  reserve_alike_names(schema().fields, columns);
   return columns;
 }
 

@@ -158,6 +158,10 @@ Query query_of_view(CatalogBackend& catalog, const ViewState& view) try {
   const bool by_name = has_star(*query->node);
   const std::vector<Field>& fields = view.metadata->schema().fields;
   const duckdb::vector<std::string> names = duckdb_names(fields);
+  if (by_name && !std::ranges::equal(names, fields, {}, {}, &Field::name)) {
+    fail(ErrorKind::Unsupported,
+         "it selects *, and SQL cannot tell its columns apart by their letter case");
+  }
   const duckdb::vector<std::string> sources = by_name ? names_in_query(*view.metadata) : names;
   auto from = duckdb::make_uniq<duckdb::SubqueryRef>(std::move(query), view.id.name);
   if (!by_name) from->column_name_alias = sources;
