@@ -24,6 +24,10 @@ auto owned(T* pointer, Free release) {
 
 [[noreturn]] void fail_damaged() { fail(ErrorKind::Corrupt, "compressed data is damaged"); }
 
+[[noreturn]] void fail_too_large() {
+  fail(ErrorKind::Corrupt, "a block inflates beyond the limit of 1 GiB");
+}
+
 std::string deflate(bool gzip, std::string_view data, int level) {
   const auto compressor =
       owned(libdeflate_alloc_compressor(std::clamp(level, 0, 12)), libdeflate_free_compressor);
@@ -66,6 +70,7 @@ std::optional<size_t> try_zstd(std::string_view data, std::string& out) {
 std::optional<size_t> try_snappy(std::string_view data, std::string& out) {
   size_t size = 0;
   if (!snappy::GetUncompressedLength(data.data(), data.size(), &size)) fail_damaged();
+  if (size > kMaxInflatedBytes) fail_too_large();
   if (size > out.size()) {
     if (!snappy::IsValidCompressedBuffer(data.data(), data.size())) fail_damaged();
     return std::nullopt;
@@ -95,7 +100,8 @@ std::string_view decompress(Compression codec, std::string_view data, std::strin
   for (size_t room = 4 * data.size() + 4096;; room = 4 * scratch.size()) {
     room = std::min(room, kMaxInflatedBytes);
     if (scratch.size() < room) {
-      scratch.clear();
+      // Growing it in place would hold both buffers, and might double the new one.
+      std::string().swap(scratch);
       scratch.resize_and_overwrite(room, [room](char*, size_t) { return room; });
     }
     const auto size = codec == Compression::Zstd ? try_zstd(data, scratch)
@@ -103,9 +109,7 @@ std::string_view decompress(Compression codec, std::string_view data, std::strin
                           ? try_snappy(data, scratch)
                           : try_inflate(codec == Compression::Gzip, data, scratch);
     if (size) return {scratch.data(), *size};
-    if (scratch.size() >= kMaxInflatedBytes) {
-      fail(ErrorKind::Corrupt, "a block inflates beyond the limit of 1 GiB");
-    }
+    if (scratch.size() >= kMaxInflatedBytes) fail_too_large();
   }
 }
 
@@ -119,8 +123,8 @@ std::string decompress_lz4_frame(std::string_view frame) {
   const char* const start = frame.data();
   if (LZ4F_isError(LZ4F_getFrameInfo(made, &info, start, &taken)) != 0) fail_damaged();
   if (info.contentSize == 0) fail(ErrorKind::Corrupt, "an LZ4 frame does not state its size");
-  size_t size =
-      std::min<uint64_t>({info.contentSize, frame.size() * kMostRatio, kMaxInflatedBytes});
+  if (info.contentSize > kMaxInflatedBytes) fail_too_large();
+  size_t size = std::min<uint64_t>(info.contentSize, frame.size() * kMostRatio);
   std::string plain(size, '\0');
   size_t left = frame.size() - taken;
   if (LZ4F_decompress(made, plain.data(), &size, start + taken, &left, nullptr) != 0)

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <exception>
+#include <new>
 
 #include "cli/command.h"
 #include "cli/console.h"
@@ -44,6 +45,9 @@ int run(int count, char** arguments) {
     console().results().flush();
     console().end_progress();
     return status;
+  } catch (const std::bad_alloc&) {
+    console().error("this needs more memory than there is");
+    return kFailedStatus;
   } catch (const std::exception& error) {
     console().error(error.what());
     if (dynamic_cast<const UsageError*>(&error) != nullptr) return kUsageStatus;

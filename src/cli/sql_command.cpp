@@ -3,6 +3,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <deque>
 #include <memory>
 #include <system_error>
 
@@ -30,17 +31,18 @@ struct SqlArguments {
 }
 
 std::string read_text(int descriptor, const std::string& path) {
-  std::string text;
+  // A string that grows would take three times the limit before it passed it.
+  std::deque<char> text;
   std::array<char, size_t{64} * 1024> buffer{};
   while (true) {
     if (interrupted()) throw Error(ErrorKind::Cancelled, "cancelled");
     const ssize_t size = read(descriptor, buffer.data(), buffer.size());
-    if (size == 0) return text;
+    if (size == 0) return {text.begin(), text.end()};
     if (size < 0 && errno == EINTR) continue;
     if (size < 0) fail_reading(ErrorKind::Io, path, std::generic_category().message(errno));
     const std::string_view piece(buffer.data(), size);
     if (piece.contains('\0')) fail_reading(ErrorKind::Invalid, path, "it is not UTF-8 text");
-    text += piece;
+    text.insert(text.end(), piece.begin(), piece.end());
     if (text.size() > kMaxScriptBytes) fail_reading(ErrorKind::Invalid, path, "it is over 1 GiB");
   }
 }

@@ -1,6 +1,9 @@
 #include "sql/database.h"
 
+#include <fcntl.h>
+
 #include <array>
+#include <cerrno>
 #include <duckdb/main/config.hpp>
 #include <duckdb/main/database.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
@@ -10,6 +13,7 @@
 #include <utility>
 
 #include <duckdb/main/extension_helper.hpp>
+#include "base/error.h"
 #include "base/text.h"
 #include "crypto/keyring.h"
 #include "sql/catalog/warehouse_catalog.h"
@@ -24,8 +28,10 @@
 #include "sql/spill_encryption.h"
 #include "sql/timestamps.h"
 #include "sql/variant/casts.h"
+#include "sql/variant/json_guard.h"
 #include "sql/variant/order_check.h"
 #include "sql/warehouse.h"
+#include "storage/descriptor.h"
 
 namespace serac::sql {
 namespace {
@@ -34,9 +40,17 @@ namespace {
 constexpr std::array<std::pair<const char*, const char*>, 2> kFixedDefaults{
     {{"TimeZone", "UTC"}, {"Calendar", "gregorian"}}};
 
+/// DuckDB aborts the process if it cannot open the files that describe the machine.
+void require_free_descriptor() {
+  const Descriptor probe(::open("/", O_PATH | O_CLOEXEC));
+  if (probe.is_open()) return;
+  fail(ErrorKind::Io, "cannot start SQL: {}", std::generic_category().message(errno));
+}
+
 }  // namespace
 
 std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& warehouse) {
+  require_free_descriptor();
   const Runtime& runtime = *warehouse->catalog->context().runtime;
   duckdb::DBConfig config;
   config.options.maximum_threads = runtime.pool.size();
@@ -67,6 +81,7 @@ std::unique_ptr<duckdb::DuckDB> open_database(const std::shared_ptr<Warehouse>& 
   // In this order, or the JSON extension's casts would win.
   register_variant_casts(instance);
   duckdb::ExtensionHelper::LoadAllExtensions(*database);
+  guard_json_functions(instance);
   if (crypto::has_key_service(runtime)) encrypt_spills(instance);
   for (const auto& [name, value] : kFixedDefaults) instance.config.SetOption(name, value);
   duckdb::ExtensionLoader(instance, kDatabaseName).RegisterFunction(scan_function());

@@ -31,6 +31,20 @@ ErrorKind kind_of(const duckdb::ErrorData& error) {
   }
 }
 
+/// Rewords those that hide their cause.
+std::string message_of(const duckdb::ErrorData& error) {
+  const std::string& message = error.RawMessage();
+  constexpr std::string_view kParserStackIsFull = "memory exhausted";
+  if (error.Type() == ExceptionType::PARSER && message.starts_with(kParserStackIsFull)) {
+    return "the statement is nested too deeply" + message.substr(kParserStackIsFull.size());
+  }
+  if (message.starts_with("failed to offload data block")) {
+    return "cannot spill rows to serac.temp-directory: no space is left on its disk, or within "
+           "max_temp_directory_size";
+  }
+  return message;
+}
+
 }  // namespace
 
 void throw_into_duckdb(const Error& error) {
@@ -46,7 +60,7 @@ void throw_from_duckdb(const duckdb::ErrorData& error) {
     throw Error(static_cast<ErrorKind>(std::stoi(kind->second)), *from_hex(extra.at(kMessageKey)));
   }
   const ErrorKind kind = kind_of(error);
-  throw Error(kind, kind == ErrorKind::Cancelled ? "cancelled" : error.RawMessage());
+  throw Error(kind, kind == ErrorKind::Cancelled ? "cancelled" : message_of(error));
 }
 
 void rethrow_from_duckdb() {

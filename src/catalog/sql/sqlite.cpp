@@ -2,12 +2,30 @@
 
 #include <sqlite3.h>
 
+#include <cerrno>
+#include <system_error>
+
 #include "base/error.h"
 
 namespace serac {
 namespace {
 
 constexpr int kBusyTimeoutMs = 60'000;
+
+/// Of the last failure. SQLite's own message leaves out what the system said.
+std::string cause_in(sqlite3* database) {
+  std::string cause = sqlite3_errmsg(database);
+  const int code = sqlite3_errcode(database);
+  const int error =
+      code == SQLITE_CANTOPEN || code == SQLITE_IOERR ? sqlite3_system_errno(database) : 0;
+  const bool lacks_log = sqlite3_extended_errcode(database) == SQLITE_READONLY_DIRECTORY ||
+                         (code == SQLITE_CANTOPEN && error != EMFILE && error != ENFILE);
+  if (lacks_log && sqlite3_db_readonly(database, "main") == 1) {
+    return "it was left in write-ahead mode, in which reading needs a writable folder; where it "
+           "can be written, start and stop serac serve, or run PRAGMA journal_mode = DELETE";
+  }
+  return error == 0 ? cause : cause + ": " + std::generic_category().message(error);
+}
 
 }  // namespace
 
@@ -26,7 +44,7 @@ Sqlite::Sqlite(std::string path) : path_(std::move(path)), database_(nullptr, sq
 void Sqlite::fail_last() const {
   const int code = sqlite3_errcode(database_.get());
   fail(code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? ErrorKind::Corrupt : ErrorKind::Io,
-       "catalog '{}': {}", path_, sqlite3_errmsg(database_.get()));
+       "catalog '{}': {}", path_, cause_in(database_.get()));
 }
 
 std::vector<Properties> Sqlite::query(const std::string& sql, Arguments arguments) {
@@ -84,9 +102,12 @@ void Sqlite::write(const std::function<void()>& action) {
   }
   const int status = sqlite3_exec(database_.get(), "COMMIT", nullptr, nullptr, nullptr);
   if (status == SQLITE_OK) return;
-  const std::string cause = sqlite3_errmsg(database_.get());
+  const std::string cause = cause_in(database_.get());
   roll_back();
-  if (status == SQLITE_BUSY) fail(ErrorKind::Io, "catalog '{}': {}", path_, cause);
+  // Both come before the point at which a change counts.
+  if (status == SQLITE_BUSY || status == SQLITE_FULL) {
+    fail(ErrorKind::Io, "catalog '{}': {}", path_, cause);
+  }
   fail(ErrorKind::CommitUnknown, "catalog '{}': {}; the change may or may not have been made",
        path_, cause);
 }

@@ -5,6 +5,7 @@
 #include <array>
 #include <filesystem>
 #include <format>
+#include <fstream>
 #include <utility>
 
 #include "avro/container.h"
@@ -97,7 +98,8 @@ class FileSource final : public Source {
             const std::stop_token& stop) override {
     RecordCounter counter(name_, from, feed);
     const std::string extension = text::SourceFile(options_.from).extension();
-    if (options_.format == InputFormat::Avro || (!options_.format && extension == "avro")) {
+    if (options_.format == InputFormat::Avro ||
+        (!options_.format && (extension == "avro" || starts_as_avro()))) {
       read_avro(feed, counter, stop);
     } else if (name_.can_rewind() && !follows_) {
       const text::SourceFile file(options_.from, temp_folder_, stop);
@@ -176,6 +178,13 @@ class FileSource final : public Source {
                        form.csv->header_line, name_.shown));
     }
     return form;
+  }
+
+  bool starts_as_avro() const {
+    if (!name_.can_rewind()) return false;
+    std::string start(avro::kMagic.size(), '\0');
+    std::ifstream(options_.from).read(start.data(), std::ssize(start));
+    return start == avro::kMagic;
   }
 
   void read_avro(Feed& feed, RecordCounter& counter, const std::stop_token& stop) const {

@@ -1,5 +1,7 @@
 #include "server/http/http_server.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <csignal>
 
@@ -14,6 +16,14 @@ void block_broken_pipes() {
   sigemptyset(&signals);
   sigaddset(&signals, SIGPIPE);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+/// Leaves half of the descriptors to the work, and so lets idle connections give way before
+/// accepting fails.
+size_t most_connections() {
+  rlimit files{.rlim_cur = RLIM_INFINITY};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return std::clamp<size_t>(files.rlim_cur / 2, 1, HttpServer::kMaxConnections);
 }
 
 }  // namespace
@@ -41,7 +51,7 @@ void HttpServer::run(Listener& listener, const std::stop_token& stop) {
 void HttpServer::make_room(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, stop, [&] {
-    if (clients_.size() < kMaxConnections) return true;
+    if (clients_.size() < most_connections()) return true;
     const auto oldest = std::ranges::min_element(clients_, {}, [](const Client& client) {
       return client.idle_since.value_or(Clock::time_point::max());
     });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 
+#include "base/json_depth.h"
 #include "base/properties.h"
 #include "base/text.h"
 #include "net/url.h"
@@ -54,17 +55,8 @@ void take_values(const Pattern& pattern, std::span<const std::string> path, Exch
 /// Below the parser's limit, since what is stored lies deeper in files and replies.
 void check_nesting(std::string_view json) {
   constexpr int kMaxDepth = 400;
-  int depth = 0;
-  bool is_quoted = false;
-  for (size_t i = 0; i < json.size(); ++i) {
-    if (json[i] == '"') is_quoted = !is_quoted;
-    if (is_quoted) {
-      i += json[i] == '\\' ? 1 : 0;
-    } else if (json[i] == '}' || json[i] == ']') {
-      --depth;
-    } else if ((json[i] == '{' || json[i] == '[') && ++depth > kMaxDepth) {
-      refuse_as_bad(std::format("the body is nested more than {} deep", kMaxDepth));
-    }
+  if (nests_deeper(json, kMaxDepth)) {
+    refuse_as_bad(std::format("the body is nested more than {} deep", kMaxDepth));
   }
 }
 

@@ -49,7 +49,7 @@ std::string without_spark_constructors(std::string_view expression) {
   if (!items) return std::string(expression);
   if (items->size() % 2 != 0) {
     fail(ErrorKind::Invalid, "map() takes keys and values by turns, and {} has no value",
-         items->back());
+         first_code_points(items->back(), 60));
   }
   std::array<std::vector<std::string>, 2> columns;
   for (size_t i = 0; i < items->size(); ++i) {

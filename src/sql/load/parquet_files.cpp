@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <duckdb/common/types/data_chunk.hpp>
 
+#include "base/bytes.h"
 #include "base/cancellation.h"
 #include "base/compression.h"
 #include "base/error.h"
@@ -17,6 +18,7 @@
 #include "datafile/arrow_status.h"
 #include "datafile/arrow_stream.h"
 #include "datafile/parquet_read/page_header.h"
+#include "datafile/parquet_read/thrift_reader.h"
 #include "spec/schema.h"
 #include "sql/load/lent_inputs.h"
 #include "sql/load/parquet_types.h"
@@ -43,6 +45,39 @@ std::unique_ptr<parquet::arrow::FileReader> open_reader(const text::SourceFile& 
   parquet::arrow::FileReaderBuilder builder;
   check(builder.Open(file.open(), stream));
   return unwrap(builder.properties(arrays)->Build());
+}
+
+/// Arrow and DuckDB both walk a schema by recursion, without a limit.
+void refuse_deep_schema(const text::SourceFile& file) {
+  constexpr int64_t kTrailerBytes = 8;
+  // A list or a map takes two groups.
+  constexpr size_t kMaxGroups = 2 * kMaxTypeDepth + 2;
+  const auto input = file.open();
+  const auto read = [&](int64_t from_end) {
+    return unwrap(input->ReadAt(file.size() - from_end, from_end));
+  };
+  if (file.size() < kTrailerBytes) return;
+  const auto trailer = read(kTrailerBytes);
+  const std::string_view ending(*trailer);
+  if (ending.size() != kTrailerBytes || !ending.ends_with("PAR1")) return;
+  const int64_t length = kTrailerBytes + load_little_endian<uint32_t>(ending.data());
+  if (length > file.size()) return;
+  const auto footer = read(length);
+  parquet_read::ThriftReader in{std::string_view(*footer)};
+  std::vector<int32_t> children_left;
+  const auto read_element = [&] {
+    while (!children_left.empty() && children_left.back() == 0) children_left.pop_back();
+    if (!children_left.empty()) --children_left.back();
+    int32_t children = 0;
+    in.fields([&](int id) { children = id == 5 ? in.int32() : children; });
+    if (children > 0) children_left.push_back(children);
+    if (children_left.size() > kMaxGroups) {
+      fail(ErrorKind::Unsupported, "its schema nests more than {} deep", kMaxTypeDepth);
+    }
+  };
+  in.fields([&](int id) {
+    if (id == 2) in.items(read_element);
+  });
 }
 
 template <typename Action>
@@ -171,6 +206,7 @@ ParquetFiles::ParquetFiles(Engine& engine, std::vector<text::SourceFile> files)
     std::shared_ptr<arrow::Schema> schema;
     std::shared_ptr<parquet::FileMetaData> metadata;
     decoding(kWhat, file.name(), [&] {
+      refuse_deep_schema(file);
       const auto reader = open_reader(file);
       check(reader->GetSchema(&schema));
       metadata = reader->parquet_reader()->metadata();
@@ -248,7 +284,7 @@ int64_t ParquetFiles::write_with_engine(TableTransaction& transaction,
     if (error.kind() == ErrorKind::Cancelled || error.kind() == ErrorKind::Io) throw;
     // DuckDB does not say which file it was reading.
     for (size_t index = 0; index < files_.size(); ++index) {
-      decoding(kWhat, files_[index].name(), [&] {
+      decoding("cannot decode the Parquet file", files_[index].name(), [&] {
         for (Cursor rows = engine_.query(select_from({&paths[index], 1})); rows.next();) {
         }
       });

@@ -331,9 +331,23 @@ class Rewriter {
   std::vector<std::string> complete_merge_clauses_;
 };
 
+/// DuckDB nests an expression for each part, after it has checked the depth of expressions.
+void refuse_long_names(std::span<const Token> tokens) {
+  constexpr size_t kMaxParts = 1000;
+  size_t parts = 1;
+  for (size_t i = 1; i < tokens.size(); ++i) {
+    if (!tokens[i].is(".")) {
+      if (!tokens[i - 1].is(".")) parts = 1;
+    } else if (++parts > kMaxParts) {
+      fail(ErrorKind::Invalid, "a name has more than {} parts", kMaxParts);
+    }
+  }
+}
+
 }  // namespace
 
 std::string to_duckdb_dialect(const StatementText& statement, const FitName& fit_name) {
+  refuse_long_names(statement.tokens);
   return Rewriter(statement, fit_name).rewrite();
 }
 
