@@ -168,14 +168,14 @@ def test_a_running_ingest_waits_for_room(small):
 
 
 def test_a_read_only_warehouse(small):
-    small.mount("-o", "remount,ro", small.warehouse)
+    small.mount("-o", "remount,bind,ro", small.warehouse)
     for arguments, _ in WRITERS.values():
         assert_blames(small.run(*arguments), "Read-only file system")
     for arguments in (["sql", "DROP TABLE db.t PURGE"], ["serve", "--port=0"]):
         assert_blames(small.run(*arguments), "attempt to write a readonly database")
     assert printed(small.run(*FOLLOW)) == OLD
     assert_whole(small, OLD)
-    small.mount("-o", "remount,rw", small.warehouse)
+    small.mount("-o", "remount,bind,rw", small.warehouse)
     small.sql(MERGE)
     assert_whole(small, MERGED)
 
