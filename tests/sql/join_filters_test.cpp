@@ -1,4 +1,4 @@
-// What joins tell scans as they run changes no answer.
+// What joins and sorts tell scans as they run changes no answer.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -35,7 +35,7 @@ class JoinFiltersTest : public testing::Test {
   /// `@` stands before the tables' names.
   void expect_same(const std::string& query) {
     const std::string expected =
-        csv(session_, "SET disabled_optimizers = 'join_filter_pushdown,extension'; " +
+        csv(session_, "SET disabled_optimizers = 'join_filter_pushdown,top_n,extension'; " +
                           replace_all(query, "@", "temp.") + "; RESET disabled_optimizers");
     EXPECT_EQ(csv(session_, replace_all(query, "@", "db.")), expected) << query;
   }
@@ -80,6 +80,25 @@ TEST_F(JoinFiltersTest, OperatorsBetweenTheJoinAndTheScanSeeAllTheirRows) {
         "SELECT count(*), sum(i) FROM ({}) JOIN (FROM range(90000, 90100, 3) r(i)) USING (i)",
         inner));
   }
+}
+
+TEST_F(JoinFiltersTest, TheLimitOfASortPrunesOnlyWhereNoOtherRowChanges) {
+  csv(session_, "CREATE NAMESPACE db; SET threads = 1");
+  create("ids", "FROM range(30000) r(i)", "parquet");
+  for (const char* table : {"db.ids", "temp.ids"}) {
+    csv(session_, std::format("INSERT INTO {0} FROM range(30000, 60000); "
+                              "INSERT INTO {0} FROM range(60000, 90000)",
+                              table));
+  }
+  expect_same(
+      "SELECT b.i, s.i FROM range(0, 90000, 3) s(i) LEFT JOIN @ids b USING (i) "
+      "ORDER BY b.i NULLS FIRST LIMIT 3");
+  expect_same(
+      "FROM (SELECT i, 1 FROM range(3000) r(i) UNION ALL SELECT i, count(*) FROM @ids GROUP BY "
+      "ROLLUP (i)) ORDER BY i NULLS FIRST LIMIT 1");
+  expect_same(
+      "FROM (FROM range(50000, 53000) r(i) UNION ALL (FROM @ids LIMIT 20000)) ORDER BY i DESC "
+      "LIMIT 3");
 }
 
 TEST_F(JoinFiltersTest, SubqueriesAndRecursion) {

@@ -4,11 +4,13 @@
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
+#include <duckdb/planner/operator/logical_aggregate.hpp>
 #include <duckdb/planner/operator/logical_comparison_join.hpp>
 #include <duckdb/planner/operator/logical_distinct.hpp>
 #include <duckdb/planner/operator/logical_filter.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/operator/logical_projection.hpp>
+#include <duckdb/planner/operator/logical_top_n.hpp>
 
 #include "scan/key_bitmap.h"
 #include "sql/scan/estimates.h"
@@ -167,10 +169,26 @@ void withdraw_unsound(duckdb::JoinFilterPushdownInfo& filters, const LogicalOper
   }
 }
 
+/// Whether rows that a scan leaves out could change other rows that come out, or add some.
+bool minds_missing_rows(const LogicalOperator& op) {
+  if (op.type == LogicalOperatorType::LOGICAL_COMPARISON_JOIN) {
+    if (duckdb::IsRightOuterJoin(op.Cast<LogicalComparisonJoin>().join_type)) return true;
+  } else if (op.type == LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY) {
+    if (op.Cast<duckdb::LogicalAggregate>().grouping_sets.size() > 1) return true;
+  }
+  return chooses_among_rows(op) || std::ranges::any_of(op.children, [](const auto& child) {
+           return minds_missing_rows(*child);
+         });
+}
+
 }  // namespace
 
 void arrange_join_filters(LogicalOperator& plan) {
   for (const auto& child : plan.children) arrange_join_filters(*child);
+  if (plan.type == LogicalOperatorType::LOGICAL_TOP_N && minds_missing_rows(*plan.children[0])) {
+    // The scans keep their end of it, which passes everything until it is set.
+    plan.Cast<duckdb::LogicalTopN>().dynamic_filter = nullptr;
+  }
   if (plan.type != LogicalOperatorType::LOGICAL_COMPARISON_JOIN) return;
   auto& join = plan.Cast<LogicalComparisonJoin>();
   if (join.filter_pushdown) {
