@@ -98,6 +98,12 @@ TableKey::TableKey(const Schema& schema, std::span<const int32_t> field_ids,
     all.push_back(*order_id);
   }
   columns_ = columns_holding(schema, all);
+  for (const Field& column : columns_) {
+    const auto is_alike = [&](const Field& other) {
+      return equals_ignoring_case(other.name, column.name);
+    };
+    if (std::ranges::count_if(schema.fields, is_alike) > 1) exact_names_.push_back(column.name);
+  }
   const std::vector<StoredColumn> stored = stored_columns(columns_);
   const auto part_for = [&](int32_t id) {
     const auto found = std::ranges::find(stored, id, &StoredColumn::field_id);
@@ -127,6 +133,11 @@ bool TableKey::operator==(const TableKey& other) const {
 }
 
 BatchKeys TableKey::read(const arrow::RecordBatch& batch, ThreadPool& pool) const {
+  for (const std::string& name : exact_names_) {
+    if (batch.schema()->GetFieldIndex(name) >= 0) continue;
+    fail(ErrorKind::Invalid, "column '{}' holds the key, but was not given in that letter case",
+         name);
+  }
   std::vector<int> wanted;
   for (const Field& column : columns_) wanted.push_back(place_of_column(*batch.schema(), column));
   const auto count = static_cast<int32_t>(batch.num_rows());

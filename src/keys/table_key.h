@@ -74,6 +74,8 @@ class TableKey {
   };
 
   std::vector<Field> columns_;
+  /// Of those columns, the ones whose names others share in another letter case.
+  std::vector<std::string> exact_names_;
   std::vector<Part> parts_;
   std::optional<Part> order_;
 };

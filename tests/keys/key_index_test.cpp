@@ -37,6 +37,15 @@ TEST(SipHash, GivesItsAuthorsFirstTestVector) {
   EXPECT_EQ(high, 0x930255C71472F66D);
 }
 
+TEST(Key, IsNotTakenFromAColumnThatDiffersInCase) {
+  const Field lower{.name = "a", .type = {TypeId::Long}, .id = 1};
+  const Field upper{.name = "A", .type = {TypeId::Long}, .id = 2};
+  const auto batch = batch_from_json(std::vector{upper}, "[[7]]");
+  ThreadPool pool(1);
+  EXPECT_EQ(TableKey({.fields = {lower}}, std::array{1}).read(*batch, pool).digests.size(), 1);
+  EXPECT_THROW(TableKey({.fields = {lower, upper}}, std::array{1}).read(*batch, pool), Error);
+}
+
 class Index : public ChangingTable {
  protected:
   /// What upserting the rows would do.
