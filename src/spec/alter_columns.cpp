@@ -181,11 +181,12 @@ void check_can_promote(const Draft& draft, const Field& field, const WidenColumn
          "the type of {0} is changed one nested column at a time, as in {0}.{1}", widen.column,
          quote_name_if_needed(field.type.fields.back().name));
   } else if (!is_widening(field.type, to)) {
-    fail(
-        ErrorKind::Invalid,
-        "{} cannot go from {} to {}, since old files are not rewritten; int can become long, float "
-        "can become double, and a decimal can get more digits at the same scale",
-        widen.column, field.type.to_string(), to.to_string());
+    fail(ErrorKind::Invalid,
+         "{0} cannot go from {1} to {2}, since old files are not rewritten; int can become long, "
+         "float can become double, and a decimal can get more digits at the same scale. For other "
+         "changes, run CREATE OR REPLACE TABLE t AS SELECT * REPLACE (c::{2} AS c) FROM t, "
+         "repeating any PARTITIONED BY",
+         widen.column, field.type.to_string(), to.to_string());
   }
 }
 

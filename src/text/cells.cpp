@@ -1,5 +1,6 @@
 #include "text/cells.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <format>
@@ -110,6 +111,13 @@ std::string_view what_would_be_lost(const Type& type, const Moment& moment) {
   return is_nanosecond(type.id) ? "year" : "nanoseconds";
 }
 
+bool is_a_number(std::string_view text) {
+  return std::ranges::any_of(std::array{NumberStyle::Point, NumberStyle::Comma}, [&](auto style) {
+    const std::optional<Number> number = scan_number(text, style);
+    return number && !number->special;
+  });
+}
+
 }  // namespace
 
 Spelling given_spelling(const TextOptions& options) {
@@ -180,6 +188,15 @@ std::string explain_misfit(const Type& type, std::string_view text) {
         "type {} cannot hold the {} of {}; mend it, or load into a column of a type that can", name,
         what_would_be_lost(type, *moment), value);
   }
+  const bool holds_numbers = type.id == TypeId::Int || type.id == TypeId::Long ||
+                             type.id == TypeId::Float || type.id == TypeId::Decimal;
+  if (holds_numbers && is_a_number(text)) {
+    return std::format(
+        "{} is not of type {}; mend it, or widen the column: with --type for a new table, or else "
+        "by CREATE OR REPLACE TABLE t AS SELECT * REPLACE (c::double AS c) FROM t, repeating any "
+        "PARTITIONED BY",
+        value, name);
+  }
   return std::format("{} is not of type {}; {}", value, name, advice_on(value));
 }
 
@@ -192,6 +209,7 @@ bool starts_with_total(std::string_view text) {
 
 std::string advice_on(std::string_view quoted) {
   if (starts_with_total(quoted.substr(1))) return "remove that row if it is a row of totals";
+  if (is_a_number(quoted.substr(1, quoted.size() - 2))) return "mend it";
   return std::format("mend it, or pass --null {} if it means no value", quoted);
 }
 

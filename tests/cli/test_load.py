@@ -25,7 +25,7 @@ def test_every_flag_takes_effect(serac, tmp_path):
         *("--type", "n=decimal(6,1)", "--partition-by", "year(day)", "--sort-by", "s desc"),
         *("--property", "owner=a=b", "[in]"),
     )
-    assert notice == "Loaded 2 rows into the new table db.t\n"
+    assert notice == "Loaded 2 rows into the new table db.t (day date, n decimal(6, 1), s string)\n"
     rows = serac.tuples("SELECT day, n::text, s FROM db.t ORDER BY day")
     assert rows == [("2001-02-03", "1234.0", "Ã©"), (None, None, "x")]
     assert ("owner", "a=b") in serac.tuples("SHOW TBLPROPERTIES db.t")
@@ -175,3 +175,21 @@ def test_columns_that_differ_only_in_case_go_by_their_spelling(serac, tmp_path):
     assert serac.tuples("SELECT a_1, A_2 FROM db.t ORDER BY 2") == (
         [(None, 1)] * 2 + [(20, 2)] * 2 + [(None, 3)] * 2
     )
+
+
+def test_a_number_that_does_not_fit_is_told_how_to_widen_its_column(serac):
+    load(serac, "-", input="c\n1\n")
+    refusal = serac.run("load", "--into", "db.t", "-", input="c\n11.50\n").stderr
+    assert "--null" not in refusal
+    way_out = "CREATE OR REPLACE TABLE t AS SELECT * REPLACE (c::double AS c) FROM t"
+    assert way_out in refusal
+    assert way_out in serac.error("ALTER TABLE db.t ALTER COLUMN c TYPE double")
+    serac.sql("USE db;" + way_out)
+    load(serac, "-", input="c\n11.50\n")
+    assert serac.tuples("FROM db.t ORDER BY c") == [(1.0,), (11.5,)]
+
+
+def test_the_types_of_a_wide_new_table_are_cut_short(serac):
+    header = ",".join(f"c{n}" for n in range(23))
+    notice = load(serac, "-", input=f"{header}\n{','.join('1' * 23)}\n")
+    assert notice.endswith("c19 long, and 3 more)\n")

@@ -27,7 +27,8 @@ TEST_F(Load, CreatesTheTableWithItsRowsInOneCommit) {
   EXPECT_EQ(table.scan().files().size(), 2U);
   EXPECT_EQ(sql("SELECT id FROM db.t WHERE ts < '2024-03-02'"), "id\n1\n2\n");
   EXPECT_EQ(sql("SELECT count(*) AS n FROM db.t.metadata_log_entries"), "n\n1\n");
-  EXPECT_THAT(notices, testing::ElementsAre("Loaded 3 rows into the new table db.t"));
+  EXPECT_THAT(notices, testing::ElementsAre(
+                           "Loaded 3 rows into the new table db.t (id long, ts timestamp)"));
 }
 
 TEST_F(Load, OptionsMustAgreeWithAnExistingTable) {

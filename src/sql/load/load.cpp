@@ -1,11 +1,13 @@
 #include "serac/load.h"
 
+#include <algorithm>
 #include <duckdb/common/types/data_chunk.hpp>
 #include <functional>
 #include <set>
 
 #include "base/error.h"
 #include "base/properties.h"
+#include "base/text.h"
 #include "base/wording.h"
 #include "catalog/borrowed_namespace.h"
 #include "commit/alterations.h"
@@ -57,6 +59,20 @@ int64_t write_all(Cursor cursor, std::span<const Field> columns, TableWriter& wr
   }
   if (builder.rows() > 0) writer.write(builder.take());
   return rows;
+}
+
+/// " (id long, name string)", cut short for a wide table.
+std::string columns_in_brief(std::span<const Field> fields) {
+  constexpr size_t kShownColumns = 20;
+  std::vector<std::string> columns;
+  for (const Field& field : fields.first(std::min(fields.size(), kShownColumns))) {
+    const std::string type = field.type.to_string();
+    columns.push_back(quote_name_if_needed(field.name) + ' ' + type.substr(0, type.find('<')));
+  }
+  if (fields.size() > kShownColumns) {
+    columns.push_back(std::format("and {} more", fields.size() - kShownColumns));
+  }
+  return " (" + join(columns, ", ") + ")";
 }
 
 class Loader {
@@ -157,8 +173,10 @@ class Loader {
         engine_.notify(
             std::format("Left out {0}, which is only in the names of folders ({0}=...)", name));
       }
+      const std::string detected =
+          text_.empty() ? "" : columns_in_brief(table.metadata->schema().fields);
       engine_.notify(std::format("Loaded {} into {}", counted(*rows, "row"),
-                                 creates ? "the new table " + table.id.to_string()
+                                 creates ? "the new table " + table.id.to_string() + detected
                                          : existing->name() + existing->remark(*rows > 0)));
       return {*rows, creates};
     }
