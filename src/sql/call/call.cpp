@@ -54,6 +54,10 @@ std::optional<Cursor> run_call(Engine& engine, const StatementText& statement) {
   if (!statement.tokens[0].is("call")) return std::nullopt;
   Tokens tokens(statement.text);
   const Name name = called_name(tokens);
+  if (name.size() == 1 &&
+      std::ranges::contains(procedures(), to_lower(name[0]), &Procedure::name)) {
+    fail(ErrorKind::NotFound, "there is no procedure {0}: write CALL system.{0}", name[0]);
+  }
   if (name.size() < 2 || name.size() > 3 ||
       !equals_ignoring_case(name[name.size() - 2], "system")) {
     return std::nullopt;
