@@ -2,14 +2,19 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <filesystem>
 #include <format>
 #include <iostream>
 #include <map>
+#include <numeric>
 #include <set>
+#include <utility>
 
 #include "cli/completions.h"
 #include "cli/console.h"
+#include "serac/error.h"
 #include "serac/version.h"
 
 namespace serac::cli {
@@ -53,6 +58,73 @@ std::vector<CommandOutline> outline_all(const CLI::App& app) {
     commands.push_back(outline_of(*subcommand));
   }
   return commands;
+}
+
+/// The one that the fewest edits make of `given`, unless that takes more than two.
+std::optional<std::string> nearest_word(std::string_view given,
+                                        const std::vector<std::string>& words) {
+  const auto edits = [&](std::string_view word) {
+    std::vector<size_t> row(word.size() + 1);
+    std::ranges::iota(row, size_t{0});
+    for (const char letter : given) {
+      size_t diagonal = row[0]++;
+      for (size_t i = 1; i < row.size(); ++i) {
+        const size_t replaced = diagonal + (letter == word[i - 1] ? 0 : 1);
+        diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+      }
+    }
+    return row.back();
+  };
+  const auto nearest = std::ranges::min_element(words, {}, edits);
+  if (nearest == words.end() || edits(*nearest) > 2) return std::nullopt;
+  return *nearest;
+}
+
+/// After a failed parse. Throws if the cause is an unknown command, or a misspelt flag.
+void refuse_unknown_words(const CLI::App& app) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  std::vector<std::string> flags;
+  for (const FlagOutline& flag : outline_of(chosen.empty() ? app : *chosen[0]).flags) {
+    flags.insert(flags.end(), flag.names.begin(), flag.names.end());
+  }
+  const std::vector<std::string> unknown = app.remaining(true);
+  if (chosen.empty() && !unknown.empty() && !unknown[0].starts_with('-')) {
+    std::vector<std::string> names;
+    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    const std::optional<std::string> nearest = nearest_word(unknown[0], names);
+    throw UsageError(std::format(
+        "there is no command '{}'; {}", unknown[0],
+        nearest ? "the nearest is " + *nearest : "there are " + CLI::detail::join(names, ", ")));
+  }
+  for (const std::string& word : unknown) {
+    const std::string given = word.substr(0, word.find('='));
+    if (given.size() <= 2 || !given.starts_with("--")) continue;
+    if (const auto nearest = nearest_word(given, flags); nearest && *nearest != given) {
+      throw UsageError(std::format("there is no flag {}; the nearest is {}", given, *nearest));
+    }
+  }
+}
+
+bool is_about_a_missing_name(const Error& error) {
+  const std::string_view message = error.what();
+  return error.kind() == ErrorKind::NotFound &&
+         std::ranges::any_of(std::array{"Table with name ", "table ", "view ", "namespace ",
+                                        "there is no table ", "there is no namespace "},
+                             [&](const char* start) { return message.starts_with(start); });
+}
+
+/// Names the warehouse, if it is one with an embedded catalog that nothing has created yet.
+std::optional<std::string> note_on_missing_warehouse(const CatalogAddress& address) {
+  const Properties& conf = address.conf;
+  if (conf.contains("uri") || conf.contains("type") || !conf.contains("warehouse"))
+    return std::nullopt;
+  const std::filesystem::path folder = conf.at("warehouse");
+  std::error_code failure;
+  if (!folder.is_absolute() || std::filesystem::exists(folder / "catalog.db", failure) || failure) {
+    return std::nullopt;
+  }
+  return std::format("There is no warehouse at '{}' yet; --warehouse chooses another folder",
+                     folder.string());
 }
 
 }  // namespace
@@ -178,6 +250,7 @@ int dispatch(const std::vector<Subcommand>& subcommands, int count, char** argum
   try {
     app.parse(literal_arguments(count, arguments));
   } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0) refuse_unknown_words(app);
     if (app.exit(error, console().results(), std::cerr) != 0) return kUsageStatus;
     return 0;
   }
@@ -190,7 +263,15 @@ int dispatch(const std::vector<Subcommand>& subcommands, int count, char** argum
     return kUsageStatus;
   }
   if (warehouse) conf["warehouse"] = *warehouse;
-  chosen(Catalog::load(catalog, conf));
+  const Catalog opened = Catalog::load(catalog, conf);
+  try {
+    chosen(opened);
+  } catch (const Error& error) {
+    if (!is_about_a_missing_name(error)) throw;
+    const auto note = note_on_missing_warehouse(Catalog::resolve(catalog, conf));
+    if (!note) throw;
+    throw Error(error.kind(), std::format("{}\n{}", error.what(), *note));
+  }
   return 0;
 }
 

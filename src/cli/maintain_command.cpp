@@ -58,6 +58,8 @@ void maintain_one(const Catalog& catalog, const std::string& name,
   if (has_findings || arguments.every) return;
   if (is_jsonl) return JsonLine("nothing_to_do").text("table", name).print();
   out << printable(name) << ": nothing to do\n";
+  if (arguments.all) return;
+  console().notice("Small files are compacted once a partition has five");
 }
 
 /// One table's failure is no reason to neglect the others. Returns how many failed.

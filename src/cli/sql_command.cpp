@@ -67,6 +67,10 @@ std::string read_script(const std::string& path) {
 
 void run_sql(const Catalog& catalog, const SqlArguments& arguments) {
   const OutputFormat format = arguments.format.value_or(OutputFormat::Table);
+  if (arguments.sql && arguments.sql->ends_with(".sql") &&
+      arguments.sql->find_first_of(" \t\n") == std::string::npos) {
+    throw UsageError("to run a file of statements, pass -f " + *arguments.sql);
+  }
   std::vector<std::string> scripts;
   if (arguments.file) scripts.push_back(read_script(*arguments.file));
   if (arguments.sql) scripts.push_back(*arguments.sql);

@@ -77,7 +77,9 @@ class Matcher {
     has_orc_ = std::ranges::contains(survey.shapes, FileFormat::Orc, &Shape::format);
     find_places();
     if (survey.has_text && places_.empty()) {
-      fail(ErrorKind::Invalid, "'{}' holds text, which does not name its columns: give --columns",
+      fail(ErrorKind::Invalid,
+           "'{0}' holds text, which does not name its columns: give --columns. For CSV with "
+           "headers, use CREATE TABLE t AS FROM read_csv('{0}/**/*.csv')",
            source_.folder);
     }
     for (const Shape& shape : survey.shapes) {

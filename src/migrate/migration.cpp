@@ -117,7 +117,8 @@ Properties properties_after(const Intake& intake, Ledger ledger, const Migration
     } else if (borrows && !before.contains("gc.enabled")) {
       after["gc.enabled"] = "false";
       notices.emplace_back(
-          "Set gc.enabled=false, so that maintenance deletes no file that the source still needs");
+          "The table now has gc.enabled=false, so maintenance deletes no file that the source "
+          "needs");
     }
   }
   std::erase_if(after,

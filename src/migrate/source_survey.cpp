@@ -57,7 +57,9 @@ class Surveyor {
     if (!format && !options_.takes_text) {
       fail(ErrorKind::Unsupported,
            "it is not Parquet, ORC or Avro, so it cannot be adopted; `serac migrate --rewrite` "
-           "copies text and SequenceFiles");
+           "copies Hive's text and SequenceFiles. For CSV with headers, use CREATE TABLE t AS FROM "
+           "read_csv('{}/**/*.csv')",
+           source_.folder);
     }
     if (!format) return Outcome::Taken;
     if (input.size() == kEmptyBucketBytes) return Outcome::Empty;

@@ -9,6 +9,7 @@
 #include "base/properties.h"
 #include "base/text.h"
 #include "base/wording.h"
+#include "catalog/pointer/pointer_catalog.h"
 #include "crypto/column_keys.h"
 #include "spec/layout_text.h"
 #include "spec/value_text.h"
@@ -217,6 +218,14 @@ std::vector<Namespace> listed_namespaces(Engine& engine, const Name& name) {
   return chosen ? std::vector<Namespace>(1, *chosen) : namespaces_under(*engine.catalog(), {});
 }
 
+/// Its folder may be misspelt, or relative to another working folder.
+void point_out_empty_warehouse(Engine& engine) {
+  Namespace top;
+  const auto* catalog = dynamic_cast<PointerCatalog*>(&engine.catalog()->owner_of(top));
+  if (catalog == nullptr || catalog->warehouse().empty()) return;
+  engine.notify(std::format("The warehouse {} has no namespaces yet", catalog->warehouse()));
+}
+
 }  // namespace
 
 Cursor show(Engine& engine, const ShowNamespaces& statement) {
@@ -266,7 +275,9 @@ Cursor show(Engine& engine, const ShowTables& statement) {
     if (!matches(name, statement.pattern)) return;
     rows.push_back({space, name, duckdb::Value::BOOLEAN(is_temporary)});
   };
-  for (const Namespace& space : listed_namespaces(engine, statement.space)) {
+  const std::vector<Namespace> spaces = listed_namespaces(engine, statement.space);
+  if (spaces.empty()) point_out_empty_warehouse(engine);
+  for (const Namespace& space : spaces) {
     for (const TableId& id : lookup.list_tables(space)) {
       add(dotted_name(space), id.name, false);
     }

@@ -34,6 +34,11 @@ def test_version_and_help_go_to_standard_output(serac):
     [
         ([], "sql"),
         (["frobnicate"], "frobnicate"),
+        (["laod", "a.csv", "--into", "db.t"], "no command 'laod'; the nearest is load"),
+        (["compact"], "no command 'compact'; there are sql, load, "),
+        (["load", "a.csv", "--inot", "db.t"], "no flag --inot; the nearest is --into"),
+        (["--warehose=w", "sql"], "the nearest is --warehouse"),
+        (["sql", "changes.sql"], "-f changes.sql"),
         (["sql", "--format", "xml", "SELECT 1"], "table|csv|jsonl"),
         (["sql", "--conf", "threads", "SELECT 1"], "threads"),
         (["sql", "SELECT", "1"], "1"),
@@ -140,3 +145,15 @@ def test_a_write_that_runs_out_of_room_leaves_the_table_whole(serac, tmp_path):
         assert "File too large" in done.stderr
     assert set(serac.warehouse.rglob("*.*")) == before
     assert serac.tuples("SELECT count(*) FROM db.t") == [(1,)]
+
+
+def test_a_missing_warehouse_is_named(serac):
+    for arguments in [("sql", "FROM db.t"), ("sql", "SHOW TABLES"), ("inspect", "db.t")]:
+        assert str(serac.warehouse) in serac.run(*arguments).stderr
+    serac.sql("CREATE NAMESPACE db")
+    assert str(serac.warehouse) not in serac.error("FROM db.t")
+
+
+def test_an_address_is_not_a_catalogs_name(serac):
+    done = run_bare(serac, "sql", "--catalog", "http://127.0.0.1:1", "SELECT 1")
+    assert "--conf uri=" in done.stderr

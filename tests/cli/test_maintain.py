@@ -71,7 +71,9 @@ def test_maintain_does_only_what_is_needed(untidy):
         ("db.t", True),
     ]
     files = sorted(untidy.warehouse.rglob("*.json"))
-    assert untidy.run("maintain", "db.t").stdout == "db.t: nothing to do\n"
+    done = untidy.run("maintain", "db.t")
+    assert done.stdout == "db.t: nothing to do\n"
+    assert "once a partition has five" in done.stderr
     assert sorted(untidy.warehouse.rglob("*.json")) == files
     assert untidy.tuples("FROM db.t ORDER BY id") == rows
 

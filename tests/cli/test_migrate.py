@@ -355,7 +355,7 @@ def test_rewrite_takes_a_new_layout(serac, hive):
 
 def test_only_a_table_that_owns_adopted_files_deletes_them(serac, hive):
     file = put(hive / "0", id=[1])
-    assert "Set gc.enabled=false" in migrate(serac)
+    assert "now has gc.enabled=false" in migrate(serac)
     serac.sql("CALL system.snapshot('hive', 'db.s', properties => map('gc.enabled', 'true'))")
     for table in ("db.t", "db.s"):
         assert "gc.enabled is false" in serac.error(f"DROP TABLE {table} PURGE")
@@ -528,3 +528,11 @@ def test_text_that_hive_would_misread_is_refused(serac, hive, text, complaint):
     put(hive / "0", text)
     assert complaint in refusal(serac, "--rewrite", "--columns", "s string, n int")
     assert not list(serac.warehouse.rglob("*.parquet"))
+
+
+@BOTH_WAYS
+def test_csv_with_headers_is_told_the_statement_that_takes_it(serac, hive, way):
+    put(hive / "year=2026/a.csv", "id,note\n1,first\n")
+    statement = refusal(serac, *way).partition("with headers, use ")[2]
+    serac.sql(f"CREATE NAMESPACE IF NOT EXISTS db; USE db; {statement}")
+    assert serac.tuples("FROM db.t") == [(1, "first", 2026)]

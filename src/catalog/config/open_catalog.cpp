@@ -54,6 +54,11 @@ std::unique_ptr<Database> open_database(const Properties& settings, const Contex
 }
 
 [[noreturn]] void fail_not_set_up(std::string_view name, const CatalogSettings& all) {
+  // The address is not repeated, since it may hold a password.
+  if (name.contains("://")) {
+    fail(ErrorKind::NotFound,
+         "a catalog is chosen by its name; give an address as the setting uri: --conf uri=ADDRESS");
+  }
   std::vector<std::string> names;
   for (const auto& [other, settings] : all.catalogs) names.push_back(other);
   fail(ErrorKind::NotFound, "there is no catalog '{}' in {} or the PYICEBERG_CATALOG__ variables{}",
