@@ -1,4 +1,4 @@
-"""Iceberg's own tests of a REST catalog. docs/server.md lists those that skip themselves."""
+"""Iceberg's own tests of a REST catalog. docs/compatibility.md lists those that are skipped."""
 
 import re
 
@@ -25,6 +25,7 @@ def test_the_kit_passes(compatibility_kit, database, tmp_path, monkeypatch):
 
     assert not [f"{one.name}: {one.trace}" for one in results if one.outcome == "failed"]
     skipped = {one.name.partition(".")[2] for one in results if one.outcome == "skipped"}
-    section = (PROJECT / "docs/server.md").read_text().split("## Compatibility")[1]
+    page = (PROJECT / "docs/compatibility.md").read_text()
+    section = page.split("## The REST Compatibility Kit")[1]
     assert skipped == set(re.findall(r"`(\w+)`", "".join(re.findall(r"^\| `.*?\|", section, re.M))))
     assert f"{len(results) - len(skipped)} tests pass" in section
