@@ -43,7 +43,7 @@ int main(int count, char** arguments) try {
   catalog.create_namespace("bench");
   serac::Table table =
       catalog.create_table("bench.orders", serac::Schema::parse(columns), {.partition_by = "day"});
-  std::mt19937_64 chance(1);
+  std::mt19937_64 chance(1);  // NOLINT(bugprone-random-generator-seed): the same table each time
   int64_t number = 0;
   for (int64_t day = 0; day < std::stoi(arguments[2]); ++day) {
     serac::Internals::change(table, [&](serac::TableTransaction& transaction) {
