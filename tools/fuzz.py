@@ -26,6 +26,8 @@ TARGETS = {
     "values": (2048, ["spatial"]),
 }
 LIMITS = ["-timeout=25", "-rss_limit_mb=2048", "-malloc_limit_mb=512"]
+# Without the second, the few slow inputs take most of the time.
+HABITS = ["-print_funcs=0", "-entropic_scale_per_exec_time=1"]
 SEEDING_TESTS = ["catalog", "datafile", "maintain", "manifest", "modify", "sql", "types", "write"]
 # Numbers at the ends of their types, which changing single digits seldom finds.
 EDGES = [str(sign * 2**bits - 1) for bits in (31, 63, 127) for sign in (1, -1)]
@@ -70,7 +72,7 @@ def finds_nothing(target: str, seconds: int) -> bool:
     }
     before = processor_seconds()
     with (work / "log").open("w") as log:
-        command = [str(FUZZER), *options, "-print_funcs=0", "corpus", "seeds"]
+        command = [str(FUZZER), *options, *HABITS, "corpus", "seeds"]
         run = subprocess.run(command, cwd=work, env=os.environ | settings, stderr=log, check=False)
     report = (work / "log").read_text(errors="replace")
     *_, last = re.finditer(r"\A|^#(\d+)\s.* cov: (\d+) .*", report, re.MULTILINE)

@@ -14,7 +14,7 @@ namespace serac::fuzz {
 namespace {
 
 /// A few bytes can rightly hold billions of rows.
-constexpr int kMostWindows = 8;
+constexpr int kMostWindows = 3;
 
 /// A test for each column with bounds, so that indexes and bloom filters are read.
 Expr filter_within(const FileSurvey& survey, size_t choice) {
@@ -35,6 +35,14 @@ void promote(std::vector<Field>& fields) {
     if (field.type.id == TypeId::Float) field.type.id = TypeId::Double;
     if (field.type.id == TypeId::Decimal) field.type.precision = 38;
     promote(field.type.fields);
+  }
+}
+
+/// Few writers mark a variant's group as one.
+void find_variants(std::vector<Field>& fields) {
+  for (Field& field : fields) {
+    if (find_field_named(field.type.fields, "metadata")) field.type = Type{TypeId::Variant};
+    find_variants(field.type.fields);
   }
 }
 
@@ -75,6 +83,7 @@ void read_data_file(std::string_view bytes, FileFormat format) {
   };
   read(survey.fields, filter_within(survey, bytes.size()), 3);
   std::vector<Field> fields = survey.fields;
+  find_variants(fields);
   if (bytes.size() % 3 == 0) promote(fields);
   read(fields, always(true), 1);
 }

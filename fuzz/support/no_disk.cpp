@@ -1,5 +1,5 @@
 // The server asks the disk where a location leads, without a FileIO. These take the place of the
-// standard library's functions, and answer that nothing is there, so no input reaches the disk.
+// standard library's functions, so that no input reaches the disk.
 
 #include <filesystem>
 
@@ -26,3 +26,7 @@ fs::path fs::weakly_canonical(const path& location, std::error_code& error) {
   error.clear();
   return location.lexically_normal();
 }
+
+/// The server also checks that a metadata file which it has cached is still there.
+int is_still_there(const char* /*location*/, int /*mode*/) asm("__wrap_access");
+int is_still_there(const char* /*location*/, int /*mode*/) { return 0; }
