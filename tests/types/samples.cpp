@@ -3,6 +3,7 @@
 #include <format>
 #include <utility>
 
+#include <array>
 #include "text/json_variant.h"
 #include "variant/json_text.h"
 
@@ -71,18 +72,29 @@ std::string with_kinds(EncodedVariant variant) {
 std::string random_wkt(Dice& dice, bool only_points) {
   const std::string marks = dice.pick<std::string>({" ", " ", " Z ", " M ", " ZM "});
   const auto vertex = [&] {
-    std::string text = std::format("{} {}", dice.between(-18, 18) * 10, dice.between(-9, 9) * 10);
+    const int64_t y = dice.between(-9, 9) * 10;
+    std::string text = std::format("{} {}", dice.between(-18, 18) * 10, y);
     for (size_t more = 2; more < marks.size(); ++more)
       text += std::format(" {}", dice.between(0, 9));
     return text;
   };
-  const auto run = [&] { return std::format("({}, {}, {})", vertex(), vertex(), vertex()); };
+  // Braces fix the order of the draws, which a call's arguments leave to the compiler.
+  const auto run = [&] {
+    const std::array three{vertex(), vertex(), vertex()};
+    return std::format("({2}, {1}, {0})", three[0], three[1], three[2]);
+  };
   switch (dice.between(0, only_points ? 2 : 7)) {
     case 0: return std::format("POINT{}({})", marks, vertex());
     case 1: return std::format("POINT{}EMPTY", marks);
-    case 2: return std::format("MULTIPOINT{}(({}), EMPTY, ({}))", marks, vertex(), vertex());
+    case 2: {
+      const std::string last = vertex();
+      return std::format("MULTIPOINT{}(({}), EMPTY, ({}))", marks, vertex(), last);
+    }
     case 3: return std::format("LINESTRING{}{}", marks, run());
-    case 4: return std::format("POLYGON{}({}, {})", marks, run(), run());
+    case 4: {
+      const std::string hole = run();
+      return std::format("POLYGON{}({}, {})", marks, run(), hole);
+    }
     case 5: return std::format("MULTILINESTRING{}({}, EMPTY)", marks, run());
     case 6: return std::format("MULTIPOLYGON{}(EMPTY, ({}))", marks, run());
     default:

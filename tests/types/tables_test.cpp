@@ -137,8 +137,7 @@ TEST_P(EachFormat, BoxesSkipFilesButNoRows) {
     }
     EXPECT_EQ(table().scan({.filter = column.name + " is not null"}).count(), std::ssize(all));
   }
-  // The shapes depend on the order in which the compiler evaluates arguments.
-  EXPECT_GT(skipped, 300U);
+  EXPECT_GT(skipped, 400U);
   EXPECT_FAILS(files_for("bbox_intersects(geometry, 2, 0, 1, 1)"), Invalid, "no minimum above");
   EXPECT_FAILS(files_for("bbox_intersects(geography, 0, 0, 181, 1)"), Invalid, "from -180 to 180");
   EXPECT_FAILS(files_for("geometry = X'00'"), Invalid, "cannot test the type");
