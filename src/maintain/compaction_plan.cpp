@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "commit/manifest_merge.h"
-#include "scan/file_selector.h"
+#include "scan/located_rows.h"
 
 namespace serac {
 namespace {
@@ -56,12 +56,7 @@ std::vector<FileGroup> plan_compaction(const ScanSource& source, const Expr& fil
   std::vector<FileGroup> groups;
   std::map<PartitionId, size_t> open_groups;
   std::unordered_set<std::string> paths;
-  ScanSource chosen = source;
-  chosen.filter = filter;
-  FileSelector files(std::move(chosen), {});
-  files.keep_all_deletes();
-  while (std::optional<ScanTask> planned = files.next()) {
-    ScanTask& task = *planned;
+  for_each_whole_file(source, filter, [&](ScanTask task) {
     const DataFile& file = task.file;
     if (!paths.insert(file.path).second) {
       fail(ErrorKind::Corrupt, "{} lists the data file '{}' twice, so it cannot be compacted",
@@ -69,8 +64,8 @@ std::vector<FileGroup> plan_compaction(const ScanSource& source, const Expr& fil
     }
     const bool is_due = settings.rewrites_all || has_too_many_deletes(task, settings) ||
                         settings.format.value_or(file.format) != file.format;
-    if (!is_due && !settings.is_of_wrong_size(file.file_size)) continue;
-    if (!can_rewrite_manifests(*source.table.metadata, file.spec_id)) continue;
+    if (!is_due && !settings.is_of_wrong_size(file.file_size)) return;
+    if (!can_rewrite_manifests(*source.table.metadata, file.spec_id)) return;
 
     const bool moves = file.spec_id != settings.spec_id;
     size_t& open =
@@ -85,7 +80,7 @@ std::vector<FileGroup> plan_compaction(const ScanSource& source, const Expr& fil
     group.is_due |= is_due || moves;
     task.residual = always(true);
     group.tasks.push_back(std::move(task));
-  }
+  });
   std::erase_if(groups, [&](const FileGroup& group) {
     return !group.is_due && !settings.is_enough(std::ssize(group.tasks), group.bytes);
   });

@@ -13,12 +13,18 @@
 
 namespace serac {
 
-std::vector<ScanTask> plan_whole_files(ScanSource source, const Expr& filter) {
+void for_each_whole_file(ScanSource source, const Expr& filter,
+                         const std::function<void(ScanTask)>& visit) {
   source.filter = filter;
   FileSelector files(std::move(source), {});
   files.keep_all_deletes();
+  while (std::optional<ScanTask> task = files.next()) visit(std::move(*task));
+}
+
+std::vector<ScanTask> plan_whole_files(ScanSource source, const Expr& filter) {
   std::vector<ScanTask> tasks;
-  while (std::optional<ScanTask> task = files.next()) tasks.push_back(std::move(*task));
+  for_each_whole_file(std::move(source), filter,
+                      [&](ScanTask task) { tasks.push_back(std::move(task)); });
   return tasks;
 }
 

@@ -17,6 +17,9 @@ namespace serac {
 
 /// The files that may hold a row that passes, each with all of its deletes.
 std::vector<ScanTask> plan_whole_files(ScanSource source, const Expr& filter);
+/// The same tasks, one at a time.
+void for_each_whole_file(ScanSource source, const Expr& filter,
+                         const std::function<void(ScanTask)>& visit);
 
 /// Some rows of one file.
 struct LocatedRows {
