@@ -1,4 +1,5 @@
-# What building Serac needs. Linters, Java and the peers are in tools/environment.yml.
+# What building Serac needs, but for DuckDB, which tools/duckdb/ pins.
+# Linters, Java and the peers are in tools/environment.yml.
 channels:
   - conda-forge
   - nodefaults
@@ -14,12 +15,12 @@ dependencies:
   - libarrow-compute=25.0.0
   - libparquet=25.0.0
   - orc=2.3
-  - libduckdb=1.5.1 # its headers are pinned in tools/duckdb-source.txt
   - simdjson=4.6
   - croaring=4.7
   - libdeflate=1.25
   - zstd=1.5.7
   - snappy=1.2
+  - lz4-c=1.10
   - libsqlite=3.54
   - libpq=18
   - librdkafka=2

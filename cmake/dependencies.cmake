@@ -10,7 +10,7 @@ find_package(Snappy REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(yaml-cpp REQUIRED)
-find_library(LZ4_LIBRARY lz4 REQUIRED) # comes with Arrow
+find_library(LZ4_LIBRARY lz4 REQUIRED)
 find_library(CURL_LIBRARY curl REQUIRED)
 find_library(EXPAT_LIBRARY expat REQUIRED)
 find_library(AWS_LIBRARY aws-cpp-sdk-core REQUIRED)

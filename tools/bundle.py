@@ -118,7 +118,12 @@ def copy_licences(environment: Path, libraries: Iterable[Path], folder: Path) ->
         # SQLite is in the public domain.
         if not (folder / name).exists() and package["license"] != "blessing":
             print(f"bundle: conda's cache lacks the licence text of {name}", file=sys.stderr)
-    (folder / "THIRD-PARTY.txt").write_text("".join(lines))
+    if "lib/libduckdb.so" in files:
+        pins = Path(__file__).with_name("duckdb").joinpath("headers.txt").read_text()
+        lines.append(f"libduckdb {pins.split('==')[1].split()[0]}: MIT\n")
+        licence = environment / "share/licenses/libduckdb"
+        shutil.copytree(licence, folder / "libduckdb", dirs_exist_ok=True)
+    (folder / "THIRD-PARTY.txt").write_text("".join(sorted(lines)))
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-# Creates Serac's four environments on first use. Sourced by ./dev, from the project's root.
+# Creates Serac's environments on first use. Sourced by ./dev, from the project's root.
 # Each is named after the files that pin it, so checkouts share it and a changed pin makes a new one.
 
 CACHE=${SERAC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/serac}
@@ -7,7 +7,7 @@ MICROMAMBA_SHA256=366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3
 
 fingerprint() { cat "$@" | sha256sum | cut -c1-12; }
 
-BUILD_ENV=$CACHE/build-$(fingerprint environment.yml tools/duckdb-source.txt)
+BUILD_ENV=$CACHE/build-$(fingerprint environment.yml tools/duckdb/*)
 TOOLS_ENV=$CACHE/tools-$(fingerprint tools/environment.yml tools/requirements.txt tools/jars.txt)
 SERVICES_ENV=$CACHE/services-$(fingerprint tools/services/*.{yml,txt,xml})
 BENCH_PACKAGES=$CACHE/bench-packages-$(fingerprint bench/requirements.txt)
@@ -52,15 +52,34 @@ once() {
   ) 9>"$1.lock"
 }
 
+install_duckdb_headers() {
+  "$BUILD_ENV/bin/python" -m pip download --quiet --no-deps --no-binary duckdb --require-hashes \
+    --requirement tools/duckdb/headers.txt --dest "$1"
+  tar -xzf "$1"/duckdb-[0-9]*.tar.gz -C "$1" --strip-components=3 --wildcards \
+    '*/external/duckdb/src/include'
+  mv "$1/src/include" "$BUILD_ENV/include/duckdb-source"
+}
+
+# Its makers' own build, from their package for Node.js. The one on conda-forge can be several
+# releases behind, and those mend wrong results.
+install_duckdb_library() {
+  local package checksum archive
+  read -r package checksum <tools/duckdb/library.txt
+  create_conda_environment "$1/npm" tools/duckdb/npm.yml
+  archive=$1/$(PATH=$1/npm/bin:$PATH npm pack --silent --pack-destination "$1" "$package") ||
+    fail "could not fetch $package with npm"
+  echo "$checksum  $archive" | sha256sum --check --status ||
+    fail "$package does not match its pinned checksum"
+  mkdir -p "$BUILD_ENV/share/licenses/libduckdb"
+  tar -xzmf "$archive" -C "$BUILD_ENV/lib" --strip-components=1 package/libduckdb.so
+  tar -xzmf "$archive" -C "$BUILD_ENV/share/licenses/libduckdb" --strip-components=1 package/LICENSE
+}
+
 create_build_environment() {
   create_conda_environment "$BUILD_ENV" environment.yml
-  local source=$BUILD_ENV/duckdb-source
-  "$BUILD_ENV/bin/python" -m pip download --quiet --no-deps --no-binary duckdb --require-hashes \
-    --requirement tools/duckdb-source.txt --dest "$source"
-  tar -xzf "$source"/duckdb-*.tar.gz -C "$source" --strip-components=3 --wildcards \
-    '*/external/duckdb/src/include'
-  mv "$source/src/include" "$BUILD_ENV/include/duckdb-source"
-  rm -rf "$source"
+  install_duckdb_headers "$BUILD_ENV/downloads"
+  install_duckdb_library "$BUILD_ENV/downloads"
+  rm -rf "$BUILD_ENV/downloads"
 }
 
 maven() {
