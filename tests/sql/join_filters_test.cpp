@@ -51,8 +51,9 @@ TEST_P(JoinFiltersOnFormats, EveryKindOfJoinKeepsItsRows) {
   create_tables(GetParam());
   for (const char* condition :
        {"f.narrow = w.narrow", "f.narrow IS NOT DISTINCT FROM w.narrow", "f.narrow = w.i",
-        "f.wide IS NOT DISTINCT FROM w.wide", "f.day = w.day AND f.i = w.i",
-        "f.i = w.i + 1 AND f.day <> w.day", "f.narrow = w.narrow AND f.i < w.i"}) {
+        "f.i::int = w.narrow", "f.narrow = w.wide", "f.wide IS NOT DISTINCT FROM w.wide",
+        "f.day = w.day AND f.i = w.i", "f.i = w.i + 1 AND f.day <> w.day",
+        "f.narrow = w.narrow AND f.i < w.i"}) {
     for (const char* kind : {"INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"}) {
       for (const char* sides : {"@facts f {} JOIN (FROM @few WHERE i % 4 <> 0) w",
                                 "(FROM @few WHERE i % 4 <> 0) f {} JOIN @facts w"}) {
@@ -114,6 +115,19 @@ TEST_F(JoinFiltersTest, SubqueriesAndRecursion) {
   expect_same(
       "WITH RECURSIVE chain(i) AS (SELECT 1::bigint UNION SELECT f.i * 3 FROM @facts f JOIN chain "
       "USING (i)) SELECT count(*), sum(i) FROM chain");
+}
+
+TEST_F(JoinFiltersTest, ARoundOfRecursionDoesNotMeetTheFiltersOfTheLast) {
+  csv(session_, "CREATE NAMESPACE db; SET threads = 4");
+  create("steps", "SELECT i, i + 1000 AS next FROM range(90000) r(i)", "parquet");
+  for (const char* steps : {"SELECT DISTINCT * FROM db.steps",
+                            "SELECT i, min(next) AS next FROM db.steps GROUP BY i"}) {
+    EXPECT_EQ(csv(session_, std::format("WITH RECURSIVE chain(i) AS (SELECT 0::bigint UNION ALL "
+                                        "SELECT next FROM ({}) JOIN chain USING (i)) "
+                                        "SELECT count(*) AS n FROM chain",
+                                        steps)),
+              "n\n91\n");
+  }
 }
 
 TEST_F(JoinFiltersTest, PagesWithoutAWantedKeyAreNotRead) {

@@ -181,19 +181,24 @@ bool minds_missing_rows(const LogicalOperator& op) {
          });
 }
 
-}  // namespace
-
-void arrange_join_filters(LogicalOperator& plan) {
-  for (const auto& child : plan.children) arrange_join_filters(*child);
-  if (plan.type == LogicalOperatorType::LOGICAL_TOP_N && minds_missing_rows(*plan.children[0])) {
+/// In a part that is run again and again, a scan can meet the filters of the round before.
+void arrange_filters_in(LogicalOperator& plan, bool is_repeated) {
+  for (const auto& child : plan.children) {
+    const bool recurs =
+        plan.type == LogicalOperatorType::LOGICAL_RECURSIVE_CTE && child != plan.children[0];
+    arrange_filters_in(*child, is_repeated || recurs);
+  }
+  if (plan.type == LogicalOperatorType::LOGICAL_TOP_N &&
+      (is_repeated || minds_missing_rows(*plan.children[0]))) {
     // The scans keep their end of it, which passes everything until it is set.
     plan.Cast<duckdb::LogicalTopN>().dynamic_filter = nullptr;
   }
   if (plan.type != LogicalOperatorType::LOGICAL_COMPARISON_JOIN) return;
   auto& join = plan.Cast<LogicalComparisonJoin>();
   if (join.filter_pushdown) {
+    if (is_repeated) join.filter_pushdown->probe_info.clear();
     withdraw_unsound(*join.filter_pushdown, *join.children[0], false);
-    // This asks for a Bloom filter, which DuckDB 1.5.1 hands to scans before it is filled.
+    // This asks for a Bloom filter, which takes time to fill and which Serac's scans do not use.
     join.filter_pushdown->build_side_has_filter = false;
   }
   if (is_hash_join_of(join, {JoinType::INNER, JoinType::SEMI, JoinType::RIGHT, JoinType::RIGHT_SEMI,
@@ -202,5 +207,9 @@ void arrange_join_filters(LogicalOperator& plan) {
     share_keys(join);
   }
 }
+
+}  // namespace
+
+void arrange_join_filters(LogicalOperator& plan) { arrange_filters_in(plan, false); }
 
 }  // namespace serac::sql
