@@ -18,7 +18,7 @@ from bench.load import checksum
 from bench.options import Options
 from bench.orders import CUSTOMERS, ROWS_PER_FILE, orders_file, select_orders
 from bench.query import QUERIES
-from bench.report import Case, Result, print_target
+from bench.report import Case, Result, duration, print_target
 
 MERGED_ROWS = 100_000
 KEY_FILES = 200
@@ -147,6 +147,7 @@ def run_delete(options: Options) -> None:
 
 def scan_in_turns(options: Options, tables: Sequence[tuple[Case, Path]]) -> None:
     """In turns, so that the machine's moods fall on both tables alike."""
+    first_seconds: dict[int, float] = {}
     for contender in options.among(*SCAN_RUNS):
         # The extension had not finished one such scan after eight minutes.
         if contender is Contender.DUCKDB_ICEBERG and "equality" in tables[0][0].title:
@@ -163,8 +164,12 @@ def scan_in_turns(options: Options, tables: Sequence[tuple[Case, Path]]) -> None
             for place, (case, _) in enumerate(tables):
                 replies = [turn[place] for turn in turns[warm_ups:]]
                 case.add(contender, Result(replies, workers[place].peak_bytes()))
-    for case, _ in tables:
+                if contender is Contender.SERAC:
+                    first_seconds[place] = turns[0][place].seconds
+    for place, (case, _) in enumerate(tables):
         case.print_table()
+        if place in first_seconds:
+            print(f"- Serac's first scan, with nothing cached: {duration(first_seconds[place])}.")
 
 
 def run_scan_deleted(options: Options) -> None:

@@ -5,6 +5,7 @@
 #include <arrow/util/bit_util.h>
 
 #include <algorithm>
+#include <atomic>
 #include <string>
 #include <utility>
 
@@ -92,7 +93,11 @@ void KeyTable::add(std::span<const ArrayDataPtr> columns, int64_t sequence_numbe
   }
 }
 
-void KeyTable::seal() { integers_ = IntegerMap(std::exchange(unsealed_, {})); }
+void KeyTable::seal() {
+  static std::atomic<uint64_t> sealed = 0;
+  serial_number_ = ++sealed;
+  integers_ = IntegerMap(std::exchange(unsealed_, {}));
+}
 
 void KeyTable::clear_deleted(std::span<const ArrayDataPtr> columns, int64_t sequence_number,
                              std::span<uint8_t> flags) const {

@@ -22,6 +22,8 @@ class KeyTable {
   void clear_deleted(std::span<const ArrayDataPtr> columns, int64_t sequence_number,
                      std::span<uint8_t> flags) const;
 
+  /// No other sealed table of this process has it, or ever had.
+  uint64_t serial_number() const { return serial_number_; }
   size_t memory_bytes() const;
 
  private:
@@ -31,6 +33,7 @@ class KeyTable {
   std::optional<int64_t> null_deleted_at_;
 
   BytesMap others_;
+  uint64_t serial_number_ = 0;
 };
 
 }  // namespace serac

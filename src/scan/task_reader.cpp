@@ -3,10 +3,12 @@
 #include <arrow/array/data.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <format>
 
 #include "base/cancellation.h"
 #include "base/error.h"
 #include "datafile/arrow_types.h"
+#include "scan/deleted_rows.h"
 #include "scan/key_bitmap.h"
 #include "scan/metadata_columns.h"
 
@@ -185,10 +187,36 @@ void PartReader::apply_deletes() {
   set_flags(task_->deleted_positions_, window_, 0, flags_);
   for (const OpenTask::EqualityCheck& check : task_->equality_checks_) {
     if (!any_flag_set(flags_)) return;
-    std::vector<ArrayDataPtr> key;
-    for (const size_t column : check.columns) key.push_back(whole_column(column));
-    check.keys->clear_deleted(key, task_->task_.sequence_number, flags_);
+    apply_equality_deletes(check);
   }
+}
+
+/// Neither the file nor the deletes change, so the outcome is cached, and later scans need not
+/// decode the key.
+void PartReader::apply_equality_deletes(const OpenTask::EqualityCheck& check) {
+  const ScanReading& scan = task_->scan_;
+  // In a file without field ids, the mapping or else the schema says which column holds the key.
+  if (scan.name_mapping) return look_up_keys(check, flags_);
+  const ReadTask& task = task_->task_;
+  const std::string key =
+      std::format("{} {} {} {} {} {}", check.keys->serial_number(), scan.source.version.schema->id,
+                  task.sequence_number, window_.position, window_.rows, task.file.path);
+  ObjectCache& cache = scan.source.table.context.runtime->cache;
+  std::shared_ptr<const DeletedRows> deleted = cache.find<DeletedRows>(key);
+  if (!deleted) {
+    if (count_flags(flags_) < flags_.size() / 2) return look_up_keys(check, flags_);
+    std::vector<uint8_t> all(window_.rows, 1);
+    look_up_keys(check, all);
+    deleted = std::make_shared<const DeletedRows>(all);
+    cache.put(key, deleted, deleted->memory_bytes());
+  }
+  deleted->clear_in(flags_);
+}
+
+void PartReader::look_up_keys(const OpenTask::EqualityCheck& check, std::span<uint8_t> flags) {
+  std::vector<ArrayDataPtr> key;
+  for (const size_t column : check.columns) key.push_back(whole_column(column));
+  check.keys->clear_deleted(key, task_->task_.sequence_number, flags);
 }
 
 ArrayDataPtr PartReader::output_column(size_t place, RowSelection rows) {

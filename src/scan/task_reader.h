@@ -87,6 +87,8 @@ class PartReader {
   RowSelection select_rows();
   void keep_wanted_keys();
   void apply_deletes();
+  void apply_equality_deletes(const OpenTask::EqualityCheck& check);
+  void look_up_keys(const OpenTask::EqualityCheck& check, std::span<uint8_t> flags);
   ArrayDataPtr decode(size_t column, RowSelection rows);
   const ArrayDataPtr& whole_column(size_t column);
   ArrayDataPtr output_column(size_t place, RowSelection rows);

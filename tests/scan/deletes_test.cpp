@@ -83,6 +83,42 @@ TEST_F(EqualityDeleting, SparesRowsOfItsOwnCommitAndLaterOnes) {
   EXPECT_EQ(source.counters->delete_files, 2);
 }
 
+TEST_F(EqualityDeleting, ALaterScanSparesTheKeyAndGivesTheSameRows) {
+  constexpr int kRows = 10'003;
+  const auto json_of = [](int step, const auto& row) {
+    std::string json;
+    for (int id = 0; id < kRows; id += step) json += (id == 0 ? "[" : ",") + row(id);
+    return json + "]";
+  };
+  const auto key = [](int id) { return std::format(R"(["key {}"])", id); };
+  const auto row = [](int id) { return std::format(R"([{0}, "key {0}"])", id); };
+  const auto ids = [](int from, int step, int other_step) {
+    std::vector<std::string> left;
+    for (int id = from; id < kRows; ++id) {
+      if (id % step != 0 && id % other_step != 0) left.push_back(std::to_string(id));
+    }
+    return left;
+  };
+  const auto pages_to_read_ids = [&] {
+    const ScanSource source = table.source();
+    EXPECT_EQ(read_splits(source, {.columns = table.fields({"id"})}), ids(0, 3, 3));
+    return source.counters->pages.read.load();
+  };
+  table.commit({table.file(*batch_of_json(table.fields(), json_of(1, row)),
+                           {.dictionary_bytes = 0, .page_rows = 1000})});
+  table.commit({delete_keys(json_of(3, key))});
+
+  // What a filter dropped must not pass for deleted afterwards, nor for live.
+  EXPECT_EQ(table.read("id >= 500", {"id"}), ids(500, 3, 3));
+  EXPECT_EQ(table.read("id >= 9900", {"id"}), ids(9900, 3, 3));
+  EXPECT_GT(pages_to_read_ids(), 11);
+  EXPECT_EQ(pages_to_read_ids(), 11);
+  EXPECT_THAT(table.read("id in (9, 10)"), ElementsAre(R"(10 "key 10")"));
+
+  table.commit({delete_keys(json_of(7, key))});
+  EXPECT_EQ(table.read("", {"id"}), ids(0, 3, 7));
+}
+
 TEST_F(EqualityDeleting, AppliesAfterItsColumnIsDropped) {
   table.commit({table.file(R"([[1, "a"], [2, "b"]])")});
   table.commit({delete_keys(R"([["a"]])")});
