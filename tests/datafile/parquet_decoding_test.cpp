@@ -138,6 +138,24 @@ TEST_F(ParquetDecoding, FlippedBytesGiveAnErrorOrWholeRows) {
   EXPECT_GT(errors, 500);
 }
 
+TEST_F(ParquetDecoding, ReadsTheDensestPagesAndRefusesASizeBeyondThem) {
+  fields = numbered_fields("s string not null");
+  const std::string text(2 << 20, 'q');
+  const BatchPtr row = batch_of_json(fields, "[[\"" + text + "\"]]");
+  using enum arrow::Compression::type;
+  for (const auto codec : {SNAPPY, GZIP, ZSTD, LZ4}) {
+    const DataFile file =
+        write_with_arrow(folder / "rows.parquet", *row,
+                         {.codec = codec, .dictionary_bytes = 0, .statistics = false});
+    EXPECT_TRUE(read_lines(file, fields) == std::vector{'"' + text + '"'});
+    // After the magic and the page's kind: the tag of its size, and that in four bytes.
+    std::string bytes = read_file(file.path);
+    ASSERT_EQ(bytes[6], '\x15');
+    overwrite_file(file.path, bytes.replace(7, 4, "\xFE\xFF\xFF\x7F"));
+    EXPECT_FAILS(read_lines(file, fields), Corrupt, "too short for the size that its header says");
+  }
+}
+
 TEST_F(ParquetDecoding, ChecksumsCatchEveryFlippedValue) {
   fields = numbered_fields("s string");
   const std::string text(100, 'q');

@@ -69,6 +69,19 @@ bool inflate(int32_t codec, std::string_view in, std::span<char> out) {
 
 }  // namespace
 
+int64_t most_decompressed(int32_t codec, int64_t bytes) {
+  // By each format's densest code: a copy of 64 bytes in 3, of 258 in two bits, 255 more for each
+  // byte of length, and a run of 128 KiB in 4 bytes. Brotli has no such bound.
+  switch (codec) {
+    case 1: return bytes * 22;
+    case 2: return bytes * 1032;
+    case 5:
+    case 7: return bytes * 255;
+    case 6: return bytes * 32768;
+    default: return INT32_MAX;
+  }
+}
+
 void decompress_page(int32_t codec, std::string_view in, std::span<char> out) {
   if (!out.empty() && !inflate(codec, in, out)) corrupt("a page does not decompress");
 }

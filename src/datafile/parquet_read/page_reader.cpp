@@ -190,6 +190,9 @@ SharedBytes PageReader::decompress(SharedBytes body, int64_t size, bool may_reus
     return body;
   }
   if (size < 0) corrupt("a page header is malformed");
+  if (size > most_decompressed(scan_.chunk->codec, std::ssize(body.bytes))) {
+    corrupt("a page is too short for the size that its header says");
+  }
   if (may_reuse && (!inflated_ || inflated_->size() < size)) inflated_ = allocate_padded(size);
   BufferPtr buffer = may_reuse ? inflated_ : allocate_padded(size);
   const std::span<char> out(bytes_of(buffer), size);
