@@ -17,6 +17,7 @@ void avro_or_hive_file(std::string_view input) {
 }
 
 void manifest_or_puffin_file(std::string_view input) {
+  if (input.starts_with("AGS1")) return encrypted_stream(input);
   input.starts_with("Obj") ? manifest_file(input) : puffin_file(input);
 }
 

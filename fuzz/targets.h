@@ -7,6 +7,7 @@
 namespace serac::fuzz {
 
 void avro_file(std::string_view input);
+void encrypted_stream(std::string_view input);
 void hive_file(std::string_view input);
 void manifest_file(std::string_view input);
 void metadata_file(std::string_view input);

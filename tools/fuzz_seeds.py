@@ -155,6 +155,12 @@ def hive_seeds() -> Seeds:
                 yield "rows", head + bytes(20) + body
 
 
+def encrypted_seeds() -> Seeds:
+    stream = b"AGS1" + struct.pack("<i", 1 << 20) + bytes(40)
+    key = b"\1\x20" + bytes(16) + b"\2\4ab\2" + bytes([2 * len(stream)])
+    yield "manifest", stream + key + bytes([len(key)])
+
+
 def written_seeds() -> Seeds:
     """Each paragraph of fuzz/seeds/TARGET.txt, where \\r stands for a carriage return."""
     for path in (ROOT / "fuzz" / "seeds").glob("*.txt"):
@@ -169,4 +175,5 @@ def written_seeds() -> Seeds:
 def all_seeds(folder: Path) -> Seeds:
     yield from seeds_from_files(folder)
     yield from hive_seeds()
+    yield from encrypted_seeds()
     yield from written_seeds()
