@@ -5,6 +5,7 @@
 #include <format>
 #include <fstream>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "support/errors.h"
@@ -13,15 +14,17 @@
 namespace serac {
 namespace {
 
-int locks_on(const std::string& path) {
+/// The list is not read at one moment, so a line may be missed, or come twice.
+int64_t locks_on(const std::string& path) {
   struct stat status{};
   ::stat(path.c_str(), &status);
   std::ifstream locks("/proc/locks");
-  int count = 0;
+  std::set<std::string> ranges;
   for (std::string line; std::getline(locks, line);) {
-    count += line.contains(std::format(":{} ", status.st_ino)) ? 1 : 0;
+    const size_t inode = line.find(std::format(":{} ", status.st_ino));
+    if (inode != line.npos && line.contains("OFDLCK")) ranges.insert(line.substr(inode));
   }
-  return count;
+  return std::ssize(ranges);
 }
 
 TEST(WriterQueue, GivesTurnsInTheOrderOfAsking) {
@@ -33,13 +36,12 @@ TEST(WriterQueue, GivesTurnsInTheOrderOfAsking) {
   {
     std::vector<std::jthread> writers;
     for (int i = 0; i < 8; ++i) {
-      const int locks = locks_on(path);
       writers.emplace_back([&, i] {
         const auto turn = wait_for_turn(path, "t", {});
         const std::lock_guard lock(mutex);
         order.push_back(i);
       });
-      while (locks_on(path) == locks) std::this_thread::yield();
+      while (locks_on(path) < i + 2) std::this_thread::yield();
     }
     EXPECT_NE(wait_for_turn(path, "another table", {}), nullptr);
     first.reset();
