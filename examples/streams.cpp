@@ -13,7 +13,7 @@ int main() {
     serac::ingest(catalog, {.from = "examples/orders.csv", .into = "demo.live", .key = {"id"}});
     const auto print = [](std::string_view json) { std::cout << json << '\n'; };
     serac::follow(catalog, "demo.live",
-                  {.with_existing = true, .stops_at_end = true, .take = print});
+                  {.with_existing = true, .stop_at_end = true, .take = print});
   } catch (const serac::Error& error) {
     std::cerr << error.what() << '\n';
     return 1;

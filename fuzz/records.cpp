@@ -21,7 +21,7 @@ IngestOptions options_of(std::string_view letters) {
       case 'a': options.format = InputFormat::Avro; break;
       case 'c': options.format = InputFormat::Csv; break;
       case 'd': options.format = InputFormat::Debezium; break;
-      case 'f': options.evolves_schema = false; break;
+      case 'f': options.evolve_schema = false; break;
       case 'k': options.key = {"id"}; break;
       case 'o': options.order_by = "source.lsn"; break;
       case 'r': options.read_as = {{"ts", "millis"}}; break;

@@ -99,7 +99,7 @@ struct ReplacePartitionField {
   std::string with;
 };
 
-/// As Table::sort_by().
+/// Of the rows written from now on, as TableOptions::sort_by. Empty means unsorted.
 struct SetSortOrder {
   std::string order;
 };

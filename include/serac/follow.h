@@ -30,7 +30,7 @@ struct FollowOptions {
   /// Whether to send the rows of that snapshot first.
   bool with_existing = false;
   /// Whether to return after the snapshot that is current at the start.
-  bool stops_at_end = false;
+  bool stop_at_end = false;
   std::chrono::milliseconds poll_interval{1000};
 
   /// Each row is a JSON object, and goes to one of three places: kafka://BROKERS/TOPIC, or else

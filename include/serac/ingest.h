@@ -28,18 +28,18 @@ struct IngestOptions {
   /// What the table keeps the source's offsets under. The default is the topic or the file's path.
   std::string name{};
   /// Whether a file is still being written. It is then read on, like a topic, in whole lines.
-  bool follows = false;
+  bool follow = false;
   /// Whether to return at the end that a topic, or a file that is followed, has at the start.
-  bool stops_at_end = false;
+  bool stop_at_end = false;
 
   /// librdkafka's settings.
   Properties kafka{};
   /// The default is all of the topic's.
   std::vector<int32_t> partitions{};
   /// For partitions that the table has no offsets of: whether to leave out what they hold already.
-  bool starts_at_latest = false;
+  bool start_at_latest = false;
   /// Whether to go on where Kafka has deleted records that were not read.
-  bool accepts_lost_records = false;
+  bool accept_lost_records = false;
 
   /// By default a file's name or content tells, and a topic holds JSON.
   std::optional<InputFormat> format{};
@@ -62,7 +62,7 @@ struct IngestOptions {
   Properties properties{};
   Properties types{};
   /// Whether a new field or a wider value changes the table's schema, or else stops the job.
-  bool evolves_schema = true;
+  bool evolve_schema = true;
   /// The table for bad records. Without one, they stop the job.
   std::string dead_letters{};
 
@@ -70,13 +70,13 @@ struct IngestOptions {
   std::vector<std::string> key{};
   /// The column by which, of two changes to one key, the higher wins. By default the later does.
   std::string order_by{};
-  bool writes_equality_deletes = false;
+  bool equality_deletes = false;
 
   /// Rows are committed after this time, or once their records have this size.
   std::chrono::milliseconds commit_interval{10'000};
   int64_t commit_bytes = int64_t{64} << 20;
   /// Whether to compact files and expire snapshots in the background.
-  bool does_upkeep = true;
+  bool upkeep = true;
 
   /// The column of event times.
   std::string watermark{};

@@ -150,8 +150,8 @@ class Table {
   /// Moves to the catalog's current version.
   void refresh();
 
-  /// Adds the rows, matching columns by name. Returns their number.
-  int64_t append(Rows rows, const WriteOptions& options = {});
+  /// Adds the rows, matching columns by name.
+  WriteResult append(Rows rows, const WriteOptions& options = {});
   /// Filters are as in ScanOptions. This one cannot be empty: "true" deletes every row.
   WriteResult delete_where(std::string_view filter, const WriteOptions& options = {});
   /// Sets columns to literals in SQL's spelling: {{"status", "'paid'"}, {"note", "NULL"}}.
@@ -173,8 +173,6 @@ class Table {
   /// Makes all the changes, in order, or none.
   void alter(const std::vector<Alteration>& changes);
   void update_properties(const Properties& set, const std::vector<std::string>& unset = {});
-  /// Sets the order of rows written from now on. Empty means unsorted.
-  void sort_by(std::string_view order);
 
   void create_ref(const Ref& ref);
   /// Limits that are not given stay as they are.

@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
 
-#include <optional>
 #include "serac/catalog.h"
 
 // Spreading work over processes. Tasks and their results are bytes that any process with the same

@@ -71,6 +71,7 @@ Alteration alteration_of(std::string_view kind, nb::handle members) {
   if (kind == "identify") return from_python<SetIdentifierFields>(members);
   if (kind == "add_field") return from_python<AddPartitionField>(members);
   if (kind == "drop_field") return from_python<DropPartitionField>(members);
+  if (kind == "sort") return from_python<SetSortOrder>(members);
   throw nb::value_error("there is no such alteration");
 }
 
@@ -123,7 +124,7 @@ void bind_writes(nb::class_<TableHandle>& tables) {
            [](TableHandle& handle, nb::handle source, nb::handle given) {
              Rows rows = take_rows(source);
              return write(handle, given, [&](Table& table, Options options) {
-               return WriteResult{.inserted = table.append(std::move(rows), options)};
+               return table.append(std::move(rows), options);
              });
            })
       .def("overwrite",
@@ -208,7 +209,6 @@ nb::class_<TableHandle> bind_tables(nb::module_& module) {
              });
            })
       .def("update_properties", changer(&Table::update_properties))
-      .def("sort_by", changer(&Table::sort_by))
       .def("create_ref", ref_changer(&Table::create_ref))
       .def("drop_ref", changer(&Table::drop_ref))
       .def("fast_forward", changer(&Table::fast_forward))

@@ -48,6 +48,7 @@ SERAC_MEMBERS(SetRequired, column, required)
 SERAC_MEMBERS(UnionByName, schema)
 SERAC_MEMBERS(SetIdentifierFields, columns)
 SERAC_MEMBERS(AddPartitionField, field)
+SERAC_MEMBERS(SetSortOrder, order)
 SERAC_MEMBERS(DropPartitionField, field)
 
 SERAC_MEMBERS(Workers, run, task_bytes)

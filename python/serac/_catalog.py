@@ -173,6 +173,8 @@ class Catalog(_Tables):
         columns: str | None = None,
         serde: Settings | None = None,
         partition_filter: Settings | None = None,
+        again: bool = False,
+        ignore_changes: bool = False,
         workers: Workers | None = None,
     ) -> MigrationResult:
         """Brings in a Hive folder or table, as `serac migrate` does, in one checked commit."""
@@ -181,6 +183,8 @@ class Catalog(_Tables):
             "columns": columns,
             "serde": setting_texts(serde),
             "partition_filter": setting_texts(partition_filter),
+            "again": again,
+            "ignore_changes": ignore_changes,
             "rewrite": rewrite,
             "deep": deep,
             "partition_by": partition_spec,

@@ -238,10 +238,20 @@ class Table:
         return WriteResult(**self._native.upsert(as_stream(df), name_list(join_cols or ()), target))
 
     def add_folder(
-        self, path: Location, *, partition_filter: Settings | None = None
+        self,
+        path: Location,
+        *,
+        partition_filter: Settings | None = None,
+        again: bool = False,
+        ignore_changes: bool = False,
     ) -> MigrationResult:
         """Adopts the Parquet, ORC and Avro files of a Hive folder, where they lie."""
-        source = {"path": os.fspath(path), "partition_filter": setting_texts(partition_filter)}
+        source = {
+            "path": os.fspath(path),
+            "partition_filter": setting_texts(partition_filter),
+            "again": again,
+            "ignore_changes": ignore_changes,
+        }
         return MigrationResult._of(self._native.add_files(source))
 
     def write_files(self, df: ArrowStream) -> WrittenFiles:
@@ -271,7 +281,7 @@ class Table:
 
     def set_sort_order(self, order: str) -> Self:
         """Of rows written from now on: "country, amount desc". Empty means unsorted."""
-        self._native.sort_by(order)
+        self._native.alter([{"kind": "sort", "order": order}])
         return self
 
     def update_schema(self) -> UpdateSchema:

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include "base/bytes.h"
 
 namespace serac::avro {
 
@@ -13,9 +14,7 @@ class Encoder {
   explicit Encoder(std::string& out) : out_(out) {}
 
   void write_long(int64_t value) {
-    auto bits = (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(value >> 63);
-    for (; bits >= 0x80; bits >>= 7) out_ += static_cast<char>(bits | 0x80);
-    out_ += static_cast<char>(bits);
+    append_varint(out_, (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(value >> 63));
   }
 
   void write_boolean(bool value) { out_ += static_cast<char>(value); }

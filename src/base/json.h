@@ -36,6 +36,9 @@ class Json {
 
   /// Nothing where the member is absent or null.
   std::optional<Json> find(std::string_view key) const;
+  std::optional<int64_t> find_long(std::string_view key) const {
+    return find(key).transform(&Json::as_long);
+  }
   Json operator[](std::string_view key) const;
   /// These three are empty where the member is absent or null.
   std::string string_at(std::string_view key) const;

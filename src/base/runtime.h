@@ -17,7 +17,7 @@ namespace crypto {
 class Keyring;
 }
 
-/// The resources of one catalog, and its only sources of time and chance, which tests replace.
+/// The resources of one catalog, and the clock and chance behind its commits, which tests replace.
 struct Runtime {
   /// Reads serac.threads, serac.io-threads, serac.memory-limit and serac.temp-directory.
   explicit Runtime(Properties settings = {});

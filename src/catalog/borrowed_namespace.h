@@ -36,4 +36,12 @@ class BorrowedNamespace {
   bool drops_ = false;
 };
 
+/// Whether a try at creating a table may have failed because another writer created it meanwhile,
+/// or failed and dropped the namespace.
+inline bool lost_race_to_create(const Error& error, CatalogBackend& catalog,
+                                const Namespace& space) {
+  return error.kind() == ErrorKind::AlreadyExists ||
+         (error.kind() == ErrorKind::NotFound && !catalog.find_namespace(space));
+}
+
 }  // namespace serac

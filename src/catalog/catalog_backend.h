@@ -125,7 +125,4 @@ std::vector<TableState> commit_one_by_one(
     CatalogBackend& catalog, std::span<const TableCommit> commits, std::string_view limit,
     const std::function<TableState(const TableCommit&)>& commit);
 
-/// The embedded catalog: SQLite at WAREHOUSE/catalog.db, laid out as Java's JdbcCatalog.
-std::shared_ptr<CatalogBackend> open_embedded_catalog(std::string_view warehouse, Context context);
-
 }  // namespace serac

@@ -9,17 +9,14 @@
 #include "base/utf8.h"
 #include "spec/metadata_json.h"
 #include "spec/view_metadata.h"
+#include "storage/locations.h"
 
 namespace serac {
 namespace {
 
-bool is_metadata_name(std::string_view name) {
-  return name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz");
-}
-
 /// The 12 of "00012-UUID.metadata.json" or "v12.metadata.json".
 std::optional<int64_t> version_in(std::string_view location) {
-  std::string_view name = location.substr(location.rfind('/') + 1);
+  std::string_view name = file_name_of(location);
   const bool has_prefix = name.starts_with('v');
   if (has_prefix) name.remove_prefix(1);
   const size_t end = name.find(has_prefix ? '.' : '-');
@@ -99,6 +96,10 @@ std::string write_json_file(const Context& context, std::string_view folder,
 }
 
 }  // namespace
+
+bool is_metadata_name(std::string_view name) {
+  return name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz");
+}
 
 MetadataPtr read_metadata_file(FileIO& io, std::string_view location) {
   return read_json_file(io, location, [](std::string_view json) {

@@ -9,6 +9,8 @@ namespace serac {
 
 struct ViewMetadata;
 
+bool is_metadata_name(std::string_view name);
+
 /// Plain or gzip, whatever its name says.
 MetadataPtr read_metadata_file(FileIO& io, std::string_view location);
 

@@ -32,7 +32,7 @@ void report_closed_pipe() {
 
 void run_follow(const Catalog& catalog, const FollowArguments& arguments) {
   FollowOptions options = arguments.options;
-  if (options.stops_at_end && !options.from_snapshot && !options.with_existing &&
+  if (options.stop_at_end && !options.from_snapshot && !options.with_existing &&
       options.checkpoint.empty()) {
     throw UsageError(
         "it starts at the end by default, so --stop-at-end needs --from-snapshot, "
@@ -70,7 +70,7 @@ Action declare_follow(Command& command) {
   command.number({"--from-snapshot", "ID", "Start after this snapshot [the current one]"},
                  options.from_snapshot);
   command.flag("--with-existing", "First send the rows of that snapshot", options.with_existing);
-  command.flag("--stop-at-end", "Exit after the current snapshot", options.stops_at_end);
+  command.flag("--stop-at-end", "Exit after the current snapshot", options.stop_at_end);
   command.optional_text({"--poll-interval", "TIME", "How often to look for commits [1s]"},
                         arguments->poll_interval);
   command.text({"--to", "URL", "kafka://BROKERS/TOPIC, in place of standard output"}, options.to);

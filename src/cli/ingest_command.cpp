@@ -20,7 +20,7 @@ struct IngestArguments {
   KafkaFlags kafka;
 
   bool skips_upkeep = false;
-  std::optional<bool> starts_at_latest, evolves_schema;
+  std::optional<bool> start_at_latest, evolve_schema;
   std::optional<std::string> partitions, key, columns;
   std::optional<std::string> commit_interval, commit_size, lateness, idle_timeout;
 };
@@ -76,11 +76,11 @@ IngestOptions options_of(const IngestArguments& given) {
     throw UsageError("--idle-timeout needs --watermark");
   options.kafka = given.kafka.settings();
   options.partitions = parse_partitions(given.partitions);
-  options.starts_at_latest = given.starts_at_latest.value_or(false);
-  options.evolves_schema = given.evolves_schema.value_or(true);
+  options.start_at_latest = given.start_at_latest.value_or(false);
+  options.evolve_schema = given.evolve_schema.value_or(true);
   options.key = comma_list("--key", given.key);
   options.columns = comma_list("--columns", given.columns);
-  options.does_upkeep = !given.skips_upkeep;
+  options.upkeep = !given.skips_upkeep;
   if (given.commit_size) options.commit_bytes = parse_commit_size(*given.commit_size);
   const auto set = [](std::string_view flag, const auto& text, std::chrono::milliseconds& time) {
     if (text) time = parse_duration(flag, *text);
@@ -109,17 +109,17 @@ void run_ingest(const Catalog& catalog, const IngestArguments& arguments) {
 
 void declare_ingest_source(Command& command, IngestArguments& arguments) {
   IngestOptions& options = arguments.options;
-  command.flag("--follow", "Read a file on as it grows", options.follows);
+  command.flag("--follow", "Read a file on as it grows", options.follow);
   command.flag("--stop-at-end", "Stop at the end that a topic or followed file has now",
-               options.stops_at_end);
+               options.stop_at_end);
   command.text({"--name", "NAME", "What the table keeps the source's offsets under"}, options.name);
   arguments.kafka.declare(command);
   command.optional_text({"--partitions", "LIST", "Of the topic, where jobs share it: 0,2,4-7"},
                         arguments.partitions);
   command.choice("--start-at", "In a topic that the table has no offsets of [earliest]",
-                 {{"earliest", false}, {"latest", true}}, arguments.starts_at_latest);
+                 {{"earliest", false}, {"latest", true}}, arguments.start_at_latest);
   command.flag("--accept-lost-records", "Go on where Kafka has deleted unread records",
-               options.accepts_lost_records);
+               options.accept_lost_records);
 }
 
 void declare_ingest_format(Command& command, IngestArguments& arguments) {
@@ -142,7 +142,7 @@ void declare_ingest_format(Command& command, IngestArguments& arguments) {
                  "days, seconds, millis, micros, nanos, cut-nanos or base64; repeatable"},
                 options.read_as);
   command.choice("--schema-changes", "At a new field or a wider value [evolve]",
-                 {{"evolve", true}, {"stop", false}}, arguments.evolves_schema);
+                 {{"evolve", true}, {"stop", false}}, arguments.evolve_schema);
   command.text({"--dead-letters", "TABLE", "Where bad records go; without it they stop the job"},
                options.dead_letters);
   declare_new_table(command, options.partition_by, options.sort_by, options.properties,
@@ -168,7 +168,7 @@ Action declare_ingest(Command& command) {
   command.text({"--order-by", "COLUMN", "Of two changes to a key, the higher wins"},
                options.order_by);
   command.flag("--equality-deletes", "Write those in place of position deletes",
-               options.writes_equality_deletes);
+               options.equality_deletes);
   command.text({"--watermark", "COLUMN", "Record up to which event time the table is complete"},
                options.watermark);
   command.optional_text({"--lateness", "TIME", "How far events may be out of order [0s]"},

@@ -19,10 +19,6 @@ namespace {
 using Paths = std::unordered_set<std::string_view>;
 using Goes = std::function<bool(const ManifestEntry&)>;
 
-/// Deletion vectors share a path.
-using DeleteId = std::pair<std::string, std::optional<int64_t>>;
-DeleteId delete_id(const DataFile& file) { return {file.path, file.content_offset}; }
-
 /// The one data file that a position delete file or a vector is for, if it has only one.
 std::optional<std::string> only_data_file(const DataFile& deletes) {
   if (deletes.referenced_data_file) return deletes.referenced_data_file;

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/properties.h"
-#include "commit/alterations.h"
 #include "commit/commit_loop.h"
 #include "commit/definition_changes.h"
 #include "commit/key_check.h"
@@ -72,8 +71,7 @@ void TableTransaction::add(std::unique_ptr<Change> change) {
 void TableTransaction::edit(SnapshotEdit edit) {
   if (edit.is_empty() && edit.operation.empty() && !edit.read) return;
   // Built when it is first needed: at commit, that is on the version that is current by then.
-  std::vector<std::string> paths;
-  for (const DataFile& file : edit.added) paths.push_back(file.path);
+  const std::vector<std::string> paths = locations_of(edit.added);
   try {
     std::unique_ptr<Change> check = key_check(table(), edit);
     const size_t count = changes_->size();
@@ -95,10 +93,6 @@ void TableTransaction::append(std::vector<DataFile> files) { edit({.added = std:
 
 void TableTransaction::update_properties(Properties set, std::vector<std::string> unset) {
   add(change_properties(std::move(set), std::move(unset)));
-}
-
-void TableTransaction::sort_by(std::string_view order) {
-  alter_table(*this, {SetSortOrder{std::string(order)}});
 }
 
 void TableTransaction::all_or_none(const std::function<void()>& changes) {

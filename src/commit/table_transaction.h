@@ -49,8 +49,6 @@ class TableTransaction {
   void append(std::vector<DataFile> files);
   /// Setting format-version upgrades the table.
   void update_properties(Properties set, std::vector<std::string> unset = {});
-  /// As TableOptions::sort_by.
-  void sort_by(std::string_view order);
 
   /// If `changes` throws, whatever it added is taken back.
   void all_or_none(const std::function<void()>& changes);

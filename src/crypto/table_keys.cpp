@@ -72,24 +72,6 @@ EncryptedKey wrapping_key(Runtime& runtime, const TableMetadata& table,
   return key;
 }
 
-}  // namespace
-
-std::vector<TableUpdate> ensure_wrapping_key(Runtime& runtime, const TableMetadata& table) {
-  std::vector<TableUpdate> updates;
-  wrapping_key(runtime, table, updates);
-  return updates;
-}
-
-EncryptedKey encrypt_key(Runtime& runtime, const TableMetadata& table,
-                         std::string_view key_metadata, std::vector<TableUpdate>& updates) {
-  const EncryptedKey wrapper = wrapping_key(runtime, table, updates);
-  const KeyContents wrapped = contents_of(wrapper);
-  KeyContents contents;
-  contents.encrypted = seal(keyring_of(runtime).unwrap(wrapper.encrypted_by, wrapped.encrypted),
-                            wrapped.timestamp(), key_metadata);
-  return key_entry(new_key_id(), wrapper.id, contents);
-}
-
 FileKey decrypt_key(Runtime& runtime, const TableMetadata& table, const EncryptedKey& key) {
   const EncryptedKey& wrapper = key_with_id(table, key.encrypted_by);
   const KeyContents wrapped = contents_of(wrapper);
@@ -108,6 +90,24 @@ FileKey decrypt_key(Runtime& runtime, const TableMetadata& table, const Encrypte
   if (file) return std::move(*file);
   fail(ErrorKind::Corrupt, "the encryption key '{}' fails to decrypt: the metadata was changed",
        key.id);
+}
+
+}  // namespace
+
+std::vector<TableUpdate> ensure_wrapping_key(Runtime& runtime, const TableMetadata& table) {
+  std::vector<TableUpdate> updates;
+  wrapping_key(runtime, table, updates);
+  return updates;
+}
+
+EncryptedKey encrypt_key(Runtime& runtime, const TableMetadata& table,
+                         std::string_view key_metadata, std::vector<TableUpdate>& updates) {
+  const EncryptedKey wrapper = wrapping_key(runtime, table, updates);
+  const KeyContents wrapped = contents_of(wrapper);
+  KeyContents contents;
+  contents.encrypted = seal(keyring_of(runtime).unwrap(wrapper.encrypted_by, wrapped.encrypted),
+                            wrapped.timestamp(), key_metadata);
+  return key_entry(new_key_id(), wrapper.id, contents);
 }
 
 std::optional<FileKey> manifest_list_key(Runtime& runtime, const TableMetadata& table,

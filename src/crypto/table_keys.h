@@ -23,7 +23,6 @@ std::vector<TableUpdate> ensure_wrapping_key(Runtime& runtime, const TableMetada
 EncryptedKey encrypt_key(Runtime& runtime, const TableMetadata& table,
                          std::string_view key_metadata, std::vector<TableUpdate>& updates);
 
-FileKey decrypt_key(Runtime& runtime, const TableMetadata& table, const EncryptedKey& key);
 /// Nothing if the list is not encrypted.
 std::optional<FileKey> manifest_list_key(Runtime& runtime, const TableMetadata& table,
                                          const Snapshot& snapshot);

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "crypto/aes.h"
+#include "storage/locations.h"
 
 // Parquet's modular encryption, AES_GCM_V1. A module is its length, and then a sealed text.
 
@@ -74,7 +75,7 @@ class ModuleCipher {
 
 /// The AAD prefix of a file with encrypted columns: its name, which a move of the table keeps.
 inline std::string_view columns_aad_prefix(std::string_view location) {
-  return location.substr(location.rfind('/') + 1);
+  return file_name_of(location);
 }
 
 }  // namespace serac

@@ -6,6 +6,7 @@
 #include <bitset>
 #include <cmath>
 
+#include "base/bytes.h"
 #include "datafile/variant_arrays.h"
 #include "spatial/box.h"
 
@@ -58,18 +59,13 @@ SERAC_WIDE_LOOP uint32_t sum_of_flags(std::span<const uint8_t> flags) {
   return sum;
 }
 
-Int128 integer_of(const Value& value) {
-  const auto* decimal = std::get_if<Int128>(&value);
-  return decimal != nullptr ? *decimal : std::get<int64_t>(value);
-}
-
 /// Only values that share a hash with a literal are searched for.
 template <typename Stored>
 void mark_among_many(const std::vector<Value>& literals, const Stored* values,
                      std::span<uint8_t> out) {
   constexpr int kHashBits = 15;
   const auto hash_of = [](auto value) {
-    return (static_cast<uint64_t>(value) * 0x9e3779b97f4a7c15U) >> (64 - kHashBits);
+    return (static_cast<uint64_t>(value) * kGoldenRatio) >> (64 - kHashBits);
   };
   std::bitset<size_t{1} << kHashBits> hashes;
   std::vector<Int128> sorted;

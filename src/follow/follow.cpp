@@ -86,11 +86,11 @@ class Follower {
 
   FollowResult run() {
     bool is_at_end = catch_up();
-    while (!options_.stops_at_end && sleep_for(options_.poll_interval, options_.stop)) {
+    while (!options_.stop_at_end && sleep_for(options_.poll_interval, options_.stop)) {
       sink_->check_is_open();
       if (refresh()) is_at_end = catch_up();
     }
-    if (options_.stops_at_end && !is_at_end) throw_if_stopped(options_.stop);
+    if (options_.stop_at_end && !is_at_end) throw_if_stopped(options_.stop);
     return {rows_, position_.snapshot_id};
   }
 

@@ -47,7 +47,7 @@ class IngestJob {
       metrics_thread_ =
           serve_metrics(options.metrics, [this] { return metrics_text(); }, options.log);
     }
-    if (options.does_upkeep) upkeep_.emplace(catalog, options, metrics_);
+    if (options.upkeep) upkeep_.emplace(catalog, options, metrics_);
   }
 
   IngestResult run() {

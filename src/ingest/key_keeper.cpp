@@ -26,7 +26,7 @@ std::vector<Field> equality_columns(const Schema& schema, std::span<const int32_
 
 KeyKeeper::KeyKeeper(std::shared_ptr<CatalogBackend> catalog, const IngestOptions& options,
                      const TableId& table)
-    : writes_equality_deletes_(options.writes_equality_deletes),
+    : writes_equality_deletes_(options.equality_deletes),
       index_(writes_equality_deletes_ && options.order_by.empty() ? KeyIndex::Kind::Filters
                                                                   : KeyIndex::Kind::Exact),
       deleted_keys_(std::move(catalog), table) {}

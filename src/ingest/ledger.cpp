@@ -11,10 +11,6 @@ namespace {
 
 constexpr int kLedgerVersion = 1;
 
-std::optional<int64_t> number_at(const Json& json, std::string_view key) {
-  return json.find(key).transform(&Json::as_long);
-}
-
 bool flag_at(const Json& json, std::string_view key) {
   return json.find(key).transform(&Json::as_bool).value_or(false);
 }
@@ -29,11 +25,11 @@ Ledger::Source parse_source(const Json& json) {
   source.spellings = json.properties_at("spellings");
   for (const auto& [number, entry] : json["partitions"].members()) {
     Ledger::Partition& partition = source.partitions[JsonDocument(number).root().as_int()];
-    if (const std::optional<int64_t> offset = number_at(entry, "offset")) {
+    if (const std::optional<int64_t> offset = entry.find_long("offset")) {
       partition.position = {*offset,
-                            static_cast<uint32_t>(number_at(entry, "checksum").value_or(0))};
+                            static_cast<uint32_t>(entry.find_long("checksum").value_or(0))};
     }
-    partition.time = number_at(entry, "time");
+    partition.time = entry.find_long("time");
     partition.is_idle = flag_at(entry, "idle");
   }
   return source;
@@ -94,7 +90,7 @@ Ledger Ledger::parse(std::string_view json) {
     if (root["version"].as_int() != kLedgerVersion) {
       fail(ErrorKind::Unsupported, "a later version of Serac wrote it");
     }
-    Ledger ledger{.watermark = number_at(root, "watermark"),
+    Ledger ledger{.watermark = root.find_long("watermark"),
                   .first = HistoryPlace::parse(root["first"]),
                   .last = HistoryPlace::parse(root["last"])};
     for (const auto& [name, source] : root["sources"].members()) {

@@ -28,7 +28,7 @@ IngestOptions checked(IngestOptions options) {
   require(is_valid_utf8(options.name) && is_valid_utf8(options.from),
           "the source's name must be UTF-8");
   require(is_topic || (options.kafka.empty() && options.partitions.empty() && !has_schema &&
-                       !options.starts_at_latest && !options.accepts_lost_records),
+                       !options.start_at_latest && !options.accept_lost_records),
           "--kafka, --partitions, --start-at, --accept-lost-records, --schema and --registry are "
           "for a topic");
   require(!is_topic || (!options.text.encoding && !options.text.header_line),

@@ -33,13 +33,6 @@ const std::array<uint64_t, 2>& digest_secret() {
   return secret;
 }
 
-/// One to one.
-uint64_t scramble(uint64_t bits) {
-  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
-  return bits ^ (bits >> 31);
-}
-
 bool is_integer(const StoredColumn& stored) {
   return stored.storage == StorageType::Int32 || stored.storage == StorageType::Int64;
 }

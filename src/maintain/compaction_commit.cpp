@@ -13,6 +13,7 @@
 #include "maintain/live_deletes.h"
 #include "modify/delete_files.h"
 #include "modify/file_losses.h"
+#include "storage/clean_up.h"
 
 namespace serac {
 namespace {
@@ -113,9 +114,7 @@ class CompactionChange final : public Change {
 
   void discard_attempt() {
     if (!snapshot_) return;
-    for (const std::string& path : snapshot_->new_files()) {
-      start_.table.context.io->remove_quietly(path);
-    }
+    clean_up(*start_.table.context.io, snapshot_->new_files());
     snapshot_ = nullptr;
   }
 
@@ -270,7 +269,7 @@ RewriteResult commit_compaction(Job& job, const ScanSource& start, const std::st
   Outcome outcome;
   job.commit(
       std::make_unique<CompactionChange>(start, branch, settings, std::move(groups), outcome));
-  for (const std::string& path : outcome.unused_copies) job.table.context.io->remove_quietly(path);
+  clean_up(*job.table.context.io, outcome.unused_copies);
   return outcome.result;
 }
 

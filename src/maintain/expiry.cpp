@@ -12,7 +12,7 @@ namespace {
 
 std::vector<SnapshotPtr> snapshots_where(const TableMetadata& metadata,
                                          const std::set<int64_t>& ids, bool are_listed) {
-  std::vector<SnapshotPtr> snapshots = metadata.snapshots;
+  std::vector<SnapshotPtr> snapshots = metadata.snapshots.to_vector();
   std::erase_if(snapshots, [&](auto& one) { return ids.contains(one->id) != are_listed; });
   return snapshots;
 }

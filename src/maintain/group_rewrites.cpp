@@ -1,6 +1,7 @@
 #include "maintain/group_rewrites.h"
 
 #include "modify/rewrite.h"
+#include "storage/clean_up.h"
 
 namespace serac {
 namespace {
@@ -14,9 +15,7 @@ Copies copy_here(const ScanSource& start, const FileLayout& layout, int64_t most
   try {
     rewrite_groups(start, layout, groups, most_at_once, copies);
   } catch (...) {
-    for (const DataFile& file : copies | std::views::join) {
-      start.table.context.io->remove_quietly(file.path);
-    }
+    clean_up(*start.table.context.io, locations_of(copies | std::views::join));
     throw;
   }
   return copies;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "commit/commit_loop.h"
 #include "commit/table_transaction.h"
+#include "storage/clean_up.h"
 
 namespace serac {
 
@@ -18,7 +19,7 @@ void Job::commit(std::unique_ptr<Change> change) {
   try {
     refresh();
   } catch (...) {
-    for (const std::string& path : change->new_files()) table.context.io->remove_quietly(path);
+    clean_up(*table.context.io, change->new_files());
     throw;
   }
   TableTransaction transaction(catalog, table);

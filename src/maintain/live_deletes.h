@@ -10,10 +10,6 @@
 
 namespace serac {
 
-/// Deletion vectors share a path.
-using DeleteId = std::pair<std::string, std::optional<int64_t>>;
-inline DeleteId delete_id(const DataFile& file) { return {file.path, file.content_offset}; }
-
 inline int64_t stored_bytes(const DataFile& file) {
   return file.content_size.value_or(file.file_size);
 }

@@ -12,6 +12,7 @@
 #include "maintain/rewrites.h"
 #include "manifest/manifest_reader.h"
 #include "manifest/manifest_writer.h"
+#include "storage/clean_up.h"
 
 namespace serac {
 namespace {
@@ -135,7 +136,7 @@ class RegroupingChange final : public Change {
       : options_(options), stop_(stop), result_(result) {}
 
   std::vector<TableUpdate> build(const TableState& table) override {
-    for (const std::string& path : new_files()) table.context.io->remove_quietly(path);
+    clean_up(*table.context.io, new_files());
     snapshot_ = nullptr;
     result_ = {};
     const std::deque<Regrouping> regroupings = plan(table);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "catalog/adopted_folders.h"
+#include "catalog/metadata_files.h"
 #include "commit/other_tables.h"
 #include "crypto/file_key.h"
 #include "storage/locations.h"
@@ -40,10 +41,6 @@ void check_other_tables(const Job& job, const std::string& folder) {
       }
     }
   });
-}
-
-bool is_metadata_name(std::string_view name) {
-  return name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz");
 }
 
 /// Whether a version of this table that its log lacks was committed, in another catalog. One that a

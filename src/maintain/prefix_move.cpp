@@ -76,16 +76,18 @@ std::string moved_metadata(TableMetadata metadata, const PrefixMove& move) {
     const auto path = metadata.properties.find(key);
     if (path != metadata.properties.end()) path->second = move(path->second);
   }
-  for (SnapshotPtr& snapshot : metadata.snapshots) {
+  for (const SnapshotPtr& snapshot : std::exchange(metadata.snapshots, {})) {
     if (snapshot->manifest_list.empty()) {
       fail(ErrorKind::Unsupported, "snapshot {} has no manifest list; expire it first",
            snapshot->id);
     }
-    snapshot = std::make_shared<const Snapshot>(Snapshot{
+    metadata.snapshots.push_back(std::make_shared<const Snapshot>(Snapshot{
         .id = snapshot->id,
-        .json = with_member(snapshot->json, "manifest-list", move(snapshot->manifest_list))});
+        .json = with_member(snapshot->json, "manifest-list", move(snapshot->manifest_list))}));
   }
-  for (MetadataLogEntry& entry : metadata.metadata_log) entry.location = move(entry.location);
+  for (const MetadataLogEntry& entry : std::exchange(metadata.metadata_log, {})) {
+    metadata.metadata_log.push_back({entry.timestamp_ms, move(entry.location)});
+  }
   for (auto* list : {&metadata.statistics, &metadata.partition_statistics}) {
     for (StatisticsFile& file : *list) {
       file.json = with_member(file.json, "statistics-path", move(file.path));

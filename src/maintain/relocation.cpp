@@ -15,6 +15,7 @@
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
 #include "manifest/path_edits.h"
+#include "storage/clean_up.h"
 #include "storage/locations.h"
 
 namespace serac {
@@ -57,9 +58,7 @@ class Staging {
                             job.runtime().new_uuid())) {}
   Staging(const Staging&) = delete;
 
-  ~Staging() {
-    for (const std::string& path : written_) io_.remove_quietly(path);
-  }
+  ~Staging() { clean_up(io_, written_); }
 
   void add_version(const std::string& location) {
     const std::string json = moved_metadata(*read_metadata_file(io_, location), move_);

@@ -4,6 +4,7 @@
 
 #include "migrate/comparison.h"
 #include "migrate/source_rows.h"
+#include "storage/clean_up.h"
 #include "write/table_writer.h"
 
 namespace serac::hive {
@@ -116,7 +117,7 @@ TaskOutput run_migration_task(const TableState& table, Unpacker& body,
     for (const DataFile& file : files) entries.emplace_back().file = file;
     report.pack(compare_with_source(intake, table, entries, false, share.deep));
   } catch (...) {
-    for (const DataFile& file : files) table.context.io->remove_quietly(file.path);
+    clean_up(*table.context.io, locations_of(files));
     throw;
   }
   output.report = report.take();

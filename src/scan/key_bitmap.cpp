@@ -1,4 +1,5 @@
 #include "scan/key_bitmap.h"
+#include "base/bytes.h"
 
 #include <arrow/array/data.h>
 #include <arrow/type.h>
@@ -14,7 +15,6 @@ namespace {
 constexpr int kFewestPlaceBits = 16;
 constexpr int kMostPlaceBits = 26;
 constexpr uint64_t kBitsPerHashedKey = 32;
-constexpr uint64_t kKeyMixer = 0x9e3779b97f4a7c15;
 
 }  // namespace
 
@@ -25,7 +25,7 @@ KeyBitmap::KeyBitmap(std::optional<uint64_t> range, uint64_t expected_keys) {
                  kFewestPlaceBits, kMostPlaceBits);
   shift_ = 64 - bits;
   // A narrow range keeps its order, so that sorted keys stay within a few cache lines.
-  multiplier_ = is_narrow ? uint64_t{1} << shift_ : kKeyMixer;
+  multiplier_ = is_narrow ? uint64_t{1} << shift_ : kGoldenRatio;
   words_.resize((size_t{1} << bits) / 32);
 }
 

@@ -17,7 +17,7 @@ constexpr uint64_t kMostDenseBitsPerKey = 128;
 constexpr uint64_t kHashedBitsPerKey = 16;
 
 uint64_t hash_of(int64_t key) {
-  const uint64_t mixed = static_cast<uint64_t>(key) * 0x9e3779b97f4a7c15U;
+  const uint64_t mixed = static_cast<uint64_t>(key) * kGoldenRatio;
   return (mixed ^ (mixed >> 32)) * 0xd6e8feb86659fd93U;
 }
 

@@ -33,7 +33,7 @@ void check_name_is_free(const Draft& draft, const std::vector<Field>& siblings,
       fail(ErrorKind::AlreadyExists, "there is already a column {}", other.name);
     }
   }
-  if (&siblings == &draft.schema.fields && is_metadata_name(name)) {
+  if (&siblings == &draft.schema.fields && is_reserved_column(name)) {
     fail(ErrorKind::Invalid, "{} is the name of a metadata column; choose another", name);
   }
 }
@@ -298,7 +298,7 @@ void alter(Draft& draft, const DropIdentifierFields& drop) {
   }
 }
 
-bool is_metadata_name(std::string_view name) {
+bool is_reserved_column(std::string_view name) {
   constexpr auto kMetadataColumns = std::to_array<std::string_view>(
       {"_file", "_pos", "_deleted", "_spec_id", "_partition", "_row_id",
        "_last_updated_sequence_number", "_change_type", "_change_ordinal", "_commit_snapshot_id"});

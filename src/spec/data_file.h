@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "spec/partitioning.h"
@@ -56,5 +57,16 @@ struct DataFile {
 
   bool operator==(const DataFile&) const = default;
 };
+
+/// Deletion vectors share a path.
+using DeleteId = std::pair<std::string, std::optional<int64_t>>;
+inline DeleteId delete_id(const DataFile& file) { return {file.path, file.content_offset}; }
+
+/// Of a range of DataFiles.
+std::vector<std::string> locations_of(auto&& files) {
+  std::vector<std::string> locations;
+  for (const DataFile& file : files) locations.push_back(file.path);
+  return locations;
+}
 
 }  // namespace serac

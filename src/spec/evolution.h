@@ -18,7 +18,7 @@ std::vector<TableUpdate> evolve(const TableMetadata& base, std::span<const Alter
                                 const TableMetadata& seen);
 
 /// Whether a new column at the top would hide a metadata column of that name.
-bool is_metadata_name(std::string_view name);
+bool is_reserved_column(std::string_view name);
 
 /// Whether every engine reads the old files and bounds of a primitive type as the other one.
 bool is_widening(const Type& from, const Type& to);

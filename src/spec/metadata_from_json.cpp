@@ -56,10 +56,6 @@ class Members {
   std::set<std::string_view> used_ = {"format-version", "schema", "partition-spec"};
 };
 
-std::optional<int64_t> optional_long(const Json& json, std::string_view key) {
-  return json.find(key).transform(&Json::as_long);
-}
-
 std::optional<int32_t> optional_int(const Json& json, std::string_view key) {
   return json.find(key).transform(&Json::as_int);
 }
@@ -172,12 +168,13 @@ void read_refs(Members& members, TableMetadata& metadata) {
   }
 }
 
-std::vector<StatisticsFile> read_statistics(Members& members, std::string_view key) {
-  std::vector<StatisticsFile> files;
-  for (const Json& file : members.list(key)) {
-    files.push_back(statistics_from_json(file));
-  }
-  return files;
+template <typename Parse>
+auto read_list(Members& members, std::string_view key, Parse parse) {
+  const std::vector<Json> listed = members.list(key);
+  std::vector<std::invoke_result_t<Parse, const Json&>> items;
+  items.reserve(listed.size());
+  for (const Json& item : listed) items.push_back(parse(item));
+  return items;
 }
 
 }  // namespace
@@ -220,11 +217,11 @@ SortOrder sort_order_from_json(const Json& json) {
 SnapshotPtr snapshot_from_json(const Json& json) {
   Snapshot snapshot{.id = snapshot_id_of(json["snapshot-id"]),
                     .parent_id = json.find("parent-snapshot-id").transform(snapshot_id_of),
-                    .sequence_number = optional_long(json, "sequence-number").value_or(0),
+                    .sequence_number = json.find_long("sequence-number").value_or(0),
                     .timestamp_ms = json["timestamp-ms"].as_long(),
                     .schema_id = optional_int(json, "schema-id"),
-                    .first_row_id = optional_long(json, "first-row-id"),
-                    .added_rows = optional_long(json, "added-rows"),
+                    .first_row_id = json.find_long("first-row-id"),
+                    .added_rows = json.find_long("added-rows"),
                     .json = json.text()};
   snapshot.key_id = json.string_at("key-id");
   if (const auto summary = json.find("summary")) snapshot.summary = summary->as_properties();
@@ -241,8 +238,8 @@ SnapshotRef ref_from_json(const Json& json) {
   return {.snapshot_id = snapshot_id_of(json["snapshot-id"]),
           .is_tag = is_choice(json, "type", "tag", "branch"),
           .min_snapshots_to_keep = optional_int(json, "min-snapshots-to-keep"),
-          .max_snapshot_age_ms = optional_long(json, "max-snapshot-age-ms"),
-          .max_ref_age_ms = optional_long(json, "max-ref-age-ms")};
+          .max_snapshot_age_ms = json.find_long("max-snapshot-age-ms"),
+          .max_ref_age_ms = json.find_long("max-ref-age-ms")};
 }
 
 EncryptedKey encrypted_key_from_json(const Json& json) {
@@ -276,21 +273,18 @@ TableMetadata metadata_from_json(const Json& json) {
   read_schemas(json, members, metadata);
   read_specs(json, members, metadata);
   read_sort_orders(members, metadata);
-  for (const Json& snapshot : members.list("snapshots")) {
-    metadata.snapshots.push_back(snapshot_from_json(snapshot));
-  }
+  metadata.snapshots = SharedList(read_list(members, "snapshots", snapshot_from_json));
   raise_counters(metadata);
   read_refs(members, metadata);
-  for (const Json& entry : members.list("snapshot-log")) {
-    metadata.snapshot_log.push_back(
-        {entry["timestamp-ms"].as_long(), snapshot_id_of(entry["snapshot-id"])});
-  }
-  for (const Json& entry : members.list("metadata-log")) {
-    metadata.metadata_log.push_back(
-        {entry["timestamp-ms"].as_long(), std::string(entry["metadata-file"].as_string())});
-  }
-  metadata.statistics = read_statistics(members, "statistics");
-  metadata.partition_statistics = read_statistics(members, "partition-statistics");
+  metadata.snapshot_log = SharedList(read_list(members, "snapshot-log", [](const Json& entry) {
+    return SnapshotLogEntry{entry["timestamp-ms"].as_long(), snapshot_id_of(entry["snapshot-id"])};
+  }));
+  metadata.metadata_log = SharedList(read_list(members, "metadata-log", [](const Json& entry) {
+    return MetadataLogEntry{entry["timestamp-ms"].as_long(),
+                            std::string(entry["metadata-file"].as_string())};
+  }));
+  metadata.statistics = read_list(members, "statistics", statistics_from_json);
+  metadata.partition_statistics = read_list(members, "partition-statistics", statistics_from_json);
   for (const Json& key : members.list("encryption-keys")) {
     metadata.encryption_keys.push_back(
         std::make_shared<const EncryptedKey>(encrypted_key_from_json(key)));

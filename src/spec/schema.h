@@ -32,12 +32,18 @@ inline bool is_nested(TypeId id) {
   return id == TypeId::Struct || id == TypeId::List || id == TypeId::Map;
 }
 inline bool is_floating(TypeId id) { return id == TypeId::Float || id == TypeId::Double; }
+inline bool is_numeric(TypeId id) {
+  return id == TypeId::Int || id == TypeId::Long || id == TypeId::Decimal || is_floating(id);
+}
 inline bool is_nanosecond(TypeId id) {
   return id == TypeId::TimestampNs || id == TypeId::TimestampTzNs;
 }
 inline bool has_zone(TypeId id) { return id == TypeId::TimestampTz || id == TypeId::TimestampTzNs; }
 inline bool is_timestamp(TypeId id) {
   return id == TypeId::Timestamp || id == TypeId::TimestampTz || is_nanosecond(id);
+}
+inline bool is_temporal(TypeId id) {
+  return id == TypeId::Date || id == TypeId::Time || is_timestamp(id);
 }
 inline bool is_spatial(TypeId id) { return id == TypeId::Geometry || id == TypeId::Geography; }
 /// Variant and the spatial types, whose bytes say nothing of order or equality. They cannot be

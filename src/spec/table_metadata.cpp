@@ -17,7 +17,7 @@ const auto& item_with_id(const Items& items, int32_t id, IdOf id_of, std::string
   return *found;
 }
 
-std::string_view without_trailing_slashes(std::string_view path) {
+std::string_view as_folder(std::string_view path) {
   while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
   return path;
 }
@@ -25,10 +25,10 @@ std::string_view without_trailing_slashes(std::string_view path) {
 std::string folder_of(const TableMetadata& metadata, std::string_view key,
                       std::string_view fallback) {
   const std::string_view path =
-      without_trailing_slashes(find_property(metadata.properties, key).value_or(fallback));
+      as_folder(find_property(metadata.properties, key).value_or(fallback));
   if (path.starts_with('/')) return std::format("file://{}", path);
   if (path.contains(":/")) return std::string(path);
-  return std::format("{}/{}", without_trailing_slashes(metadata.location), path);
+  return std::format("{}/{}", as_folder(metadata.location), path);
 }
 
 TableVersion with_own_schema(const TableMetadata& metadata, SnapshotPtr snapshot) {

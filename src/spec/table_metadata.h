@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/shared_list.h"
 #include "serac/properties.h"
 #include "spec/partitioning.h"
 #include "spec/schema.h"
@@ -92,11 +93,11 @@ struct TableMetadata {
   std::vector<SortOrder> sort_orders{};
   int32_t default_sort_order_id = -1;
   Properties properties{};
-  std::vector<SnapshotPtr> snapshots{};
+  SharedList<SnapshotPtr> snapshots{};
   /// Holds "main" exactly when the table has a current snapshot.
   std::map<std::string, SnapshotRef, std::less<>> refs{};
-  std::vector<SnapshotLogEntry> snapshot_log{};
-  std::vector<MetadataLogEntry> metadata_log{};
+  SharedList<SnapshotLogEntry> snapshot_log{};
+  SharedList<MetadataLogEntry> metadata_log{};
   std::vector<StatisticsFile> statistics{};
   std::vector<StatisticsFile> partition_statistics{};
   std::vector<std::shared_ptr<const EncryptedKey>> encryption_keys{};

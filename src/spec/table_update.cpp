@@ -133,13 +133,13 @@ class Applier {
   void operator()(const update::RemoveSnapshots& update) {
     const std::set<int64_t> ids(update.ids.begin(), update.ids.end());
     const auto is_of_removed = [&](const auto& item) { return ids.contains(item.snapshot_id); };
-    std::erase_if(metadata_.snapshots, [&](const auto& one) { return ids.contains(one->id); });
+    metadata_.snapshots.erase_if([&](const auto& one) { return ids.contains(one->id); });
     std::erase_if(metadata_.refs, [&](const auto& ref) { return is_of_removed(ref.second); });
     std::erase_if(metadata_.statistics, is_of_removed);
     std::erase_if(metadata_.partition_statistics, is_of_removed);
     // With a gap in the log, time travel would find the wrong snapshot, so all before it goes too.
     auto& log = metadata_.snapshot_log;
-    log.erase(log.begin(), std::find_if(log.rbegin(), log.rend(), is_of_removed).base());
+    log.drop_first(log.rend() - std::find_if(log.rbegin(), log.rend(), is_of_removed));
   }
 
   void operator()(const update::RemoveSchemas& update) {
@@ -209,7 +209,7 @@ class Applier {
       log.push_back({base->last_updated_ms, std::string(base_location)});
       const int64_t keep = std::max<int64_t>(
           1, integer_property(metadata_.properties, "write.metadata.previous-versions-max", 100));
-      if (std::ssize(log) > keep) log.erase(log.begin(), log.end() - keep);
+      if (std::ssize(log) > keep) log.drop_first(log.size() - keep);
     }
     return std::move(metadata_);
   }

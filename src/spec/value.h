@@ -13,6 +13,8 @@ namespace serac {
 
 __extension__ using Int128 = __int128;
 
+inline constexpr int kMaxDecimalDigits = 38;
+
 /// One value of a primitive type, which is kept apart from it.
 ///   monostate  NULL
 ///   int64_t    boolean, int, long, date, time and timestamps
@@ -24,6 +26,11 @@ using Value = std::variant<std::monostate, int64_t, double, Int128, std::string>
 
 inline bool is_null(const Value& value) { return value.index() == 0; }
 bool is_nan(const Value& value);
+/// Of a value that is an int64_t or a decimal.
+inline Int128 integer_of(const Value& value) {
+  const auto* decimal = std::get_if<Int128>(&value);
+  return decimal != nullptr ? *decimal : std::get<int64_t>(value);
+}
 
 /// SQL's order of two values of one type: NULL first, -0.0 equal to 0.0, NaN equal to itself and
 /// above all else, bytes unsigned.

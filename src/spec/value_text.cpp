@@ -13,12 +13,6 @@
 namespace serac {
 namespace {
 
-bool is_temporal(TypeId id) { return id == TypeId::Date || id == TypeId::Time || is_timestamp(id); }
-
-bool is_numeric(TypeId id) {
-  return id == TypeId::Int || id == TypeId::Long || id == TypeId::Decimal || is_floating(id);
-}
-
 std::optional<Value> parse_decimal(const Type& type, std::string_view text) {
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);

@@ -18,8 +18,4 @@ struct Context {
   }
 };
 
-inline Context local_context(Properties conf = {}) {
-  return {std::make_shared<Runtime>(std::move(conf)), local_file_io()};
-}
-
 }  // namespace serac

@@ -53,11 +53,7 @@ MigrationResult migrate(Catalog& catalog, const HiveFolder& source, std::string_
       space.keep();
       return result;
     } catch (const Error& error) {
-      // Meanwhile another run may have created the table, or failed and dropped the namespace.
-      const bool raced =
-          error.kind() == ErrorKind::AlreadyExists ||
-          (error.kind() == ErrorKind::NotFound && !backend->find_namespace(id.space));
-      if (!raced || attempt == kMaxAttempts) throw;
+      if (!lost_race_to_create(error, *backend, id.space) || attempt == kMaxAttempts) throw;
     }
   }
 }

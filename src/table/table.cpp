@@ -159,19 +159,19 @@ void Table::refresh() {
   state_ = state_->at(std::move(table));
 }
 
-int64_t Table::append(Rows rows, const WriteOptions& options) {
+WriteResult Table::append(Rows rows, const WriteOptions& options) {
   state_->check_is_writable();
-  int64_t count = 0;
+  WriteResult result;
   const auto write = [&](TableTransaction& transaction) {
     SnapshotEdit edit{.target = target_of(options)};
     version_to_change(*transaction.table().metadata, edit.target);
     edit.added = write_rows(transaction.table(), std::move(rows), options.stop);
-    for (const DataFile& file : edit.added) count += file.record_count;
+    for (const DataFile& file : edit.added) result.inserted += file.record_count;
     transaction.edit(std::move(edit));
   };
   if (state_->stages_changes()) {
     Internals::change(*this, write);
-    return count;
+    return result;
   }
   // The branch, or leave to stage, may be newer than this handle.
   if (!options.branch.empty() || !options.wap_id.empty()) refresh();
@@ -179,15 +179,11 @@ int64_t Table::append(Rows rows, const WriteOptions& options) {
   TableTransaction transaction(state_->catalog, state_->table());
   write(transaction);
   state_ = state_->at(transaction.commit(options.stop));
-  return count;
+  return result;
 }
 
 void Table::update_properties(const Properties& set, const std::vector<std::string>& unset) {
   Internals::change(*this, [&](TableTransaction& table) { table.update_properties(set, unset); });
-}
-
-void Table::sort_by(std::string_view order) {
-  Internals::change(*this, [&](TableTransaction& table) { table.sort_by(order); });
 }
 
 }  // namespace serac

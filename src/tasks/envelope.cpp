@@ -51,10 +51,10 @@ Unpacker unseal(std::string_view what, std::string_view bytes) {
 
 std::string definition_of(const TableMetadata& metadata) {
   TableMetadata bare = metadata;
-  bare.snapshots.clear();
+  bare.snapshots = {};
   bare.refs.clear();
-  bare.snapshot_log.clear();
-  bare.metadata_log.clear();
+  bare.snapshot_log = {};
+  bare.metadata_log = {};
   bare.statistics.clear();
   bare.partition_statistics.clear();
   bare.encryption_keys.clear();
@@ -82,8 +82,7 @@ OpenedTask open_task(const Task& task) {
 }
 
 WrittenFiles seal_output(const TableState& table, const TaskOutput& output) {
-  std::vector<std::string> paths;
-  for (const DataFile& file : output.files | std::views::join) paths.push_back(file.path);
+  const std::vector<std::string> paths = locations_of(output.files | std::views::join);
   try {
     table.context.io->sync(paths, table.metadata_location.empty() ? "" : table.metadata->location);
   } catch (...) {

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "spec/schema.h"
+#include "spec/value.h"
 #include "text/cells.h"
 #include "text/decoder.h"
 
@@ -106,11 +107,6 @@ TypeId moment_type(std::span<const Sighting> column, bool nanosecond_types) {
       "{}: {} has nanoseconds, which only a table of format version 3 holds; pass --property "
       "format-version=3, or {}",
       nanos.place(), nanos.first->excerpt, type_flag(path, "string")));
-}
-
-bool holds_numbers(TypeId type) {
-  return type == TypeId::Int || type == TypeId::Long || type == TypeId::Decimal ||
-         is_floating(type);
 }
 
 bool holds_dates(TypeId type) { return type == TypeId::Date || is_timestamp(type); }
@@ -228,8 +224,8 @@ std::vector<Spelling> settle_spellings(const TextFile& file, std::span<const Typ
   }
   for (const auto& [profile, type] : columns) {
     const Evidence& seen = profile->evidence;
-    habits.point |= holds_numbers(type) && seen.point_only;
-    habits.comma |= holds_numbers(type) && seen.comma_only;
+    habits.point |= is_numeric(type) && seen.point_only;
+    habits.comma |= is_numeric(type) && seen.comma_only;
     if (holds_dates(type)) habits.orders &= possible_orders(seen);
   }
   std::vector<Spelling> spellings;
@@ -239,7 +235,7 @@ std::vector<Spelling> settle_spellings(const TextFile& file, std::span<const Typ
         settled != expected.spellings.end()) {
       spelling = settled->second;
     }
-    if (holds_numbers(type) && spelling.numbers < NumberStyle::Point) {
+    if (is_numeric(type) && spelling.numbers < NumberStyle::Point) {
       spelling.numbers = number_style(file, *profile, habits);
     }
     if (holds_dates(type) && !spelling.dates) {
@@ -257,14 +253,13 @@ std::string type_flag(std::string_view path, std::string_view type) {
 }
 
 Type number_type(const NumberRange& range) {
-  constexpr int kMaxPrecision = 38;
   if (!range.has_fraction) {
     return {range.exceeds_long || range.has_doubtful ? TypeId::String : TypeId::Long};
   }
   if (!range.exceeds_double) return {TypeId::Double};
-  if (range.has_special || range.whole_digits + range.scale > kMaxPrecision)
+  if (range.has_special || range.whole_digits + range.scale > kMaxDecimalDigits)
     return {TypeId::String};
-  return decimal_type(kMaxPrecision, range.scale);
+  return decimal_type(kMaxDecimalDigits, range.scale);
 }
 
 }  // namespace serac::text

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "spec/value.h"
 #include "text/source_file.h"
 
 namespace serac::text {
@@ -20,7 +21,6 @@ void add_whole_number(int64_t value, VariantBuilder& builder) {
 
 /// False if no integer or decimal holds it. That includes -0.0.
 bool add_exact_number(std::string_view number, VariantBuilder& builder) {
-  constexpr int kMostDigits = 38;
   const bool is_negative = number.starts_with('-');
   Int128 unscaled = 0;
   int digits = 0;
@@ -32,7 +32,7 @@ bool add_exact_number(std::string_view number, VariantBuilder& builder) {
     }
     digits += digits > 0 || byte != '0' ? 1 : 0;
     scale += scale >= 0 ? 1 : 0;
-    if (!is_digit(byte) || std::max(digits, scale) > kMostDigits) return false;
+    if (!is_digit(byte) || std::max(digits, scale) > kMaxDecimalDigits) return false;
     unscaled = unscaled * 10 + (byte - '0');
   }
   if (is_negative && unscaled == 0 && scale >= 0) return false;

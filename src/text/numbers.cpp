@@ -7,12 +7,12 @@
 #include <limits>
 
 #include "base/text.h"
+#include "spec/value.h"
 
 namespace serac::text {
 namespace {
 
 constexpr std::string_view kMinusSign = "\u2212";
-constexpr int kMaxDecimalDigits = 38;
 constexpr size_t kShortestPhoneNumber = 7;
 constexpr size_t kMaxNumberBytes = 1000;
 

@@ -5,11 +5,10 @@
 
 #include "base/error.h"
 #include "base/utf8.h"
+#include "spec/value.h"
 
 namespace serac {
 namespace {
-
-constexpr int kMostDecimalDigits = 38;
 
 [[noreturn]] void fail_malformed_variant(std::string_view why) {
   fail(ErrorKind::Corrupt, "a variant is malformed: {}", why);
@@ -48,7 +47,7 @@ void check_primitive(const VariantView& value) {
     fail_malformed_variant("a string is not UTF-8");
   }
   if (is_decimal(kind) &&
-      std::max(value.scale(), count_digits(value.unscaled())) > kMostDecimalDigits) {
+      std::max(value.scale(), count_digits(value.unscaled())) > kMaxDecimalDigits) {
     fail_malformed_variant("a decimal has more than 38 digits");
   }
   if (kind == VariantKind::Time && (value.integer() < 0 || value.integer() >= kMicrosPerDay)) {
@@ -89,7 +88,7 @@ VariantKind decimal_kind(int precision) {
 int count_digits(Int128 unscaled) {
   int digits = 1;
   for (Int128 limit = 10; unscaled >= limit || unscaled <= -limit; limit *= 10) {
-    if (++digits > kMostDecimalDigits) break;
+    if (++digits > kMaxDecimalDigits) break;
   }
   return digits;
 }

@@ -11,7 +11,6 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/utf8.h"
-#include "datafile/ascii.h"
 
 namespace serac {
 namespace {

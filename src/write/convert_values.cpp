@@ -23,8 +23,6 @@ namespace {
 
 using ArrowId = arrow::Type;
 
-constexpr int kMaxDigits = 38;
-
 /// From the integers of an Arrow array to those that a type stores.
 struct Rescale {
   Int128 multiplier = 1;
@@ -59,7 +57,7 @@ std::optional<int> places_gained(const Type& type, const arrow::DataType& given)
 
 std::optional<Rescale> rescale_for(const Type& type, const arrow::DataType& given) {
   const std::optional<int> places = places_gained(type, given);
-  if (!places || std::abs(*places) > kMaxDigits) return std::nullopt;
+  if (!places || std::abs(*places) > kMaxDecimalDigits) return std::nullopt;
   Rescale rescale{power_of_ten(*places), power_of_ten(-*places)};
   if (given.id() == ArrowId::DATE64) rescale.divisor = kMicrosPerDay / 1000;
   if (type.id == TypeId::Int || type.id == TypeId::Date) {

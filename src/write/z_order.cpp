@@ -5,6 +5,7 @@
 #include <bit>
 #include <utility>
 
+#include "base/bytes.h"
 #include "write/gather.h"
 
 namespace serac {
@@ -16,14 +17,6 @@ constexpr uint64_t kSampledRows = 2 * kRanks;
 /// The samples of all spilled partitions are in memory at once.
 constexpr uint64_t kSpilledRowsPerSample = 16;
 constexpr size_t kMostKeyBytes = 256;
-
-/// SplitMix64's finaliser. Taking every nth row would miss values that come in cycles. The first
-/// row is in every sample.
-uint64_t lot_of(uint64_t row) {
-  row = (row ^ (row >> 30)) * 0xbf58476d1ce4e5b9U;
-  row = (row ^ (row >> 27)) * 0x94d049bb133111ebU;
-  return row ^ (row >> 31);
-}
 
 /// Gives the values of one column their bits of the key.
 class Ranking {
@@ -107,7 +100,8 @@ void ZOrder::take_sample(Waiting& waiting, uint64_t one_in) const {
   std::vector<RowRef> chosen;
   for (int32_t source = 0; source < std::ssize(waiting.pieces); ++source) {
     for (int32_t row = 0; row < waiting.pieces[source].rows(); ++row) {
-      const uint64_t lot = lot_of(number++);
+      // Taking every nth row would miss values that come in cycles. The first is in every sample.
+      const uint64_t lot = scramble(number++);
       if (lot > highest) continue;
       waiting.sample.emplace_back(lot);
       chosen.emplace_back(source, row);

@@ -1,8 +1,10 @@
 #include <thread>
 
+#include "catalog/config/open_catalog.h"
 #include "catalog/metadata_files.h"
 #include "catalog/sql/sqlite.h"
 #include "commit/table_transaction.h"
+#include "support/context.h"
 #include "support/errors.h"
 #include "support/tables.h"
 

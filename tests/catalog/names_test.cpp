@@ -1,4 +1,5 @@
 #include "commit/view_changes.h"
+#include "serac/alteration.h"
 #include "spec/view_metadata.h"
 #include "support/errors.h"
 #include "support/folders.h"
@@ -40,14 +41,14 @@ TEST_F(Names, ARenamedTableKeepsItsFilesAndFreesItsName) {
 
   catalog.create_table("db.t", Schema::parse("id long"));
   EXPECT_FAILS(catalog.rename_table("db.t", "other.u"), AlreadyExists, "other.u");
-  EXPECT_FAILS(old.sort_by("id"), NotFound, "another table has its name");
+  EXPECT_FAILS(old.alter({SetSortOrder{"id"}}), NotFound, "another table has its name");
 }
 
 TEST_F(Names, ATableIsRegisteredByItsMetadataFile) {
   const std::string file = catalog.load_table("db.t").metadata_location();
   catalog.drop_table("db.t");
   EXPECT_FAILS(catalog.register_table("db.u", file + "x"), NotFound, ".metadata.jsonx");
-  catalog.register_table("db.u", file).sort_by("id");
+  catalog.register_table("db.u", file).alter({SetSortOrder{"id"}});
   EXPECT_FAILS(catalog.register_table("db.u", file), AlreadyExists, "db.u");
   catalog.register_table("db.twin", file);
   EXPECT_FAILS(catalog.purge_table("db.twin"), Invalid, "shares its files with db.u");

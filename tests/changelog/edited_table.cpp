@@ -160,7 +160,7 @@ int64_t EditedTable::rewrite(const std::string& json, const std::string& operati
 Table EditedTable::without_snapshot(int64_t id) const {
   TableState expired = state();
   auto metadata = std::make_shared<TableMetadata>(*expired.metadata);
-  std::erase_if(metadata->snapshots, [&](const SnapshotPtr& one) { return one->id == id; });
+  metadata->snapshots.erase_if([&](const SnapshotPtr& one) { return one->id == id; });
   expired.metadata = metadata;
   return Internals::table(nullptr, expired);
 }

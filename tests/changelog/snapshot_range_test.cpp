@@ -19,8 +19,8 @@ TEST(SnapshotRange, DoesNotGuessWhatMainHeldBeforeItsLogWasCut) {
     // As a rollback leaves it, once the snapshot that it undid has expired.
     auto metadata = std::make_shared<TableMetadata>(*state.metadata);
     metadata->refs.at("main").snapshot_id = kept;
-    std::erase_if(metadata->snapshots, [&](const SnapshotPtr& one) { return one->id == undone; });
-    metadata->snapshot_log = {SnapshotLogEntry{read_at + 1, kept}};
+    metadata->snapshots.erase_if([&](const SnapshotPtr& one) { return one->id == undone; });
+    metadata->snapshot_log = SharedList(std::vector{SnapshotLogEntry{read_at + 1, kept}});
     state.metadata = metadata;
 
     const SnapshotPtr last = metadata->find_snapshot(kept);

@@ -1,9 +1,11 @@
 #include <set>
 #include <thread>
 
+#include "catalog/config/open_catalog.h"
 #include "commit/purge.h"
 #include "commit/table_transaction.h"
 #include "manifest/manifest_list.h"
+#include "support/context.h"
 #include "support/errors.h"
 #include "support/forwarding_catalog.h"
 #include "support/forwarding_io.h"

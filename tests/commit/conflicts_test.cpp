@@ -1,3 +1,4 @@
+#include "commit/alterations.h"
 #include "commit/multi_table_transaction.h"
 #include "expr/filter_parser.h"
 #include "scan/snapshot_files.h"
@@ -228,7 +229,7 @@ TEST_P(Edits, AFailedStatementLeavesTheRestOfItsTransaction) {
   TableTransaction transaction = begin({.added = {data("c", 3, 20)}});
   EXPECT_FAILS(transaction.all_or_none([&] {
     transaction.append({data("d", 3, 30)});
-    transaction.sort_by("nothing");
+    alter_table(transaction, {SetSortOrder{"nothing"}});
   }),
                Invalid, "nothing");
   transaction.commit();

@@ -1,4 +1,6 @@
+#include "catalog/config/open_catalog.h"
 #include "commit/multi_table_transaction.h"
+#include "support/context.h"
 #include "support/errors.h"
 #include "support/forwarding_catalog.h"
 #include "support/metadata_fixtures.h"

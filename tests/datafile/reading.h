@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "datafile/data_file_reader.h"
+#include "support/context.h"
 #include "support/parquet_files.h"
 
 namespace serac::test {

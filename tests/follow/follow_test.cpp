@@ -35,7 +35,7 @@ class Following : public Fixture {
 
   Lines sent(FollowOptions options) const {
     Lines rows;
-    options.stops_at_end = true;
+    options.stop_at_end = true;
     options.take = [&](std::string_view row) { rows.push_back(values_in(row)); };
     const FollowResult result = follow(this->catalog_, "db.t", options);
     EXPECT_EQ(result.rows, std::ssize(rows));
@@ -111,7 +111,7 @@ class Follow : public Following<ChangingTable> {
   /// As if the process died when this row came.
   void die_at(std::string_view fatal, FollowOptions options = {}) const {
     options.checkpoint = checkpoint();
-    options.stops_at_end = true;
+    options.stop_at_end = true;
     options.take = [&](std::string_view row) {
       if (values_in(row) == fatal) throw Error(ErrorKind::Io, "died");
     };
@@ -268,7 +268,7 @@ TEST_F(Follow, ExplainsAnExpiryThatOvertakesIt) {
     for (const int64_t id : std::exchange(ids, {})) expire(id);
   };
   EXPECT_FAILS(
-      follow(catalog_, "db.t", {.checkpoint = checkpoint(), .stops_at_end = true, .take = take}),
+      follow(catalog_, "db.t", {.checkpoint = checkpoint(), .stop_at_end = true, .take = take}),
       NotFound, "--with-existing");
 }
 
@@ -311,7 +311,7 @@ TEST_F(Follow, KeepsACheckpointToItsTableAndOptions) {
                std::format("--from-snapshot {}", current()));
 
   catalog_.rename_table("db.t", "db.renamed");
-  const FollowOptions same{.filter = "id > 0", .checkpoint = checkpoint(), .stops_at_end = true};
+  const FollowOptions same{.filter = "id > 0", .checkpoint = checkpoint(), .stop_at_end = true};
   EXPECT_EQ(follow(catalog_, "db.renamed", same).rows, 0);
   warehouse_.create("other", "id long");
   EXPECT_FAILS(follow(catalog_, "db.other", same), Invalid, "is of the table db.t");

@@ -29,7 +29,7 @@ class IngestRaces : public ChangingTable {
     IngestOptions options{.from = file, .into = "db.t", .format = InputFormat::Debezium};
     options.key = {"id"};
     options.order_by = "v";
-    options.does_upkeep = false;
+    options.upkeep = false;
     // The first line that it logs follows its claim.
     options.log = [&](std::string_view line) {
       if (line.starts_with("Reading") && rival_) {

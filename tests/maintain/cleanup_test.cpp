@@ -48,7 +48,7 @@ class Cleanup : public ChangingTable {
     overwrite_file(folder_ / name, "litter");
   }
   std::string manifest_list(size_t place) const {
-    return local_path(Internals::state(table()).metadata->snapshots.at(place)->manifest_list);
+    return local_path(Internals::state(table()).metadata->snapshots[place]->manifest_list);
   }
 
   std::vector<int64_t> ids_;

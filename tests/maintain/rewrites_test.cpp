@@ -146,7 +146,7 @@ TEST_P(Compaction, CommitsInPartsAfterAnUpgrade) {
 }
 
 TEST_P(Compaction, ZOrderedFilesClaimNoSortOrder) {
-  table().sort_by("id");
+  table().alter({SetSortOrder{"id"}});
   const Lines before = with_lineage();
   compact({.sort_by = "zorder(id, note)", .options = kAll});
   for (const DataFile& file : live_files(table())) EXPECT_EQ(file.sort_order_id.value_or(0), 0);
@@ -301,7 +301,7 @@ TEST(ZOrder, ServesEachColumnAlike) {
   EXPECT_FAILS(table.alter({DropColumn{"y"}}), Invalid, "sorted by it");
   table.alter({RenameColumn{"y", "url"}});
   EXPECT_EQ(table.sorted_by(), "zorder(x, url)");
-  table.sort_by("x");
+  table.alter({SetSortOrder{"x"}});
   EXPECT_EQ(table.sorted_by(), "x");
 }
 

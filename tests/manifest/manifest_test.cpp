@@ -5,6 +5,7 @@
 #include "manifest/manifest_reader.h"
 #include "manifest/manifest_schemas.h"
 #include "spec/value_text.h"
+#include "support/context.h"
 #include "support/errors.h"
 #include "support/metadata_fixtures.h"
 #include "support/tables.h"

@@ -7,7 +7,9 @@
 #include <filesystem>
 #include <functional>
 
+#include "catalog/config/open_catalog.h"
 #include "migrate/ledger.h"
+#include "support/context.h"
 #include "support/errors.h"
 #include "support/forwarding_io.h"
 #include "support/parquet_files.h"

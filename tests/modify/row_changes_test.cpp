@@ -10,6 +10,7 @@
 #include <format>
 #include <set>
 
+#include "serac/alteration.h"
 #include "support/changing_table.h"
 
 namespace serac::test {
@@ -131,7 +132,7 @@ TEST_P(Changes, RewritingSortsWhatWasWrittenBeforeTheOrder) {
   if (GetParam().merges_on_read) GTEST_SKIP();
   create("id int");
   append("[[2], [4], [1], [3]]");
-  table().sort_by("id desc");
+  table().alter({SetSortOrder{"id desc"}});
   table().delete_where("id = 2");
   table().delete_where("id = 3");
   EXPECT_EQ(lines_of(table()), (Lines{"4", "1"}));

@@ -219,7 +219,9 @@ def test_migration(catalog, table, tmp_path):
     pq.write_to_dataset(orders(7, 8, country="UK"), tmp_path / "hive", ["country"])
     result = catalog.migrate(tmp_path / "hive", "shop.copy", rewrite=True, deep=True)
     assert result.partitions == [serac.MigratedPartition("country=UK", 1, 2)]
-    assert catalog.load_table("shop.copy").add_folder(tmp_path / "hive").files_taken_before == 1
+    copy = catalog.load_table("shop.copy")
+    assert copy.add_folder(tmp_path / "hive").files_taken_before == 1
+    assert copy.add_folder(tmp_path / "hive", again=True).rows == 2
 
 
 def test_sql(catalog, table, caplog):

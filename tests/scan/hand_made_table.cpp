@@ -6,9 +6,11 @@
 
 #include <format>
 
+#include "catalog/config/open_catalog.h"
 #include "commit/table_transaction.h"
 #include "datafile/arrow_types.h"
 #include "expr/filter_parser.h"
+#include "support/context.h"
 
 namespace serac::test {
 

@@ -11,6 +11,7 @@
 #include "datafile/arrow_stream.h"
 #include "datafile/arrow_types.h"
 #include "scan/hand_made_table.h"
+#include "support/context.h"
 #include "support/errors.h"
 
 namespace serac::test {

@@ -181,7 +181,7 @@ class IngestChecker {
     }
     read_rows(snapshot, now, where);
     check_rows(parent, now, where);
-    if (!is_of_job || !scenario_.writes_equality_deletes) check_row_ids(parent, now, where);
+    if (!is_of_job || !scenario_.equality_deletes) check_row_ids(parent, now, where);
     if (recorded) {
       check_watermark(snapshot, now, where);
     } else {

@@ -43,7 +43,7 @@ IngestOptions options_for(const Scenario& scenario, const std::set<int32_t>& par
   if (scenario.has_bad_records) options.dead_letters = kLettersTable;
   if (scenario.is_keyed && !scenario.is_debezium) options.key = {"k"};
   if (scenario.is_ordered) options.order_by = "source.lsn";
-  options.writes_equality_deletes = scenario.writes_equality_deletes;
+  options.equality_deletes = scenario.equality_deletes;
   if (scenario.lateness) options.watermark = kTimeColumn;
   options.lateness = std::chrono::seconds(scenario.lateness.value_or(0));
   return options;

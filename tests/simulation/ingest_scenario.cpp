@@ -120,7 +120,7 @@ Scenario::Scenario(test::Dice& dice) {
   is_keyed = !dice.one_in(4);
   is_debezium = is_keyed && !dice.one_in(3);
   is_ordered = is_debezium && !dice.one_in(3);
-  writes_equality_deletes = is_keyed && dice.one_in(4);
+  equality_deletes = is_keyed && dice.one_in(4);
   spills = is_keyed && dice.one_in(8);
   table_exists = spills || dice.one_in(3);
   has_bad_records = !dice.one_in(3);
@@ -156,8 +156,8 @@ std::string Scenario::to_string() const {
   std::string text = std::format(
       "keyed {}, equality deletes {}, ordered {}, spills {}, foreign writers {}, lateness {}, "
       "format version {}, partitioned by '{}'\n",
-      is_keyed, writes_equality_deletes, is_ordered, spills, has_foreign_writers,
-      lateness.value_or(-1), format_version, partition_by);
+      is_keyed, equality_deletes, is_ordered, spills, has_foreign_writers, lateness.value_or(-1),
+      format_version, partition_by);
   for (size_t partition = 0; partition < topic.size(); ++partition) {
     for (int64_t offset = 0; const Message& message : topic[partition]) {
       text += std::format("partition {}, offset {}: {} {}\n", partition, offset++, message.key,

@@ -47,7 +47,7 @@ struct Scenario {
   bool is_debezium = false;
   /// Only then is a key in several of the topic's partitions.
   bool is_ordered = false;
-  bool writes_equality_deletes = false;
+  bool equality_deletes = false;
   /// The table starts with ballast, and jobs have the least memory.
   bool spills = false;
   /// Or else the first rows create it.

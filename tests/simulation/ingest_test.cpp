@@ -28,10 +28,10 @@ void add_events(const IngestRun& run, Events& events) {
     }
   }
   const Scenario& scenario = run.scenario;
-  ++events[!scenario.is_keyed                 ? "appends"
-           : scenario.writes_equality_deletes ? "equality deletes"
-           : scenario.format_version == 2     ? "position deletes"
-                                              : "deletion vectors"];
+  ++events[!scenario.is_keyed             ? "appends"
+           : scenario.equality_deletes    ? "equality deletes"
+           : scenario.format_version == 2 ? "position deletes"
+                                          : "deletion vectors"];
 }
 
 /// Returns the story of the run.

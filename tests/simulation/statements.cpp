@@ -176,7 +176,7 @@ std::optional<WriteResult> change_rows(Table& table, const Statement& statement)
   const auto rows = [&] { return to_rows(columns_of(table), statement.rows); };
   switch (statement.verb) {
     case Verb::Stage: options.wap_id = statement.name; [[fallthrough]];
-    case Verb::Append: return WriteResult{.inserted = table.append(rows(), options)};
+    case Verb::Append: return table.append(rows(), options);
     case Verb::Delete: return table.delete_where(filter, options);
     case Verb::Update: {
       Properties literals;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "catalog/config/open_catalog.h"
 #include "simulation/faulty_catalog.h"
 #include "table/internals.h"
 

@@ -6,9 +6,11 @@
 
 #include <algorithm>
 
+#include "catalog/config/open_catalog.h"
 #include "commit/table_transaction.h"
 #include "datafile/arrow_status.h"
 #include "datafile/arrow_types.h"
+#include "support/context.h"
 
 namespace serac::test {
 

@@ -10,6 +10,7 @@
 #include "datafile/arrow_types.h"
 #include "datafile/arrow_values.h"
 #include "scan/metadata_tables.h"
+#include "serac/alteration.h"
 #include "spec/value_text.h"
 #include "support/errors.h"
 #include "support/tables.h"
@@ -57,7 +58,7 @@ TEST_F(PublicTable, AppendsToABranchThatIsNewerThanTheHandle) {
 
 TEST_F(PublicTable, AppendsScansAndTravelsInTime) {
   EXPECT_THAT(read(table.scan()), IsEmpty());
-  EXPECT_EQ(table.append(rows(R"([[1, "a", [["k", 1]]], [2, "b", null]])")), 2);
+  EXPECT_EQ(table.append(rows(R"([[1, "a", [["k", 1]]], [2, "b", null]])")).inserted, 2);
   const SnapshotInfo first = *table.current_snapshot();
   const Scan before = table.scan();
   table.append(rows(R"([[11, "c", null]])"));
@@ -123,7 +124,7 @@ TEST_F(PublicTable, ExchangesRowsThroughArrowsOwnBridge) {
 }
 
 TEST_F(PublicTable, ChangesItsOrderAndProperties) {
-  table.sort_by("name, id DESC");
+  table.alter({SetSortOrder{"name, id DESC"}});
   table.update_properties({{"owner", "ops"}, {"format-version", "3"}},
                           {"write.parquet.compression-codec"});
   const Table loaded = catalog.load_table("db.t");

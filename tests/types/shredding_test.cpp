@@ -4,6 +4,7 @@
 
 #include "datafile/data_file_reader.h"
 #include "datafile/variant_arrays.h"
+#include "support/context.h"
 #include "support/errors.h"
 #include "support/folders.h"
 #include "support/parquet_files.h"

@@ -13,6 +13,7 @@
 #include "datafile/arrow_types.h"
 #include "datafile/arrow_values.h"
 #include "spec/layout_text.h"
+#include "support/context.h"
 
 namespace serac::test {
 namespace {

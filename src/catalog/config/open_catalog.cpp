@@ -79,8 +79,7 @@ CatalogAddress choose_catalog(std::string_view name, const Properties& conf, Cat
   return {"", overlaid(conf, {{"warehouse", "warehouse"}})};
 }
 
-}  // namespace
-
+/// Of the kind that the settings type and uri give. A SQL catalog has the rows with this name.
 std::shared_ptr<CatalogBackend> open_catalog(const std::string& name, const Properties& settings,
                                              const std::shared_ptr<Runtime>& runtime) {
   const std::string type = type_in(settings);
@@ -111,6 +110,21 @@ std::shared_ptr<CatalogBackend> open_catalog(const std::string& name, const Prop
          "a catalog's type must be rest, sql, hive, glue or embedded, not '{}'", type);
   }
   return std::make_shared<PointerCatalog>(std::move(store), warehouse, std::move(context));
+}
+
+}  // namespace
+
+std::shared_ptr<CatalogBackend> open_embedded_catalog(std::string_view warehouse, Context context) {
+  if (is_remote(warehouse)) {
+    fail(
+        ErrorKind::Invalid,
+        "a warehouse in object storage needs a catalog elsewhere: set uri to sqlite:///FILE, or to "
+        "a PostgreSQL database or a REST catalog");
+  }
+  const std::string folder = absolute_location(warehouse);
+  auto store = std::make_shared<SqlStore>(
+      open_sqlite(local_path(folder) + "/catalog.db", context.io), "default");
+  return std::make_shared<PointerCatalog>(std::move(store), folder, std::move(context));
 }
 
 CatalogAddress resolve_catalog(std::string_view name, const Properties& conf) {

@@ -7,9 +7,8 @@
 
 namespace serac {
 
-/// Of the kind that the settings type and uri give. A SQL catalog has the rows with this name.
-std::shared_ptr<CatalogBackend> open_catalog(const std::string& name, const Properties& settings,
-                                             const std::shared_ptr<Runtime>& runtime);
+/// SQLite at WAREHOUSE/catalog.db, laid out as Java's JdbcCatalog.
+std::shared_ptr<CatalogBackend> open_embedded_catalog(std::string_view warehouse, Context context);
 
 /// As Catalog::resolve() and load().
 CatalogAddress resolve_catalog(std::string_view name, const Properties& conf);

@@ -8,7 +8,6 @@
 #include "base/lexer.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "catalog/pointer/pointer_catalog.h"
 #include "catalog/sql/writer_queue.h"
 
 namespace serac {
@@ -354,19 +353,6 @@ void SqlStore::check_owns_files(const TableState& table) {
            table.id.to_string(), folder.string());
     }
   }
-}
-
-std::shared_ptr<CatalogBackend> open_embedded_catalog(std::string_view warehouse, Context context) {
-  if (is_remote(warehouse)) {
-    fail(
-        ErrorKind::Invalid,
-        "a warehouse in object storage needs a catalog elsewhere: set uri to sqlite:///FILE, or to "
-        "a PostgreSQL database or a REST catalog");
-  }
-  const std::string folder = absolute_location(warehouse);
-  auto store = std::make_shared<SqlStore>(
-      open_sqlite(local_path(folder) + "/catalog.db", context.io), "default");
-  return std::make_shared<PointerCatalog>(std::move(store), folder, std::move(context));
 }
 
 }  // namespace serac

@@ -12,7 +12,6 @@
 #include "base/utf8.h"
 #include "datafile/arrow_status.h"
 #include "datafile/arrow_values.h"
-#include "datafile/ascii.h"
 #include "datafile/parquet_read/unshredding.h"
 #include "spec/schema.h"
 

@@ -59,8 +59,7 @@ std::string_view find_proto_field(std::string_view message, int number) {
 }
 
 ProtoWriter& ProtoWriter::varint(uint64_t value) {
-  for (; value >= 0x80; value >>= 7) message_ += static_cast<char>(value | 0x80);
-  message_ += static_cast<char>(value);
+  append_varint(message_, value);
   return *this;
 }
 

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/utf8.h"
-#include "datafile/ascii.h"
 
 namespace serac::parquet_read {
 namespace {

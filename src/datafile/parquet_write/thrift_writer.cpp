@@ -1,4 +1,5 @@
 #include "datafile/parquet_write/thrift_writer.h"
+#include "base/bytes.h"
 
 #include <utility>
 
@@ -77,9 +78,6 @@ ThriftWriter& ThriftWriter::field(int id, Kind kind) {
   return step <= 15 ? *this : integer_item(id);
 }
 
-void ThriftWriter::varint(uint64_t value) {
-  for (; value >= 0x80; value >>= 7) out_.push_back(static_cast<char>(value | 0x80));
-  out_.push_back(static_cast<char>(value));
-}
+void ThriftWriter::varint(uint64_t value) { append_varint(out_, value); }
 
 }  // namespace serac

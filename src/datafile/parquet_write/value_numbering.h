@@ -6,11 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/bytes.h"
 #include "datafile/parquet_write/shredded_column.h"
 
 namespace serac {
-
-inline constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
 
 /// A value of up to eight bytes.
 struct WordKey {

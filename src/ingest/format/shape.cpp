@@ -18,7 +18,6 @@ namespace {
 
 using avro::Kind;
 
-constexpr int32_t kMostDigits = 38;
 constexpr int64_t kDayNanos = kMicrosPerDay * 1000;
 
 struct TimeMeaning {
@@ -81,8 +80,8 @@ void describe_bytes(const avro::Node& node, Shape& shape) {
     // Connect's converter writes 64 where the source gives no precision.
     constexpr int32_t kUnstated = 64;
     const bool is_stated = node.precision > 0 && node.precision != kUnstated;
-    const int32_t precision = is_stated ? node.precision : kMostDigits;
-    const bool fits = precision <= kMostDigits && node.scale >= 0 && node.scale <= precision;
+    const int32_t precision = is_stated ? node.precision : kMaxDecimalDigits;
+    const bool fits = precision <= kMaxDecimalDigits && node.scale >= 0 && node.scale <= precision;
     shape.type = fits ? decimal_type(precision, node.scale) : Type{TypeId::String};
   } else if (node.logical_type == "uuid" && node.size == 16) {
     shape.type = {TypeId::Uuid};

@@ -245,13 +245,13 @@ BatchDecoder::Pass BatchDecoder::run_pass(const Batch& batch, const Encodings& e
       const bool is_narrow = misfit.kind == Misfit::Kind::TooNarrow;
       if (gives_up && (is_new || (misfit.kind == Misfit::Kind::Misspelt && !growth_.is_topic)))
         gave_up = true;
-      if (is_new && options_.evolves_schema) {
+      if (is_new && options_.evolve_schema) {
         misfit.reason +=
             std::format(", and cannot get one of that name, or over {} in all", text::kMaxColumns);
       }
       if (is_narrow) out.wider[misfit.field_id] = misfit.wider;
       out.rejections.emplace_back(&records[at], at, std::move(misfit.reason),
-                                  (is_new || is_narrow) && !options_.evolves_schema);
+                                  (is_new || is_narrow) && !options_.evolve_schema);
     }
     out.rows = builder.finish();
   });
@@ -264,10 +264,10 @@ DecodedBatch BatchDecoder::decode(const Batch& batch, const TableMetadata* table
   Encodings encodings = encodings_of(batch, table);
   const std::vector<std::string> key = key_names(batch, encodings, table);
   if (!options_.whole_record.empty()) encodings.other_columns = other_columns(options_, key, table);
-  if (key.empty() && (!options_.order_by.empty() || options_.writes_equality_deletes)) {
+  if (key.empty() && (!options_.order_by.empty() || options_.equality_deletes)) {
     fail(ErrorKind::Invalid, "--order-by and --equality-deletes need a key: pass --key");
   }
-  const bool grows = table == nullptr || options_.evolves_schema;
+  const bool grows = table == nullptr || options_.evolve_schema;
   growth_.has_nanoseconds =
       (table != nullptr ? table->format_version
                         : integer_property(options_.properties, "format-version", 0)) >= 3;

@@ -107,7 +107,7 @@ void for_each_new_row(const Batch& batch, int64_t most_records, ChangeReader& re
 
 void drop_unusable_names(std::vector<Field>& fields, bool bars_metadata_names) {
   std::erase_if(fields, [&](const Field& field) {
-    return bars_metadata_names && field.id < 0 && is_metadata_name(field.name);
+    return bars_metadata_names && field.id < 0 && is_reserved_column(field.name);
   });
   std::set<std::string> taken;
   for_each_field(fields, [&](std::span<const Field* const> path) {

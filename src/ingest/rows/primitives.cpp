@@ -32,10 +32,6 @@ bool read_whole(std::string_view text, T& number) {
   return error == std::errc() && end == text.end();
 }
 
-bool is_temporal(TypeId type) {
-  return type == TypeId::Date || type == TypeId::Time || is_timestamp(type);
-}
-
 /// Whether it is a float's value, or how a float is printed.
 bool suits_float(double value) {
   const auto narrow = static_cast<float>(value);

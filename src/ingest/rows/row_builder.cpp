@@ -35,14 +35,16 @@ int64_t to_micros(TypeId type, int64_t value) {
   return is_nanosecond(type) ? floor_div(value, 1000) : value;
 }
 
-}  // namespace
-
+/// Whether it is null, or nothing but empty objects and arrays and nulls. A field that has had no
+/// other value has no type yet, and so no column.
 bool says_nothing(const text::JsonNode& value) {
   return std::all_of(&value, value.next_sibling(), [](const text::JsonNode& node) {
     return node.kind == JsonKind::Null || node.kind == JsonKind::Array ||
            node.kind == JsonKind::Object;
   });
 }
+
+}  // namespace
 
 RowBuilder::RowBuilder(const FieldPlan& plan, const IngestOptions& options, InputFormat format)
     : plan_(plan),

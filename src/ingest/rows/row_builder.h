@@ -16,10 +16,6 @@
 
 namespace serac::ingestion {
 
-/// Whether it is null, or nothing but empty objects and arrays and nulls. A field that has had no
-/// other value has no type yet, and so no column.
-bool says_nothing(const text::JsonNode& value);
-
 /// Makes Arrow rows of JSON. Not thread-safe.
 class RowBuilder {
  public:

@@ -90,7 +90,7 @@ class FileSource final : public Source {
       : options_(options),
         temp_folder_(std::move(temp_folder)),
         name_(name_of_file(options)),
-        follows_(name_.can_rewind() && options.follows) {}
+        follows_(name_.can_rewind() && options.follow) {}
 
   const SourceName& name() const override { return name_; }
 
@@ -108,7 +108,7 @@ class FileSource final : public Source {
       read_text(head, all, extension, columns, feed, counter);
     } else {
       LiveInput live(options_.from, follows_, stop);
-      if (follows_ && options_.stops_at_end) live.end_at_last_line();
+      if (follows_ && options_.stop_at_end) live.end_at_last_line();
       std::string_view start = live.head();
       if (!start.contains('\n')) throw_if_stopped(stop);
       const auto read_start = [&](std::span<char> out) {

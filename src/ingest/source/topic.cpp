@@ -33,7 +33,7 @@ class TopicReader {
     feed_.set_form({.format = options_.format.value_or(InputFormat::Jsonl)});
     adopt(consumer_.describe(kConnectTimeout, stop_), true);
     // Another run would find other offsets to be the latest.
-    if (options_.starts_at_latest && from_.offsets.empty()) feed_.flush();
+    if (options_.start_at_latest && from_.offsets.empty()) feed_.flush();
     auto next_topic_check = SteadyClock::now() + kTopicCheckInterval;
     auto next_progress_check = SteadyClock::now();
     while (!stop_.stop_requested() && !is_at_end()) {
@@ -68,7 +68,7 @@ class TopicReader {
   };
 
   bool is_at_end() const {
-    return options_.stops_at_end && std::ranges::all_of(partitions_, [](const auto& entry) {
+    return options_.stop_at_end && std::ranges::all_of(partitions_, [](const auto& entry) {
              return entry.second.has_caught_up || entry.second.next >= entry.second.end_at_start;
            });
   }
@@ -97,7 +97,7 @@ class TopicReader {
   void start(int32_t number, bool is_first) {
     const kafka::Consumer::Range range = consumer_.range_of(number, kConnectTimeout);
     // A partition that was added since the job first ran is read whole.
-    const bool skips = options_.starts_at_latest && is_first && from_.offsets.empty();
+    const bool skips = options_.start_at_latest && is_first && from_.offsets.empty();
     const auto known = from_.offsets.find(number);
     const int64_t offset = known != from_.offsets.end() ? known->second.offset
                            : skips                      ? range.end
@@ -116,7 +116,7 @@ class TopicReader {
           "partition {} of the topic {} is to be read from offset {}, but Kafka now {} at {}",
           number, topic_, next, next < range.first ? "starts" : "ends",
           std::clamp(next, range.first, range.end));
-      if (!options_.accepts_lost_records) {
+      if (!options_.accept_lost_records) {
         fail(ErrorKind::NotFound, "{}, so records are lost; pass --accept-lost-records to go on",
              loss);
       }
@@ -134,7 +134,7 @@ class TopicReader {
     if (event.kind == Kind::OutOfRange) {
       const kafka::Consumer::Range range = consumer_.range_of(event.partition, kConnectTimeout);
       if (partition.next >= range.first && partition.next <= range.end &&
-          !options_.accepts_lost_records) {
+          !options_.accept_lost_records) {
         fail(ErrorKind::NotFound,
              "Kafka has cut partition {} of the topic {} back to before offset {}, so records may "
              "be lost",

@@ -151,7 +151,7 @@ void RowParser::add_primitive(const Slot& slot, std::string_view text) {
   Value value;
   try {
     // Hive writes base64, and reads anything else as it stands.
-    value = type.id == TypeId::Binary ? from_base64(text).value_or(std::string(text))
+    value = type.id == TypeId::Binary ? from_strict_base64(text).value_or(std::string(text))
                                       : value_of_text(type, text);
   } catch (...) {
     rethrow_in("column", slot.name, ErrorKind::Invalid);

@@ -13,6 +13,6 @@ namespace serac::hive {
 Value value_of_text(const Type& type, std::string_view text);
 
 /// Nothing unless all of the text is base64.
-std::optional<std::string> from_base64(std::string_view text);
+std::optional<std::string> from_strict_base64(std::string_view text);
 
 }  // namespace serac::hive

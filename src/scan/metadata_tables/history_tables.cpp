@@ -61,7 +61,7 @@ void emit_refs(const TableState& table, const EmitRow& emit) {
 
 void emit_metadata_log(const TableState& table, const EmitRow& emit) {
   const TableMetadata& metadata = *table.metadata;
-  std::vector<MetadataLogEntry> log = metadata.metadata_log;
+  std::vector<MetadataLogEntry> log = metadata.metadata_log.to_vector();
   log.push_back({metadata.last_updated_ms, table.metadata_location});
   for (const MetadataLogEntry& entry : log) {
     Row row{entry.timestamp_ms * 1000, entry.location, {}, {}, {}};

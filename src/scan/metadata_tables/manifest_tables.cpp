@@ -20,7 +20,8 @@ constexpr std::string_view kColumns =
     "contains_nan boolean, lower_bound string, upper_bound string> not null>";
 
 std::vector<SnapshotPtr> snapshots_of(const MetadataSource& source, bool all_snapshots) {
-  return all_snapshots ? source.table.metadata->snapshots : std::vector{source.version.snapshot};
+  return all_snapshots ? source.table.metadata->snapshots.to_vector()
+                       : std::vector{source.version.snapshot};
 }
 
 Cell summaries_of(const TableMetadata& metadata, const ManifestFile& manifest) {

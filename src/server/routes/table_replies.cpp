@@ -31,8 +31,8 @@ std::string render_table(const std::string& metadata_location, const TableMetada
 TableMetadata with_only_ref_snapshots(TableMetadata metadata) {
   std::set<int64_t> ids;
   for (const auto& [name, ref] : metadata.refs) ids.insert(ref.snapshot_id);
-  std::erase_if(metadata.snapshots,
-                [&](const SnapshotPtr& snapshot) { return !ids.contains(snapshot->id); });
+  metadata.snapshots.erase_if(
+      [&](const SnapshotPtr& snapshot) { return !ids.contains(snapshot->id); });
   return metadata;
 }
 

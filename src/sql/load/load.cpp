@@ -258,10 +258,7 @@ LoadResult load_files(Engine& engine, const LoadOptions& options) {
     try {
       return loader.create(id);
     } catch (const Error& error) {
-      // Meanwhile another load may have created the table, or failed and dropped the namespace.
-      const bool raced = error.kind() == ErrorKind::AlreadyExists ||
-                         (error.kind() == ErrorKind::NotFound && !catalog.find_namespace(id.space));
-      if (!raced || attempt >= kMaxAttempts) throw;
+      if (!lost_race_to_create(error, catalog, id.space) || attempt >= kMaxAttempts) throw;
     }
   }
 }

@@ -20,6 +20,7 @@
 #include "datafile/parquet_read/page_header.h"
 #include "datafile/parquet_read/thrift_reader.h"
 #include "spec/schema.h"
+#include "spec/value.h"
 #include "sql/load/lent_inputs.h"
 #include "sql/load/parquet_types.h"
 #include "sql/types.h"
@@ -138,10 +139,10 @@ void verify_checksums(const text::SourceFile& file, const std::stop_token& stop)
 
 /// Whether a column's Iceberg type is narrower than the file's, so that each value needs a check.
 bool has_narrowed_column(const parquet::SchemaDescriptor& schema) {
-  constexpr int kMaxPrecision = 38;
   for (int column = 0; column < schema.num_columns(); ++column) {
     const parquet::LogicalType& type = *schema.Column(column)->logical_type();
-    if (type.is_decimal() && schema.Column(column)->type_precision() > kMaxPrecision) return true;
+    if (type.is_decimal() && schema.Column(column)->type_precision() > kMaxDecimalDigits)
+      return true;
     if (type.is_time() && static_cast<const parquet::TimeLogicalType&>(type).time_unit() ==
                               parquet::LogicalType::TimeUnit::NANOS) {
       return true;

@@ -9,12 +9,11 @@
 #include "base/error.h"
 #include "spec/evolution.h"
 #include "spec/schema.h"
+#include "spec/value.h"
 #include "text/survey.h"
 
 namespace serac::sql {
 namespace {
-
-constexpr int kMaxPrecision = 38;
 
 Type type_of(const arrow::DataType& type, const std::string& column, int depth) {
   if (depth > kMaxTypeDepth) {
@@ -52,7 +51,7 @@ Type type_of(const arrow::DataType& type, const std::string& column, int depth) 
     case Id::DECIMAL128:
     case Id::DECIMAL256: {
       const auto& decimal = static_cast<const arrow::DecimalType&>(type);
-      return decimal_type(std::min(decimal.precision(), kMaxPrecision), decimal.scale());
+      return decimal_type(std::min(decimal.precision(), kMaxDecimalDigits), decimal.scale());
     }
     case Id::TIMESTAMP: {
       const auto& timestamp = static_cast<const arrow::TimestampType&>(type);
@@ -104,7 +103,7 @@ void widen(Type& type, const Type& other, const std::string& column) {
   } else if (both([](TypeId id) { return id == TypeId::Decimal; })) {
     const int whole = std::max(type.precision - type.scale, other.precision - other.scale);
     const int scale = std::max(type.scale, other.scale);
-    type = decimal_type(std::min(whole + scale, kMaxPrecision), scale);
+    type = decimal_type(std::min(whole + scale, kMaxDecimalDigits), scale);
   } else if (both(is_nested) && type.id == other.id) {
     merge_fields(type.fields, other.fields);
   } else {

@@ -13,10 +13,6 @@
 namespace serac::sql {
 namespace {
 
-std::optional<int64_t> snapshot_id_at(const Json& object, std::string_view key) {
-  return object.find(key).transform(&Json::as_long);
-}
-
 /// Why the record does not describe what the query reads now, whatever the rows. Empty if it does.
 std::string redefinition(const Record& then, const Record& now) {
   if (then.definition_digest != now.definition_digest) return "its definition has changed";
@@ -54,12 +50,12 @@ std::optional<Record> Record::read(const TableMetadata& result) try {
   const Json root = document.root();
   Record record{.definition_digest = root.string_at("definition"),
                 .views = root.properties_at("views"),
-                .result_snapshot_id = snapshot_id_at(root, "result-snapshot-id"),
+                .result_snapshot_id = root.find_long("result-snapshot-id"),
                 .result_field_ids = root.string_at("result-field-ids"),
                 .tallies = root.find("tallies").transform(&Json::text).value_or("")};
   for (const Json& source : root.items_at("sources")) {
     record.sources.emplace_back(source.string_at("table"), source.string_at("uuid"),
-                                snapshot_id_at(source, "snapshot-id"), source.string_at("columns"));
+                                source.find_long("snapshot-id"), source.string_at("columns"));
   }
   return record;
 } catch (const Error&) {

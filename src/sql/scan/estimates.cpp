@@ -54,10 +54,7 @@ std::optional<int64_t> distinct_values(const ScanData& scan, int32_t field_id) {
   return std::min<uint64_t>(*range, std::max<int64_t>(summary_of(scan)->rows - 1, 0)) + 1;
 }
 
-double as_number(const Value& value) {
-  const auto* decimal = std::get_if<Int128>(&value);
-  return static_cast<double>(decimal != nullptr ? *decimal : std::get<int64_t>(value));
-}
+double as_number(const Value& value) { return static_cast<double>(integer_of(value)); }
 
 /// The share of values below a comparison's operand, if they are spread evenly.
 std::optional<double> share_below(const ScanData& scan, const Expr& test) {
@@ -138,9 +135,9 @@ duckdb::unique_ptr<duckdb::BaseStatistics> column_statistics(duckdb::ClientConte
                                                              const ScanData& scan,
                                                              const Field& field) {
   // DuckDB carries a range through a cast from DATE to TIMESTAMPTZ as if the zone were UTC.
-  const bool is_temporal = field.type.id == TypeId::Date || is_timestamp(field.type.id);
+  const bool has_date = field.type.id == TypeId::Date || is_timestamp(field.type.id);
   const ColumnRange* range =
-      is_temporal && zone_margin(context) != 0 ? nullptr : known_range(scan, field.id);
+      has_date && zone_margin(context) != 0 ? nullptr : known_range(scan, field.id);
   std::optional<int64_t> distinct = distinct_values(scan, field.id);
   if (range == nullptr && !distinct) return nullptr;
   duckdb::BaseStatistics known = duckdb::BaseStatistics::CreateUnknown(to_duckdb(field.type));

@@ -160,9 +160,6 @@ void VariantVectorWriter::add_decimal(const VariantView& value) {
   if (kind != value.kind()) mark_kind(value.kind(), data_);
 }
 
-void VariantVectorWriter::add_varint(size_t number) {
-  for (; number >= 0x80; number >>= 7) data_ += static_cast<char>(number | 0x80);
-  data_ += static_cast<char>(number);
-}
+void VariantVectorWriter::add_varint(size_t number) { append_varint(data_, number); }
 
 }  // namespace serac::sql
