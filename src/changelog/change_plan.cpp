@@ -12,6 +12,7 @@
 #include "manifest/manifest_reader.h"
 #include "scan/metadata_columns.h"
 #include "scan/partition_set.h"
+#include "scan/snapshot_files.h"
 #include "scan/spec_filter.h"
 
 namespace serac {
@@ -176,7 +177,9 @@ Difference<ScanTask> ChangePlanner::plan(const SnapshotPtr& snapshot) {
       snapshot->parent_id ? version_by_id(metadata, *snapshot->parent_id).snapshot : nullptr;
   const auto before = read_manifest_list(table.context, metadata, parent);
   const auto after = read_manifest_list(table.context, metadata, snapshot);
-  Difference<ScanTask> tasks = diff_data_files(source_, diff_manifests(*before, *after, false));
+  auto data_manifests = diff_manifests(*before, *after, false);
+  if (operation_of(*snapshot) == "append") drop_merged(data_manifests);
+  Difference<ScanTask> tasks = diff_data_files(source_, data_manifests);
 
   const auto delete_manifests = diff_manifests(*before, *after, true);
   const Difference<DeleteFile> deletes = diff_delete_files(Difference<DeleteFile>{

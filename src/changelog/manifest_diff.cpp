@@ -78,6 +78,27 @@ Difference<const ManifestFile*> diff_manifests(const ManifestList& before,
   return manifests;
 }
 
+void drop_merged(Difference<const ManifestFile*>& manifests) {
+  const auto is_merged = [](const ManifestFile* manifest) { return manifest->files.added == 0; };
+  int64_t files = 0;
+  int64_t rows = 0;
+  for (const ManifestFile* manifest : manifests.removed) {
+    if (!manifest->files.is_known() || !manifest->rows.is_known()) return;
+    files += *manifest->files.live();
+    rows += *manifest->rows.live();
+  }
+  for (const ManifestFile* manifest : manifests.added) {
+    if (!manifest->files.is_known() || !manifest->rows.is_known()) return;
+    if (manifest->files.deleted != 0) return;
+    if (!is_merged(manifest) && manifest->files.existing != 0) return;
+    files -= *manifest->files.existing;
+    rows -= *manifest->rows.existing;
+  }
+  if (files != 0 || rows != 0) return;
+  manifests.removed.clear();
+  std::erase_if(manifests.added, is_merged);
+}
+
 Difference<ScanTask> diff_data_files(const ScanSource& source,
                                      const Difference<const ManifestFile*>& manifests) {
   Indexes before;

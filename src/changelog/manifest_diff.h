@@ -7,8 +7,7 @@
 #include "manifest/manifest_list.h"
 #include "scan/scan_plan.h"
 
-// How two snapshots differ in their files. Only manifests that one of them lacks are read, and the
-// status of entries is not relied on.
+// How two snapshots differ in their files. Only manifests that one of them lacks are read.
 
 namespace serac {
 
@@ -22,6 +21,10 @@ struct Difference {
 /// Oldest first. The results point into the lists.
 Difference<const ManifestFile*> diff_manifests(const ManifestList& before,
                                                const ManifestList& after, bool of_deletes);
+
+/// For an append, which removes nothing: leaves out the manifests that it merged and those that
+/// they became, if the counts show that these hold all the old files and no new one.
+void drop_merged(Difference<const ManifestFile*>& manifests);
 
 /// The tasks have no deletes yet.
 Difference<ScanTask> diff_data_files(const ScanSource& source,

@@ -4,6 +4,7 @@
 #include <stop_token>
 
 #include "changelog/edited_table.h"
+#include "changelog/manifest_diff.h"
 #include "support/errors.h"
 #include "table/internals.h"
 
@@ -15,8 +16,8 @@ using testing::IsEmpty;
 
 constexpr const char* kColumns = "id long, name string";
 
-void remove_file(const DataFile& file) {
-  ASSERT_TRUE(std::filesystem::remove(file.path.substr(std::string("file://").size())));
+void remove_file(const std::string& path) {
+  ASSERT_TRUE(std::filesystem::remove(path.substr(std::string("file://").size())));
 }
 
 class EachVersion : public testing::TestWithParam<int> {
@@ -78,8 +79,43 @@ TEST_P(EachVersion, NeitherReadsNorCountsACompaction) {
   const DataFile old = t.tasks()[0].file;
   t.rewrite(R"([[1, "a"]])", "replace");
   t.append(R"([[2, "b"]])");
-  remove_file(old);
+  remove_file(old.path);
   EXPECT_THAT(t.changes({.after = start}), ElementsAre(R"(2 "b" "INSERT" 0)"));
+}
+
+TEST_P(EachVersion, DoesNotReadManifestsThatAnAppendOnlyMerged) {
+  t.table.update_properties({{"commit.manifest.min-count-to-merge", "3"}});
+  t.append(R"([[1, "a"]])");
+  const int64_t start = t.append(R"([[2, "b"]])");
+  const auto manifests = [&] {
+    const TableState now = t.state();
+    return *read_manifest_list(now.context, *now.metadata, now.metadata->find_ref("main"));
+  };
+  const ManifestList parts = manifests();
+  t.append(R"([[3, "c"]])");
+  ASSERT_EQ(manifests().back().files.existing, 2);
+  for (const ManifestFile& manifest : {parts[0], parts[1], manifests().back()}) {
+    remove_file(manifest.path);
+  }
+  EXPECT_THAT(t.changes({.after = start}), ElementsAre(R"(3 "c" "INSERT" 0)"));
+}
+
+TEST(Changelog, ReadsMergedManifestsWhoseCountsDoNotAddUp) {
+  const auto manifest = [](int64_t added, int64_t existing, int64_t deleted = 0) {
+    const CountsByStatus counts{added, existing, deleted};
+    return ManifestFile{.files = counts, .rows = counts};
+  };
+  const ManifestFile part = manifest(1, 1);
+  const auto left_to_read = [&](const ManifestFile& merged) {
+    Difference<const ManifestFile*> manifests{.removed = {&part, &part}, .added = {&merged}};
+    drop_merged(manifests);
+    return manifests.removed.size() + manifests.added.size();
+  };
+  EXPECT_EQ(left_to_read(manifest(0, 4)), 0);
+  for (const ManifestFile& merged :
+       {manifest(0, 3), manifest(0, 5), manifest(1, 4), manifest(0, 4, 1), ManifestFile{}}) {
+    EXPECT_EQ(left_to_read(merged), 3);
+  }
 }
 
 TEST(Changelog, MatchesCarriedOverRowsAsMultisets) {
@@ -119,7 +155,7 @@ TEST(Changelog, ReadsOnlyFilesThatNewDeletesCanReach) {
   t.append(R"([[1, "a"], [1, "b"]])");
   const int64_t start = t.append(R"([[50, "a"], [60, "a"]])");
   for (const ScanTask& task : t.tasks()) {
-    if (task.file.record_count == 1) remove_file(task.file);
+    if (task.file.record_count == 1) remove_file(task.file.path);
   }
   t.commit({.added = t.equality_deletes(R"([[60, "a"]])")});
   EXPECT_THAT(t.changes({.after = start}), ElementsAre(R"(60 "a" "DELETE" 0)"));
