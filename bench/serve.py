@@ -16,10 +16,11 @@ from bench.contenders import BenchmarkError, Contender
 from bench.folders import scratch
 from bench.options import Options
 from bench.report import MB, print_target
+from tests.program import PROGRAM
 from tests.services.harness.java_rest import start_java_rest
 from tests.services.harness.postgres import start_postgres
 from tests.services.harness.processes import http
-from tests.services.harness.serac_server import PROGRAM, start_serac_server
+from tests.services.harness.serac_server import start_serac_server
 
 TABLES = 64
 SNAPSHOTS = 100  # as in rest_clients.cpp

@@ -1,4 +1,4 @@
-"""Runs the built program, build/bin/serac, on temporary warehouses."""
+"""Runs the built program on temporary warehouses."""
 
 import json
 import sqlite3  # noqa: F401 (before a wheel loads a libstdc++ too old for it)
@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-PROJECT = Path(__file__).resolve().parent.parent
-PROGRAM = PROJECT / "build" / "bin" / "serac"
+from tests.program import PROGRAM
+
 TIMEOUT_SECONDS = 300
 
 pytest.register_assert_rewrite("tests.interop.twins")

@@ -14,9 +14,9 @@ from bench.folders import scratch
 from bench.ingest.stream import TYPES, OrderStream
 from bench.options import Options
 from bench.orders import COLUMNS
+from tests.program import PROGRAM
 from tests.services.harness.flink import Flink, start_flink
 from tests.services.harness.processes import fresh_name
-from tests.services.harness.serac_server import PROGRAM
 
 JOB_SECONDS = 3600
 JAVA_OPTIONS = ["-XX:+UseParallelGC", "-Xms4g", "-Xmx8g"]

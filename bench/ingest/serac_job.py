@@ -14,8 +14,8 @@ from bench.contenders import THREADS
 from bench.folders import scratch
 from bench.ingest.stream import TYPES, OrderStream
 from bench.options import Options
+from tests.program import PROGRAM
 from tests.services.harness.processes import Process, running
-from tests.services.harness.serac_server import PROGRAM
 
 POLL_SECONDS = 0.01
 SILENCE_SECONDS = 300

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from tests.conftest import PROGRAM
+from tests.program import PROGRAM
 
 
 def script_for(shell):

@@ -87,7 +87,7 @@ FILES = {
     "gzip.parquet": (lambda: parquet_file(bomb("gzip"), "gzip"), PARQUET, "compress"),
     "zstd.parquet": (lambda: parquet_file(bomb("zstd"), "zstd"), PARQUET, "compress"),
     "snappy.parquet": (lambda: parquet_file(varint(2**32 - 1), "snappy"), PARQUET, "compress"),
-    "page.parquet": (lambda: parquet_file(codec="zstd", size=1 << 29), PARQUET, "compress"),
+    "page.parquet": (lambda: parquet_file(codec="zstd", size=1 << 29), PARQUET, "page"),
     "rows.parquet": (lambda: parquet_file(rows=1 << 40), PARQUET, "code"),
     "list.parquet": (
         lambda: parquet_file(footer={2: (9, b"\xfc" + varint(2**31 - 1))}),

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.conftest import PROJECT
+from tests.program import PROJECT
 
 ORDERS = "id,country,amount\n1,DE,50\n2,FR,150\n3,DE,250\n"
 

@@ -1,7 +1,7 @@
 import re
 import sys
 
-from tests.conftest import PROGRAM
+from tests.program import PROGRAM
 
 
 def test_fetch_content_builds_only_the_core(git_url, in_build_environment, outside, tmp_path):

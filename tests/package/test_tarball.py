@@ -1,7 +1,7 @@
 import re
 
-from tests.conftest import PROJECT
 from tests.package.conftest import environment_folder
+from tests.program import PROJECT
 
 COUNTED = "2\nthere is no table shop.nothing\n"
 

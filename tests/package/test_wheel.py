@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.conftest import PROJECT
+from tests.program import PROJECT
 
 JOB = """
 orders = pyarrow.csv.read_csv("orders.csv")

@@ -9,7 +9,7 @@ import pytest
 import serac
 from pyiceberg.catalog.sql import SqlCatalog
 
-from tests.conftest import PROJECT
+from tests.program import PROJECT
 
 COLUMNS = "id long not null, country string, amount double"
 

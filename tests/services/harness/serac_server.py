@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tests.program import PROGRAM
 from tests.services.harness.processes import Command, Process, running, scratch
-
-PROGRAM = Path(__file__).resolve().parents[3] / "build" / "bin" / "serac"
 
 
 @dataclass(frozen=True)

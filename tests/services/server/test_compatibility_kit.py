@@ -2,7 +2,7 @@
 
 import re
 
-from tests.conftest import PROJECT
+from tests.program import PROJECT
 from tests.services.harness.serac_server import start_serac_server
 
 SWITCHES = {

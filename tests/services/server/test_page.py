@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.conftest import PROJECT
+from tests.program import PROJECT
 from tests.services.harness.serac_server import start_serac_server
 
 MARKUP = "<img src=x onerror=alert(1)>'\"&amp;"
