@@ -14,8 +14,10 @@ namespace {
 void check_last_snapshot(const TableState& table, const std::vector<ScanTask>& new_files) {
   const TableMetadata& metadata = *table.metadata;
   if (metadata.schema().identifier_field_ids.empty()) {
-    fail(ErrorKind::Invalid, "{} has {} set, but no key: run ALTER TABLE {} SET IDENTIFIER FIELDS",
-         table.id.to_string(), kKeyIsEnforced, table.id.to_string());
+    fail(ErrorKind::Invalid,
+         "{} has {} set, but no key, which replacing a table drops: SET IDENTIFIER FIELDS before "
+         "rows are written, or set that property to 'false'",
+         table.id.to_string(), kKeyIsEnforced);
   }
   const SnapshotPtr snapshot = metadata.snapshots.back();
   const SnapshotPtr parent =

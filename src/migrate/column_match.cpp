@@ -328,13 +328,34 @@ class Matcher {
   std::set<std::string> notices_;
 };
 
+/// Whether --columns names only some of the files' columns, and so does not give their order.
+bool only_declares_types(const HiveTable& source, const SourceSurvey& survey) {
+  if (source.is_from_metastore || survey.has_text || survey.shapes.empty() ||
+      std::ranges::any_of(survey.shapes, is_positional)) {
+    return false;
+  }
+  return std::ranges::any_of(survey.shapes[0].fields, [&](const Field& stored) {
+    return find_field_named(source.columns, stored.name) == nullptr;
+  });
+}
+
 }  // namespace
 
 std::vector<Field> merge_columns(const TableMetadata* table, const HiveTable& source,
                                  const SourceSurvey& survey, bool adopts) {
   Matcher matcher(table, source, adopts, true);
   matcher.match(survey);
-  return matcher.fields();
+  std::vector<Field> fields = matcher.fields();
+  if (table == nullptr && only_declares_types(source, survey)) {
+    const std::vector<Field>& stored = survey.shapes[0].fields;
+    const auto place_in_file = [&](const Field& field) {
+      const Field* own = find_field_named(stored, field.name);
+      return own == nullptr ? std::ssize(stored) : own - stored.data();
+    };
+    std::ranges::stable_sort(fields.begin(), fields.end() - std::ssize(source.partition_columns),
+                             {}, place_in_file);
+  }
+  return fields;
 }
 
 ColumnMatch match_columns(const TableMetadata& table, const HiveTable& source,

@@ -119,8 +119,9 @@ std::string_view partition_part(std::string_view path, std::string_view table) {
     if (!names_partition(path.substr(start, end - start))) continue;
     if (start != (length == 0 ? 0 : length + 1)) {
       fail(ErrorKind::Invalid,
-           "'{}' is not the folder of one table: '{}' has partitions below a folder that is none",
-           table, path.substr(0, end));
+           "'{0}' is not the folder of one table: its partitions start only below '{1}', so try "
+           "'{0}/{1}'",
+           table, path.substr(0, start - 1));
     }
     length = end;
   }

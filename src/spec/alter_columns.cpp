@@ -182,10 +182,10 @@ void check_can_promote(const Draft& draft, const Field& field, const WidenColumn
          quote_name_if_needed(field.type.fields.back().name));
   } else if (!is_widening(field.type, to)) {
     fail(ErrorKind::Invalid,
-         "{0} cannot go from {1} to {2}, since old files are not rewritten; int can become long, "
+         "{} cannot go from {} to {}, since old files are not rewritten; int can become long, "
          "float can become double, and a decimal can get more digits at the same scale. For other "
-         "changes, run CREATE OR REPLACE TABLE t AS SELECT * REPLACE (c::{2} AS c) FROM t, "
-         "repeating any PARTITIONED BY",
+         "changes, add a column of the new type, fill it with UPDATE, drop the old one and take "
+         "its name",
          widen.column, field.type.to_string(), to.to_string());
   }
 }

@@ -114,7 +114,13 @@ void validate_field(const Field& field, int format_version) {
   }
   if (format_version < 3) {
     constexpr std::string_view kCure = "set the table property 'format-version' to '3'";
-    if (id == TypeId::Unknown || is_nanosecond(id) || is_unordered(id)) {
+    if (is_nanosecond(id)) {
+      fail(ErrorKind::Invalid,
+           "the type {} needs format version 3, and Spark cannot open a table that has it; {}, or "
+           "give the column a type of microseconds",
+           field.type.to_string(), kCure);
+    }
+    if (id == TypeId::Unknown || is_unordered(id)) {
       fail(ErrorKind::Invalid, "the type {} needs format version 3; {}", field.type.to_string(),
            kCure);
     }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "base/wording.h"
+#include "commit/ingest_state.h"
 #include "commit/multi_table_transaction.h"
 #include "commit/purge.h"
 #include "sql/alter_table.h"
@@ -91,9 +92,11 @@ class Changes {
     std::string left_alone = std::format("Table {} already exists", id.to_string());
     if (existing && create.mode == Mode::CreateIfMissing) return left_alone;
     try {
-      const std::optional<int64_t> rows = define_table(id, create, replaces);
-      return std::format("{} table {}{}", existing ? "Replaced" : "Created", id.to_string(),
-                         rows ? " with " + counted(*rows, "row") : "");
+      const Defined defined = define_table(id, create, replaces);
+      return std::format(
+          "{} table {}{}{}", existing ? "Replaced" : "Created", id.to_string(),
+          defined.rows ? " with " + counted(*defined.rows, "row") : "",
+          defined.was_ingested ? "; ingest will read its sources from the start" : "");
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::AlreadyExists || create.mode != Mode::CreateIfMissing) throw;
       return left_alone;
@@ -138,8 +141,12 @@ class Changes {
          table.id.to_string(), target.wap_id.empty() ? kWapBranchKey : kWapIdKey);
   }
 
-  std::optional<int64_t> define_table(const TableId& id, const CreateTable& create,
-                                      bool replaces) const {
+  struct Defined {
+    std::optional<int64_t> rows;
+    bool was_ingested = false;
+  };
+
+  Defined define_table(const TableId& id, const CreateTable& create, bool replaces) const {
     Schema schema = create.schema;
     std::string select;
     if (!create.query.empty()) {
@@ -148,15 +155,18 @@ class Changes {
       schema = to_iceberg(columns.names, columns.types);
     }
     refuse_names_alike(schema.fields);
-    std::optional<int64_t> rows;
+    Defined defined;
     engine_.transact([&](MultiTableTransaction& tables) {
       TableTransaction& table = tables.of(id);
-      if (replaces && table.table().metadata) refuse_if_audited(table.table());
+      if (replaces && table.table().metadata) {
+        refuse_if_audited(table.table());
+        defined.was_ingested = table.table().metadata->properties.contains(kIngestState);
+      }
       replaces ? table.create_or_replace(schema, create.options)
                : table.create(schema, create.options);
-      if (!select.empty()) rows = engine_.write(select, table, {});
+      if (!select.empty()) defined.rows = engine_.write(select, table, {});
     });
-    return rows;
+    return defined;
   }
 
   Engine& engine_;

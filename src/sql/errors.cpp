@@ -42,6 +42,10 @@ std::string message_of(const duckdb::ErrorData& error) {
     return "cannot spill rows to serac.temp-directory: no space is left on its disk, or within "
            "max_temp_directory_size";
   }
+  if (message.starts_with("Vacuum is only implemented")) {
+    return "an Iceberg table has no VACUUM or ANALYZE: use `serac maintain`, or CALL "
+           "system.rewrite_data_files, expire_snapshots or compute_table_stats";
+  }
   return message;
 }
 

@@ -193,8 +193,7 @@ std::string explain_misfit(const Type& type, std::string_view text) {
   if (holds_numbers && is_a_number(text)) {
     return std::format(
         "{} is not of type {}; mend it, or widen the column: with --type for a new table, or else "
-        "by CREATE OR REPLACE TABLE t AS SELECT * REPLACE (c::double AS c) FROM t, repeating any "
-        "PARTITIONED BY",
+        "add a wider one, fill it with UPDATE, drop the old one and take its name",
         value, name);
   }
   return std::format("{} is not of type {}; {}", value, name, advice_on(value));
@@ -209,7 +208,13 @@ bool starts_with_total(std::string_view text) {
 
 std::string advice_on(std::string_view quoted) {
   if (starts_with_total(quoted.substr(1))) return "remove that row if it is a row of totals";
-  if (is_a_number(quoted.substr(1, quoted.size() - 2))) return "mend it";
+  const std::string_view value = quoted.substr(1, quoted.size() - 2);
+  if (is_a_number(value)) return "mend it";
+  for (const std::string_view unit : {"$", "\u20AC", "\u00A3", "\u00A5", "%"}) {
+    if (value.contains(unit) && value.find_first_of("0123456789") != std::string_view::npos) {
+      return std::format("save the column as plain numbers, without {}", unit);
+    }
+  }
   return std::format("mend it, or pass --null {} if it means no value", quoted);
 }
 

@@ -91,7 +91,9 @@ SourceFile::SourceFile(const std::string& path, const std::string& temp_folder,
   struct stat status = {};
   if (fstat(descriptor, &status) != 0) fail_with_errno("read", name_);
   if (S_ISDIR(status.st_mode)) {
-    fail(ErrorKind::Invalid, "'{}' is a folder: name the files in it", name_);
+    fail(ErrorKind::Invalid,
+         "'{}' is a folder: name the files in it, or use `serac migrate` if it is a Hive table",
+         name_);
   }
   size_ = status.st_size;
   if (S_ISREG(status.st_mode) && path != "-") return;

@@ -74,6 +74,8 @@ void TextInput::fail_at(size_t offset, std::string_view problem) const {
        place(name_, line_ + count_line_ends(pending().substr(0, offset))), problem);
 }
 
+bool is_compressed(std::string_view start) { return codec_of(start) != nullptr; }
+
 int64_t count_line_ends(std::string_view text) {
   int64_t count = std::ranges::count(text, '\n');
   for (size_t at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1)) {

@@ -64,6 +64,9 @@ class TextInput {
   bool ended_ = false;
 };
 
+/// Whether a file that starts so is in gzip or zstd.
+bool is_compressed(std::string_view start);
+
 /// LF, CRLF and a lone CR are one each.
 int64_t count_line_ends(std::string_view text);
 

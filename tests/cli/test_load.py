@@ -181,12 +181,22 @@ def test_a_number_that_does_not_fit_is_told_how_to_widen_its_column(serac):
     load(serac, "-", input="c\n1\n")
     refusal = serac.run("load", "--into", "db.t", "-", input="c\n11.50\n").stderr
     assert "--null" not in refusal
-    way_out = "CREATE OR REPLACE TABLE t AS SELECT * REPLACE (c::double AS c) FROM t"
+    way_out = "fill it with UPDATE, drop the old one and take its name"
     assert way_out in refusal
     assert way_out in serac.error("ALTER TABLE db.t ALTER COLUMN c TYPE double")
-    serac.sql("USE db;" + way_out)
+    serac.sql(
+        "USE db; ALTER TABLE t ADD COLUMN d double; UPDATE t SET d = c;"
+        "ALTER TABLE t DROP COLUMN c; ALTER TABLE t RENAME COLUMN d TO c"
+    )
     load(serac, "-", input="c\n11.50\n")
     assert serac.tuples("FROM db.t ORDER BY c") == [(1.0,), (11.5,)]
+
+
+@pytest.mark.parametrize(("cell", "unit"), [("$2,704.15", "$"), ("3 €", "€"), ("12%", "%")])
+def test_an_amount_with_a_unit_is_not_taken_for_no_value(serac, cell, unit):
+    load(serac, "-", input="id,c\n1,1.5\n")
+    refusal = serac.run("load", "--into", "db.t", "-", input=f'id,c\n2,"{cell}"\n').stderr
+    assert refusal.endswith(f"save the column as plain numbers, without {unit}\n")
 
 
 def test_the_types_of_a_wide_new_table_are_cut_short(serac):

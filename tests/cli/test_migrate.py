@@ -283,6 +283,17 @@ def test_a_copy_can_cut_nanoseconds(serac, hive):
     assert rows(serac, "epoch_us(t)") == [(-1_000_001,)]
 
 
+@pytest.mark.parametrize(
+    ("columns", "order"), [("t timestamp", "atbp"), ("b long, t timestamp, a long", "btap")]
+)
+def test_columns_keep_the_files_order_unless_all_are_declared(serac, hive, columns, order):
+    put(hive / "p=1/0", a=[1], t=pa.array([0], pa.timestamp("ns")), b=[2])
+    assert "Spark cannot open" in refusal(serac)
+    migrate(serac, "--rewrite", "--deep", "--columns", columns)
+    assert "".join(serac.sql("FROM db.t")[0]) == order
+    assert rows(serac, "a, b, p") == [(1, 2, 1)]
+
+
 def test_what_other_engines_would_misread_is_only_copied(serac, hive):
     put(hive / "k=1/0", id=[1], k=[2])
     assert "holds other values of k" in refusal(serac)
@@ -429,7 +440,7 @@ def test_procedures(serac, tmp_path):
         ("_spark_metadata/0", "Spark stream"),
         ("metadata/v1.metadata.json", "register_table"),
         ("q=1/0", "not partitioned by the same columns"),
-        ("copy/p=1/0", "not the folder of one table"),
+        ("copy/p=1/0", "hive/copy'"),
         ("p=1/README", "is not Parquet, ORC or Avro"),
     ],
 )

@@ -91,7 +91,8 @@ def test_a_rollback_or_a_replacement_is_remembered_after_expiry(serac, log):
     serac.sql(f"{rollback}; INSERT INTO db.t VALUES (9); {EXPIRE}")
     ingest(serac, log)
     assert numbers(serac) == [0, 1, 2, 9]
-    serac.sql(f"CREATE OR REPLACE TABLE db.t AS SELECT 7::bigint AS n; {EXPIRE}")
+    replaced = serac.run("sql", f"CREATE OR REPLACE TABLE db.t AS SELECT 7::bigint AS n; {EXPIRE}")
+    assert "ingest will read its sources from the start" in replaced.stderr
     ingest(serac, log)
     assert numbers(serac) == [1, 2, 7]
 
@@ -195,6 +196,14 @@ def test_commits_go_by_size_and_gzip_is_resumed(serac, tmp_path):
         ingest(serac, packed, "--commit-size", "10KB", "--no-upkeep")
     assert numbers(serac) == list(range(600))
     assert len(summaries(serac)) >= 4
+
+
+def test_gzip_cannot_be_followed_or_piped(serac, tmp_path):
+    packed = tmp_path / "log.jsonl.gz"
+    packed.write_bytes(gzip.compress(lines({"n": 1}).encode()))
+    assert "is compressed" in refusal(serac, packed, "--follow")
+    with packed.open("rb") as stream:
+        assert "is compressed" in refusal(serac, "-", stdin=stream)
 
 
 def test_rows_go_to_the_partition_of_their_event_time(serac):

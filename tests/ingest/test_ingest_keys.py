@@ -156,6 +156,28 @@ def test_events_that_would_leave_the_table_wrong_are_refused(serac):
         assert complaint in refusal(serac, "-", *DEBEZIUM, input=lines(record))
 
 
+def test_a_keyed_table_changes_a_type_and_keeps_its_key_and_offsets(serac, tmp_path):
+    log = tmp_path / "log.jsonl"
+    log.write_text(lines({"id": 1, "v": 1}, {"id": 2, "v": 2}))
+    ingest(serac, log, "--key", "id")
+    replace = "CREATE OR REPLACE TABLE db.t {} AS SELECT id, v::double AS v FROM db.t"
+    assert "which replacing a table drops" in serac.error(replace.format(""))
+    serac.sql(
+        "BEGIN; ALTER TABLE db.t ADD COLUMN w double; UPDATE db.t SET w = v;"
+        "ALTER TABLE db.t DROP COLUMN v; ALTER TABLE db.t RENAME COLUMN w TO v; COMMIT"
+    )
+    log.write_text(log.read_text() + lines({"id": 1, "v": 1.5}))
+    assert "Committed 1 record" in ingest(serac, log)
+    assert rows(serac) == [(1, 1.5), (2, 2.0)]
+    serac.sql(replace.format("TBLPROPERTIES ('serac.primary-key.enforced' = 'false')"))
+
+
+def test_a_key_that_comes_late_mends_old_rows_as_they_change(serac):
+    piped(serac, [{"id": 1, "v": 1}, {"id": 1, "v": 2}, {"id": 2, "v": 1}, {"id": 2, "v": 2}])
+    assert "pass --key each time" in piped(serac, [{"id": 1, "v": 3}], "--key", "id")
+    assert rows(serac) == [(1, 3), (2, 1), (2, 2)]
+
+
 @pytest.mark.parametrize("mode", ["copy-on-write", "merge-on-read"])
 def test_an_enforced_key_refuses_duplicates_from_sql_and_load(serac, tmp_path, mode):
     modes = ", ".join(f"'write.{verb}.mode' = '{mode}'" for verb in ("update", "merge", "delete"))

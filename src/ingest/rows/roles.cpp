@@ -108,7 +108,9 @@ void check_key_agrees(const IngestOptions& options, const TableMetadata& table) 
          kOrderedBy);
   }
   if (!options.key.empty() && table.schema().identifier_field_ids.empty() && options.log) {
-    options.log("Only this job knows the key: SET IDENTIFIER FIELDS records it in the table");
+    options.log(
+        "The table has no identifier fields, so pass --key each time. Rows that already share a "
+        "key stay until it next changes");
   }
   if (options.key.empty() || schema.identifier_field_ids.empty()) return;
   std::set<int32_t> key;

@@ -99,7 +99,7 @@ class FileSource final : public Source {
     RecordCounter counter(name_, from, feed);
     const std::string extension = text::SourceFile(options_.from).extension();
     if (options_.format == InputFormat::Avro ||
-        (!options_.format && (extension == "avro" || starts_as_avro()))) {
+        (!options_.format && (extension == "avro" || first_bytes() == avro::kMagic))) {
       read_avro(feed, counter, stop);
     } else if (name_.can_rewind() && !follows_) {
       const text::SourceFile file(options_.from, temp_folder_, stop);
@@ -107,10 +107,12 @@ class FileSource final : public Source {
       text::TextInput all(file, options_.text.encoding, stop);
       read_text(head, all, extension, columns, feed, counter);
     } else {
+      refuse_compressed(first_bytes());
       LiveInput live(options_.from, follows_, stop);
       if (follows_ && options_.stop_at_end) live.end_at_last_line();
       std::string_view start = live.head();
       if (!start.contains('\n')) throw_if_stopped(stop);
+      refuse_compressed(start);
       const auto read_start = [&](std::span<char> out) {
         const size_t size = start.copy(out.data(), out.size());
         start.remove_prefix(size);
@@ -180,11 +182,19 @@ class FileSource final : public Source {
     return form;
   }
 
-  bool starts_as_avro() const {
-    if (!name_.can_rewind()) return false;
+  /// None of a pipe, which would lose them.
+  std::string first_bytes() const {
+    if (!name_.can_rewind()) return "";
     std::string start(avro::kMagic.size(), '\0');
     std::ifstream(options_.from).read(start.data(), std::ssize(start));
-    return start == avro::kMagic;
+    return start;
+  }
+
+  void refuse_compressed(std::string_view start) const {
+    if (!text::is_compressed(start)) return;
+    fail(ErrorKind::Unsupported,
+         "'{}' is compressed, and a pipe or a file that is followed has to be plain text",
+         name_.shown);
   }
 
   void read_avro(Feed& feed, RecordCounter& counter, const std::stop_token& stop) const {

@@ -76,7 +76,8 @@ Reply report_metrics(Exchange& exchange) {
     refuse_as_bad("report-type must be scan-report or commit-report");
   const Json metrics = exchange.json()["metrics"];
   if (!metrics.is_object()) refuse_as_bad("metrics must be an object");
-  entry_exists(exchange, EntryKind::Table);
+  // Java reports the commit of a table's first rows before it creates the table.
+  if (type == "scan-report") entry_exists(exchange, EntryKind::Table);
   const std::string text = metrics.text();
   exchange.log.event(type, {{"table", plain_name(exchange.id)}},
                      text.size() > kMaxLoggedBytes ? "" : text);

@@ -118,6 +118,12 @@ def test_a_port_in_use_and_a_catalog_of_another_kind(server, serac, client):
     assert "SQLite or PostgreSQL" in client(server.properties()).run("serve", "--port=0").stderr
 
 
+def test_a_commit_is_reported_before_its_table_exists(api):
+    path = "namespaces/db/tables/staged/metrics"
+    api.ok("POST", path, {"report-type": "commit-report", "metrics": {}})
+    assert api.send("POST", path, {"report-type": "scan-report", "metrics": {}}).status == 404
+
+
 def test_requests_and_reports_are_logged_and_counted(api, server):
     api.create_table("db", "t")
     api.send("GET", "namespaces/db/tables/a%0A%22b?token=hidden")
