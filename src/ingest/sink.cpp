@@ -11,12 +11,11 @@
 #include "commit/growth.h"
 #include "commit/snapshot_change.h"
 #include "commit/table_agreement.h"
-#include "ingest/dead_letters.h"
-#include "ingest/tables.h"
-
 #include "crypto/column_keys.h"
+#include "ingest/dead_letters.h"
 #include "ingest/rows/roles.h"
 #include "ingest/secrecy.h"
+#include "ingest/tables.h"
 #include "spec/schema.h"
 #include "text/survey.h"
 #include "write/row_properties.h"
@@ -33,6 +32,20 @@ void require_fields(std::vector<Field>& fields, std::span<const int32_t> ids) {
         std::ranges::any_of(ids, [&](int32_t id) { return find_field({&field, 1}, id); });
     require_fields(field.type.fields, ids);
   }
+}
+
+bool has_key_and_order(const TableState& table, const DecodedBatch& decoded) {
+  if (!table.metadata) return false;
+  const auto is_in_table = [&](int32_t id) {
+    std::span<const Field> fields = table.metadata->schema().fields;
+    for (const Field* step : path_to_field(decoded.schema.fields, id)) {
+      const Field* own = find_field_named(fields, step->name);
+      if (own == nullptr) return false;
+      fields = own->type.fields;
+    }
+    return true;
+  };
+  return is_in_table(*decoded.roles.order) && std::ranges::all_of(decoded.roles.key, is_in_table);
 }
 
 std::unique_ptr<Change> append_snapshot(const TableState& table, const Batches& rows) {
@@ -242,9 +255,10 @@ Committed Sink::try_commit(Batch& batch) {
       !progress_.would_change(table, {batch, decoded.event_times, decoder_.spellings()})) {
     return result;
   }
-  // Deleted keys are noted under the table's UUID, which is only settled once it exists.
-  if (!table.metadata && decoded.roles.order) {
-    create_empty(table, decoded);
+  // Deleted keys are noted under the table's UUID and its columns' ids, which only a commit
+  // settles.
+  if (decoded.roles.order && !has_key_and_order(table, decoded)) {
+    commit_shape(table, decoded);
     return try_commit(batch);
   }
   commit_rows(table, batch, decoded, result);
@@ -280,13 +294,20 @@ void Sink::shape_table(TableTransaction& transaction, const DecodedBatch& decode
   }
 }
 
-void Sink::create_empty(const TableState& table, const DecodedBatch& decoded) {
+void Sink::commit_shape(const TableState& table, const DecodedBatch& decoded) {
   std::vector<std::string> notices;
   change_or_create(catalog_, table, [&](TableTransaction& transaction) {
     shape_table(transaction, decoded, notices);
-    if (progress_.needs_claim()) transaction.add(progress_.claim());
+    if (table.metadata) {
+      transaction.add(metadata_change([this](const TableState& now) {
+        progress_.check(now);
+        return std::vector<TableUpdate>();
+      }));
+    } else if (progress_.needs_claim()) {
+      transaction.add(progress_.claim());
+    }
   });
-  progress_.note_claimed();
+  if (!table.metadata) progress_.note_claimed();
   log(notices);
 }
 

@@ -59,7 +59,7 @@ class Sink {
   DecodedBatch decode_up_to_refusal(Batch& batch, const TableState& table);
   void shape_table(TableTransaction& transaction, const DecodedBatch& decoded,
                    std::vector<std::string>& notices) const;
-  void create_empty(const TableState& table, const DecodedBatch& decoded);
+  void commit_shape(const TableState& table, const DecodedBatch& decoded);
   void commit_rows(const TableState& table, const Batch& batch, DecodedBatch& decoded,
                    Committed& result);
 

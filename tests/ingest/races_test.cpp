@@ -30,6 +30,7 @@ class IngestRaces : public ChangingTable {
     options.key = {"id"};
     options.order_by = "v";
     options.upkeep = false;
+    options.dead_letters = "db.rejected";
     // The first line that it logs follows its claim.
     options.log = [&](std::string_view line) {
       if (line.starts_with("Reading") && rival_) {
@@ -75,6 +76,16 @@ TEST_F(IngestRaces, TheLoserOfACreationLeavesTheWinnersDeletedKeys) {
   race(event('c', 1, 1) + event('d', 8, 5), [&] { run(event('c', 2, 1) + event('d', 9, 5)); });
   run(event('c', 8, 4) + event('c', 9, 4));
   EXPECT_THAT(lines(), ElementsAre("1 1", "2 1"));
+}
+
+// The rival runs as the dead letter is committed, after the job has read the table.
+TEST_F(IngestRaces, JobsThatBothAddTheOrderingColumnKeepEachOthersDeletedKeys) {
+  create("id long", {});
+  const std::string wider = R"({"op": "c", "after": {"id": 1, "note": 7, "v": 1}})";
+  race("{oops\n" + wider + "\n" + event('d', 8, 5),
+       [&] { run(event('c', 2, 1) + event('d', 9, 5)); });
+  run(event('c', 8, 4) + event('c', 9, 4));
+  EXPECT_THAT(lines(), ElementsAre("1 1 7", "2 1 null"));
 }
 
 TEST_F(IngestRaces, ARivalsNewColumnMakesItDecodeAgain) {
