@@ -25,7 +25,8 @@ std::string_view consumed_by(Decoder& in, const auto& read) {
 
 void copy_bounds(Decoder& in, const Node& array, const PathEdits& edits, Encoder& out) {
   std::vector<std::pair<int64_t, std::string>> bounds;
-  const Node& pair = array.children.at(0);
+  if (array.kind != avro::Kind::Array) avro::fail_malformed();
+  const Node& pair = array.children[0];
   if (pair.children.size() != 2 || pair.children[0].kind != avro::Kind::Int) avro::fail_malformed();
   in.read_items([&] {
     const int64_t id = in.read_long();

@@ -1,6 +1,8 @@
+#include <arrow/memory_pool.h>
 #include <gmock/gmock.h>
 
 #include "datafile/parquet_read/bit_packing.h"
+#include "datafile/parquet_read/encodings.h"
 #include "datafile/reading.h"
 #include "support/errors.h"
 #include "support/folders.h"
@@ -154,6 +156,18 @@ TEST_F(ParquetDecoding, ReadsTheDensestPagesAndRefusesASizeBeyondThem) {
     overwrite_file(file.path, bytes.replace(7, 4, "\xFE\xFF\xFF\x7F"));
     EXPECT_FAILS(read_lines(file, fields), Corrupt, "too short for the size that its header says");
   }
+}
+
+TEST_F(ParquetDecoding, RefusesADeltaLengthThatLiesBeforeItAllocates) {
+  // Blocks of 128 in 4 parts, and one value, of 1 GiB.
+  const std::string page = "\x80\x01\x04\x01\x80\x80\x80\x80\x08x";
+  parquet_read::StoredField field;
+  field.physical = decltype(field.physical)::Bytes;
+  const int64_t before = arrow::default_memory_pool()->total_bytes_allocated();
+  EXPECT_FAILS(parquet_read::decode_to_plain(parquet_read::Encoding::DeltaLengths, field,
+                                             {nullptr, page}, 1),
+               Corrupt, "impossible length");
+  EXPECT_LT(arrow::default_memory_pool()->total_bytes_allocated() - before, 1 << 20);
 }
 
 TEST_F(ParquetDecoding, ChecksumsCatchEveryFlippedValue) {

@@ -4,6 +4,7 @@
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
 #include "manifest/manifest_schemas.h"
+#include "manifest/path_edits.h"
 #include "spec/value_text.h"
 #include "support/context.h"
 #include "support/errors.h"
@@ -207,6 +208,15 @@ TEST_P(DamagedManifest, GivesAnErrorOrEveryEntryWhenBitsFlip) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Codecs, DamagedManifest, testing::Values("gzip", "uncompressed"));
+
+TEST(PathEdits, RefuseBoundsThatAreNoArray) {
+  const Context context = local_context();
+  avro::ContainerWriter writer(*context.runtime, R"({"type": "record", "name": "r", "fields": [
+      {"name": "lower_bounds", "field-id": 125, "type": "long"}]})",
+                               {}, {});
+  writer.add_record().write_long(0);
+  EXPECT_FAILS(edit_paths(*context.runtime, std::move(writer).finish(), {}), Corrupt, "malformed");
+}
 
 TEST(Avro, SkipsEveryKindOfValue) {
   const avro::Node schema = avro::parse_schema(R"({"type": "record", "name": "r", "fields": [

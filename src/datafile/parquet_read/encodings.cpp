@@ -83,8 +83,16 @@ SharedBytes join_affixes(std::span<const uint32_t> prefixes, ByteReader& in, siz
     corrupt("a delta-encoded page has unequal numbers of prefixes and suffixes");
   }
   size_t total = width == 0 ? 4 * suffixes.size() : 0;
-  for (const uint32_t size : prefixes) total += size;
-  for (const uint32_t size : suffixes) total += size;
+  // Checked first, so that lengths that lie cost no memory.
+  for (size_t i = 0, size = 0, left = in.rest().size(); i < suffixes.size(); ++i) {
+    const size_t prefix = prefixes.empty() ? 0 : prefixes[i];
+    if (prefix > size || suffixes[i] > left || (width != 0 && prefix + suffixes[i] != width)) {
+      corrupt("a delta-encoded page has a value of impossible length");
+    }
+    left -= suffixes[i];
+    size = prefix + suffixes[i];
+    total += size;
+  }
   SharedBytes plain = allocate_page(total);
   char* out = bytes_of(plain.owner);
   std::string_view previous;
@@ -95,9 +103,6 @@ SharedBytes join_affixes(std::span<const uint32_t> prefixes, ByteReader& in, siz
   for (size_t i = 0; i < suffixes.size(); ++i) {
     const uint32_t prefix = prefixes.empty() ? 0 : prefixes[i];
     const uint32_t size = prefix + suffixes[i];
-    if (prefix > previous.size() || (width != 0 && size != width)) {
-      corrupt("a delta-encoded page has a value of impossible length");
-    }
     if (width == 0) out = std::copy_n(reinterpret_cast<const char*>(&size), 4, out);
     if (prefix > 0) copy(out, previous.data(), prefix);
     copy(out + prefix, in.take(suffixes[i]).data(), suffixes[i]);
