@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <thread>
 
 #include "cli/command.h"
 #include "cli/console.h"
@@ -39,7 +40,9 @@ void run_serve(const Catalog& catalog, const ServeArguments& arguments) {
   };
   options.log = Console::log;
   // Each commit replaces a large text. In the heap, those leave holes that double its size.
-  mallopt(M_MMAP_THRESHOLD, 96 << 10);
+  mallopt(M_MMAP_THRESHOLD, 64 << 10);
+  // Each connection has a thread, but no more of them run at once than there are cores.
+  mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));
   const StopOnInterrupt stop;
   options.stop = stop.token();
   serve(catalog, options);

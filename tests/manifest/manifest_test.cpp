@@ -215,7 +215,8 @@ TEST(PathEdits, RefuseBoundsThatAreNoArray) {
       {"name": "lower_bounds", "field-id": 125, "type": "long"}]})",
                                {}, {});
   writer.add_record().write_long(0);
-  EXPECT_FAILS(edit_paths(*context.runtime, std::move(writer).finish(), {}), Corrupt, "malformed");
+  const std::string file = std::move(writer).finish();
+  EXPECT_FAILS(edit_paths(*context.runtime, file, {}), Corrupt, "damaged");
 }
 
 TEST(Avro, SkipsEveryKindOfValue) {
