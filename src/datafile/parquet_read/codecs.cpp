@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include <memory>
+#include <utility>
 
 #include "base/error.h"
 #include "datafile/arrow_status.h"
@@ -54,35 +55,37 @@ bool inflate_with_arrow(arrow::Compression::type type, std::string_view in, std:
   return made.ok() && std::cmp_equal(*made, out.size());
 }
 
-bool inflate(int32_t codec, std::string_view in, std::span<char> out) {
+bool inflate(PageCodec codec, std::string_view in, std::span<char> out) {
   switch (codec) {
-    case 1: return inflate_snappy(in, out);
-    case 2: return inflate_gzip(in, out);
-    case 3: fail(ErrorKind::Unsupported, "it is compressed with LZO, which Serac does not read");
-    case 4: return inflate_with_arrow(arrow::Compression::BROTLI, in, out);
-    case 5: return inflate_with_arrow(arrow::Compression::LZ4_HADOOP, in, out);
-    case 6: return inflate_zstd(in, out);
-    case 7: return inflate_with_arrow(arrow::Compression::LZ4, in, out);
-    default: fail(ErrorKind::Corrupt, "a column has the unknown codec {}", codec);
+    case PageCodec::Snappy: return inflate_snappy(in, out);
+    case PageCodec::Gzip: return inflate_gzip(in, out);
+    case PageCodec::Lzo:
+      fail(ErrorKind::Unsupported, "it is compressed with LZO, which Serac does not read");
+    case PageCodec::Brotli: return inflate_with_arrow(arrow::Compression::BROTLI, in, out);
+    case PageCodec::HadoopLz4: return inflate_with_arrow(arrow::Compression::LZ4_HADOOP, in, out);
+    case PageCodec::Zstd: return inflate_zstd(in, out);
+    case PageCodec::Lz4: return inflate_with_arrow(arrow::Compression::LZ4, in, out);
+    default:
+      fail(ErrorKind::Corrupt, "a column has the unknown codec {}", std::to_underlying(codec));
   }
 }
 
 }  // namespace
 
-int64_t most_decompressed(int32_t codec, int64_t bytes) {
+int64_t most_decompressed(PageCodec codec, int64_t bytes) {
   // By each format's densest code: a copy of 64 bytes in 3, of 258 in two bits, 255 more for each
   // byte of length, and a run of 128 KiB in 4 bytes. Brotli has no such bound.
   switch (codec) {
-    case 1: return bytes * 22;
-    case 2: return bytes * 1032;
-    case 5:
-    case 7: return bytes * 255;
-    case 6: return bytes * 32768;
+    case PageCodec::Snappy: return bytes * 22;
+    case PageCodec::Gzip: return bytes * 1032;
+    case PageCodec::HadoopLz4:
+    case PageCodec::Lz4: return bytes * 255;
+    case PageCodec::Zstd: return bytes * 32768;
     default: return INT32_MAX;
   }
 }
 
-void decompress_page(int32_t codec, std::string_view in, std::span<char> out) {
+void decompress_page(PageCodec codec, std::string_view in, std::span<char> out) {
   if (!out.empty() && !inflate(codec, in, out)) corrupt("a page does not decompress");
 }
 

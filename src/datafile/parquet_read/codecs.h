@@ -4,14 +4,14 @@
 #include <span>
 #include <string_view>
 
+#include "datafile/parquet_codec.h"
+
 namespace serac::parquet_read {
 
-inline constexpr int32_t kUncompressed = 0;
-
 /// The most that so many bytes can decompress to.
-int64_t most_decompressed(int32_t codec, int64_t bytes);
+int64_t most_decompressed(PageCodec codec, int64_t bytes);
 
-/// Fills `out` exactly. `codec` is Parquet's number for it.
-void decompress_page(int32_t codec, std::string_view in, std::span<char> out);
+/// Fills `out` exactly.
+void decompress_page(PageCodec codec, std::string_view in, std::span<char> out);
 
 }  // namespace serac::parquet_read

@@ -37,7 +37,7 @@ void read_column_metadata(ThriftReader& in, ColumnChunk& chunk) {
   };
   in.fields([&](int id) {
     switch (id) {
-      case 4: chunk.codec = in.int32(); break;
+      case 4: chunk.codec = static_cast<PageCodec>(in.int32()); break;
       case 5: chunk.entries = in.integer(); break;
       case 6: add_size(); break;
       case 7: chunk.bytes.size = in.integer(); break;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "datafile/data_file_reader.h"
+#include "datafile/parquet_codec.h"
 #include "datafile/parquet_modules.h"
 #include "datafile/parquet_read/file_schema.h"
 #include "storage/context.h"
@@ -28,7 +29,7 @@ struct Statistics {
 Statistics read_statistics(ThriftReader& in);
 
 struct ColumnChunk {
-  int32_t codec = 0;
+  PageCodec codec = PageCodec::None;
   /// Values, NULLs and empty lists.
   int64_t entries = 0;
   /// Uncompressed and, if the footer says, with dictionary entries in place of their indices.

@@ -92,7 +92,7 @@ SharedBytes PageReader::body_of(const PageHeader& header, SharedBytes page, size
   if (chunk.cipher == nullptr) return {std::move(page.owner), body};
   const int64_t size = std::max<int64_t>(std::ssize(body) - int64_t{kModuleOverhead}, 0);
   // Decompressing copies a page, so the next can take its place.
-  const bool may_reuse = header.kind == PageHeader::Kind::Data && chunk.codec != kUncompressed;
+  const bool may_reuse = header.kind == PageHeader::Kind::Data && chunk.codec != PageCodec::None;
   if (may_reuse && (!decrypted_ || decrypted_->size() < size)) decrypted_ = allocate_padded(size);
   BufferPtr buffer = may_reuse ? decrypted_ : allocate_padded(size);
   char* const plain = bytes_of(buffer);
@@ -185,7 +185,7 @@ Page PageReader::load_dictionary() {
 }
 
 SharedBytes PageReader::decompress(SharedBytes body, int64_t size, bool may_reuse) {
-  if (scan_.chunk->codec == kUncompressed) {
+  if (scan_.chunk->codec == PageCodec::None) {
     if (size != std::ssize(body.bytes)) corrupt("a page is not of the size that its header says");
     return body;
   }

@@ -3,10 +3,9 @@
 #include <cstdint>
 #include <optional>
 
-namespace serac {
+#include "datafile/parquet_codec.h"
 
-/// By Parquet's numbers. Lz4 is its LZ4_RAW.
-enum class PageCodec : uint8_t { None = 0, Snappy = 1, Gzip = 2, Brotli = 4, Zstd = 6, Lz4 = 7 };
+namespace serac {
 
 struct BloomFilterOptions {
   double false_positives = 0.01;
