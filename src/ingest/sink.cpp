@@ -37,13 +37,8 @@ void require_fields(std::vector<Field>& fields, std::span<const int32_t> ids) {
 bool has_key_and_order(const TableState& table, const DecodedBatch& decoded) {
   if (!table.metadata) return false;
   const auto is_in_table = [&](int32_t id) {
-    std::span<const Field> fields = table.metadata->schema().fields;
-    for (const Field* step : path_to_field(decoded.schema.fields, id)) {
-      const Field* own = find_field_named(fields, step->name);
-      if (own == nullptr) return false;
-      fields = own->type.fields;
-    }
-    return true;
+    const std::vector<const Field*> path = path_to_field(decoded.schema.fields, id);
+    return namesakes_of(path, table.metadata->schema()).size() == path.size();
   };
   return is_in_table(*decoded.roles.order) && std::ranges::all_of(decoded.roles.key, is_in_table);
 }

@@ -1,5 +1,7 @@
 #include "spec/draft.h"
 
+#include <ranges>
+
 #include "base/error.h"
 #include "base/lexer.h"
 #include "base/text.h"
@@ -37,15 +39,11 @@ std::vector<const PartitionSpec*> Draft::all_specs() const {
 
 void Draft::check_is_meant(int32_t column_id) const {
   const std::vector<const Field*> path = path_to_field(base.schema().fields, column_id);
-  std::span<const Field> fields = seen.schema().fields;
-  for (const Field* step : path) {
-    const Field* meant = find_field_named(fields, step->name);
-    if (meant == nullptr) return;
+  for (const auto [step, meant] : std::views::zip(path, namesakes_of(path, seen.schema()))) {
     if (meant->id != step->id) {
       fail(ErrorKind::Conflict, "another writer gave the name {} to another column meanwhile",
            full_name(path));
     }
-    fields = meant->type.fields;
   }
 }
 

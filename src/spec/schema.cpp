@@ -184,6 +184,18 @@ const Field* find_field_named(std::span<const Field> fields, std::string_view na
   return &*std::ranges::find_if(fields, is_alike);
 }
 
+std::vector<const Field*> namesakes_of(std::span<const Field* const> path, const Schema& schema) {
+  std::vector<const Field*> namesakes;
+  std::span<const Field> fields = schema.fields;
+  for (const Field* step : path) {
+    const Field* namesake = find_field_named(fields, step->name);
+    if (namesake == nullptr) break;
+    namesakes.push_back(namesake);
+    fields = namesake->type.fields;
+  }
+  return namesakes;
+}
+
 const Field& resolve_column(const Schema& schema, std::span<const std::string> names) {
   std::span<const Field> fields = schema.fields;
   const Field* field = nullptr;

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <span>
-
-#include <array>
 #include <string>
 #include <string_view>
+
 #include "serac/schema.h"
 
 namespace serac {
@@ -84,6 +84,8 @@ std::string full_name(std::span<const Field* const> path);
 
 /// Among these fields only: the exact name, or else the only one that differs in letter case.
 const Field* find_field_named(std::span<const Field> fields, std::string_view name);
+/// The fields of another schema that have the names of those in `path`, as far as there are any.
+std::vector<const Field*> namesakes_of(std::span<const Field* const> path, const Schema& schema);
 /// Follows names through structs. Throws where there is no such column.
 const Field& resolve_column(const Schema& schema, std::span<const std::string> names);
 
