@@ -39,8 +39,8 @@ class Database {
 
   /// May run the action twice.
   virtual void read(const Action& action) = 0;
-  /// Runs the action, perhaps on another thread, and commits it durably. Throws
-  /// ErrorKind::CommitUnknown where a failed commit may have been made.
+  /// Runs the action, perhaps on another thread or again after a rollback, and commits it durably.
+  /// Throws ErrorKind::CommitUnknown where a failed commit may have been made.
   virtual void write(const Action& action) = 0;
 
   /// While the result is held, reads do not wait for writes. It must not outlive the database.

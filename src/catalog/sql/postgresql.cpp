@@ -1,6 +1,7 @@
 #include <libpq-fe.h>
 
 #include <algorithm>
+#include <array>
 #include <mutex>
 #include <semaphore>
 
@@ -43,6 +44,9 @@ Properties connection_parameters(const Properties& settings) {
   return parameters;
 }
 
+/// A pooler or a change to a table took a prepared statement away, and its transaction with it.
+struct StatementLost : std::exception {};
+
 class PostgresConnection final : public SqlConnection {
  public:
   explicit PostgresConnection(const Properties& parameters)
@@ -62,6 +66,24 @@ class PostgresConnection final : public SqlConnection {
 
   bool is_open() const { return PQstatus(connection_.get()) == CONNECTION_OK; }
   bool is_idle() const { return PQtransactionStatus(connection_.get()) == PQTRANS_IDLE; }
+
+  /// For a transaction that has just begun.
+  void run_and_commit(const Database::Action& action) {
+    try {
+      action(*this);
+    } catch (const StatementLost&) {
+      execute("ROLLBACK");
+      execute("BEGIN");
+      action(*this);
+    }
+    try {
+      execute("COMMIT");
+    } catch (const Error& error) {
+      if (is_open()) throw;
+      fail(ErrorKind::CommitUnknown, "{}; the change may or may not have been made",
+           std::string_view(error.what()));
+    }
+  }
 
   std::vector<Properties> query(const std::string& sql, Arguments arguments) override {
     const Result result = run(sql, arguments);
@@ -95,6 +117,10 @@ class PostgresConnection final : public SqlConnection {
  private:
   using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
 
+  /// No such statement, preparing it ended the transaction, and its result has other columns now.
+  static constexpr auto kStatementLost =
+      std::to_array<std::string_view>({"26000", "25P02", "0A000"});
+
   Result run(const std::string& sql, Arguments arguments) {
     const std::vector<std::string> texts(arguments.begin(), arguments.end());
     std::vector<const char*> values;
@@ -102,9 +128,12 @@ class PostgresConnection final : public SqlConnection {
       if (text.contains('\0')) fail(ErrorKind::Invalid, "PostgreSQL cannot hold a NUL character");
       values.push_back(text.c_str());
     }
-    if (prepares_ && is_idle() && sql.starts_with("SELECT")) {
-      if (Result result = run_prepared(sql, values); succeeded(result)) return result;
+    if (prepares_ && !values.empty()) {
+      Result result = run_prepared(sql, values);
+      if (succeeded(result)) return result;
+      if (!std::ranges::contains(kStatementLost, state_of(result.get()))) fail_with(result.get());
       prepares_ = false;
+      if (!is_idle()) throw StatementLost();
     }
     Result result(
         PQexecParams(connection_.get(), replace_all(sql, "?", "$").c_str(),
@@ -114,8 +143,7 @@ class PostgresConnection final : public SqlConnection {
     return result;
   }
 
-  /// A pooler may lose a prepared statement, so this is only for those that can be run again. It
-  /// may also share them among clients, so the name follows from the text.
+  /// A pooler may share prepared statements among clients, so the name follows from the text.
   Result run_prepared(const std::string& sql, const std::vector<const char*>& values) {
     const auto [name, is_new] = prepared_.try_emplace(sql);
     if (is_new) {
@@ -134,9 +162,13 @@ class PostgresConnection final : public SqlConnection {
     return status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK;
   }
 
-  [[noreturn]] void fail_with(const PGresult* result) const {
+  static std::string_view state_of(const PGresult* result) {
     const char* field = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    const std::string_view state = field == nullptr ? "" : field;
+    return field == nullptr ? "" : field;
+  }
+
+  [[noreturn]] void fail_with(const PGresult* result) const {
+    const std::string_view state = state_of(result);
     if (state == "23505") fail(ErrorKind::AlreadyExists, "another writer has just taken the name");
     // Its classes of bad values, and of transactions that lost to another.
     const ErrorKind kind = state.starts_with("22")   ? ErrorKind::Invalid
@@ -165,23 +197,10 @@ class PostgresDatabase final : public Database {
 
   void write(const Action& action) override {
     with_connection([](SqlConnection& connection) { connection.execute("BEGIN"); },
-                    [&](PostgresConnection& connection) {
-                      action(connection);
-                      commit(connection);
-                    });
+                    [&](PostgresConnection& connection) { connection.run_and_commit(action); });
   }
 
  private:
-  static void commit(PostgresConnection& connection) {
-    try {
-      connection.execute("COMMIT");
-    } catch (const Error& error) {
-      if (connection.is_open()) throw;
-      fail(ErrorKind::CommitUnknown, "{}; the change may or may not have been made",
-           std::string_view(error.what()));
-    }
-  }
-
   /// A connection may have broken while it was idle, so `first` gets another try on a new one.
   void with_connection(const Action& first, const std::function<void(PostgresConnection&)>& then) {
     free_.acquire();
@@ -208,8 +227,7 @@ class PostgresDatabase final : public Database {
     auto connection = std::make_unique<PostgresConnection>(parameters_);
     if (!has_tables_ && !has_catalog_tables(*connection)) {
       connection->execute("BEGIN");
-      create_catalog_tables(*connection);
-      connection->execute("COMMIT");
+      connection->run_and_commit(create_catalog_tables);
     }
     has_tables_ = true;
     return connection;

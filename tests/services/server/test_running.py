@@ -7,12 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
+from uuid import uuid4
 
 import pytest
 
 from tests.services.harness.processes import accepts
 from tests.services.harness.serac_server import start_serac_server
-from tests.services.server.api import Api
+from tests.services.server.api import Api, setting
 
 CREATE = b"POST /v1/namespaces HTTP/1.1\r\n"
 HEALTH = b"GET /health HTTP/1.1\r\n\r\n"
@@ -179,6 +180,27 @@ def test_it_outlives_a_change_to_the_databases_layout(postgres, tmp_path):
         # That spoils the prepared statements, as a pooler may.
         database.query("ALTER TABLE iceberg_tables ADD COLUMN note TEXT")
         assert api.metadata("db", "t") == created
+
+
+def test_a_commit_outlives_the_loss_of_its_prepared_statements(postgres, tmp_path):
+    database = postgres.new_database()
+    with start_serac_server(tmp_path, {"uri": database.uri, "clients": "1"}) as server:
+        api = Api(server.uri)
+        api.create_namespace("db")
+        api.create_table("db", "t")
+        path = "namespaces/db/tables/t"
+        api.ok("POST", path, setting(first="1"), idempotency_key=str(uuid4()))
+        # They go between the key and the table's row, and the sequence counts the attempts.
+        database.query(
+            "CREATE SEQUENCE attempts; CREATE FUNCTION forget() RETURNS trigger AS $$ BEGIN"
+            " PERFORM nextval('attempts'); EXECUTE 'DEALLOCATE ALL'; RETURN NULL;"
+            " END $$ LANGUAGE plpgsql;"
+            "CREATE TRIGGER forget AFTER INSERT ON serac_idempotency_keys EXECUTE FUNCTION forget()"
+        )
+        api.ok("POST", path, setting(second="2"), idempotency_key=str(uuid4()))
+        assert api.metadata("db", "t")["properties"]["second"] == "2"
+        assert database.query("SELECT last_value FROM attempts") == [(2,)]
+        assert database.query("SELECT count(*) FROM serac_idempotency_keys") == [(2,)]
 
 
 def test_reads_go_on_while_sqlite_is_locked_and_its_mode_is_set_back(api, server, tmp_path):
