@@ -1,9 +1,10 @@
 """Loading a Parquet file into a new table."""
 
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
-from bench.contenders import BenchmarkError, Contender, Worker
+from bench.contenders import BenchmarkError, Contender, Reply, Worker
 from bench.duck import connect_duckdb, iceberg_scan, parquet_files, parquet_scan
 from bench.folders import scratch
 from bench.options import Options
@@ -11,7 +12,7 @@ from bench.orders import COLUMNS, orders_file
 from bench.report import Case, Result, print_target
 
 LAYOUTS = {"plain": "unpartitioned", "partitioned": "partitioned by month and country"}
-RUNS = {Contender.SERAC: 3, Contender.JAVA: 2, Contender.PYICEBERG: 2, Contender.DUCKDB: 3}
+RUNS = {Contender.SERAC: 7, Contender.JAVA: 2, Contender.PYICEBERG: 2, Contender.DUCKDB: 7}
 WARM_UP_ROWS = 500_000
 COPIES = 10
 
@@ -32,18 +33,25 @@ def check_table(contender: Contender, warehouse: Path, expected: list[int]) -> N
         raise BenchmarkError(f"{contender.label} wrote rows and checksum {found}, not {expected}")
 
 
-def measure(worker: Worker, request: list[object], runs: int, expected: list[int]) -> Result:
-    replies = []
-    for number in range(runs):
-        with scratch() as warehouse:
-            worker.ask("open", warehouse)
-            # What the run before left unwritten must not be charged to this one.
-            os.sync()
-            replies.append(worker.ask("load", *request))
-            if number == runs - 1:
-                check_table(worker.contender, warehouse, expected)
-                file_bytes = sum(file.stat().st_size for file in parquet_files(warehouse))
-    return Result(replies, worker.peak_bytes(), file_bytes)
+def measure(
+    case: Case, runs: dict[Worker, int], request: list[object], expected: list[int]
+) -> None:
+    """They take turns, so that a change in the machine's speed falls on all."""
+    replies: dict[Worker, list[Reply]] = {worker: [] for worker in runs}
+    file_bytes = {}
+    for number in range(max(runs.values(), default=0)):
+        for worker in (worker for worker in runs if number < runs[worker]):
+            with scratch() as warehouse:
+                worker.ask("open", warehouse)
+                # What the run before left unwritten must not be charged to this one.
+                os.sync()
+                replies[worker].append(worker.ask("load", *request))
+                if number == runs[worker] - 1:
+                    check_table(worker.contender, warehouse, expected)
+                    files = parquet_files(warehouse)
+                    file_bytes[worker] = sum(file.stat().st_size for file in files)
+    for worker in runs:
+        case.add(worker.contender, Result(replies[worker], worker.peak_bytes(), file_bytes[worker]))
 
 
 def print_targets(case: Case) -> None:
@@ -57,13 +65,15 @@ def print_targets(case: Case) -> None:
 
 def compare(case: Case, layout: str, options: Options) -> None:
     expected = checksum(parquet_scan([orders_file()]))
-    for contender in options.among(*RUNS):
-        with Worker(contender) as worker:
+    with ExitStack() as stack:
+        runs = {}
+        for contender in options.among(*RUNS):
+            worker = stack.enter_context(Worker(contender))
             with scratch() as warehouse:
                 worker.ask("open", warehouse)
                 worker.ask("load", layout, options.zstd_level, orders_file(rows=WARM_UP_ROWS))
-            request = [layout, options.zstd_level, orders_file()]
-            case.add(contender, measure(worker, request, options.runs or RUNS[contender], expected))
+            runs[worker] = options.runs or RUNS[contender]
+        measure(case, runs, [layout, options.zstd_level, orders_file()], expected)
     case.print_table()
     print_targets(case)
 
@@ -75,7 +85,7 @@ def measure_memory(case: Case, options: Options) -> None:
         for copy in copies:
             copy.hardlink_to(orders_file())
         request = ["partitioned", options.zstd_level, *copies]
-        case.add(Contender.SERAC, measure(worker, request, 1, expected))
+        measure(case, {worker: 1}, request, expected)
     case.print_table()
     case.target_memory(2**30, "1 GiB")
 
