@@ -24,7 +24,7 @@ void check_may_delete_files(CatalogBackend& catalog, const TableState& table,
 void remove_files(const Context& context, std::span<const std::string> locations,
                   const std::stop_token& stop) {
   if (locations.empty()) return;
-  const size_t most = is_remote(locations[0]) ? 10'000 : 1;
+  const size_t most = is_remote(locations[0]) ? 10'000 : 1'000;
   context.runtime->pool.for_each((locations.size() + most - 1) / most, [&](size_t i) {
     throw_if_stopped(stop);
     context.io->remove_many(

@@ -171,6 +171,10 @@ class LocalFileIO final : public FileIO {
     if (::unlink(path.c_str()) != 0 && errno != ENOENT) fail_system("delete", path);
   }
 
+  void remove_many(std::span<const std::string> locations) override {
+    wait_for_each(locations.size(), [&](size_t i) { remove(locations[i]); });
+  }
+
   std::vector<std::string> list(std::string_view folder) override {
     const std::string path = local_path(folder);
     std::vector<std::string> names;

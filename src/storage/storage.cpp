@@ -114,15 +114,17 @@ class AnyFileIO final : public FileIO {
   void remove_many(std::span<const std::string> locations) override {
     std::map<std::shared_ptr<remote::ObjectStore>, std::map<std::string, const std::string*>>
         by_store;
+    std::vector<std::string> on_disk;
     for (const std::string& location : locations) {
       if (!is_remote(location)) {
-        local_.remove(location);
+        on_disk.push_back(location);
         continue;
       }
       shared_->uploads.give_up(location);
       remote::RemoteFile file = file_at(location);
       by_store[file.store][std::move(file.key)] = &location;
     }
+    local_.remove_many(on_disk);
     for (const auto& [store, files] : by_store) remove_from(*store, files);
   }
 

@@ -18,6 +18,18 @@ TEST(LocalFileIO, OpensAPathAsWrittenInEverySpelling) {
   EXPECT_FAILS(io->open("s3://bucket/key"), Unsupported, "s3://");
 }
 
+TEST(LocalFileIO, RemovesManyAndNamesOneThatItCannot) {
+  const test::TempFolder folder;
+  const auto io = local_file_io();
+  std::vector<std::string> paths{folder / "missing"};
+  for (int i = 0; i < 200; ++i) io->write_file(paths.emplace_back(folder / std::to_string(i)), "x");
+  io->write_file(folder / "kept/file", "x");
+  io->remove_many(paths);
+  EXPECT_THAT(io->list(folder.path()), testing::ElementsAre("kept"));
+  paths[100] = folder / "kept";
+  EXPECT_FAILS(io->remove_many(paths), Io, folder / "kept");
+}
+
 TEST(LocalFileIO, NeverOverwritesAndRemovesUnfinishedFiles) {
   const test::TempFolder folder;
   const auto io = local_file_io();
