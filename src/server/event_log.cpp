@@ -1,12 +1,10 @@
 #include "server/event_log.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <format>
-#include <fstream>
 
 #include "base/text.h"
+#include "server/process_memory.h"
 
 namespace serac::server {
 namespace {
@@ -19,12 +17,6 @@ std::string loggable(std::string_view text) {
 
 std::string metric_heading(std::string_view name, std::string_view type, std::string_view help) {
   return std::format("# HELP {0} {2}\n# TYPE {0} {1}\n", name, type, help);
-}
-
-int64_t resident_bytes() {
-  int64_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * sysconf(_SC_PAGESIZE);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "serac/health.h"
 #include "server/http/http_server.h"
 #include "server/idempotency.h"
+#include "server/process_memory.h"
 #include "server/service.h"
 #include "table/internals.h"
 
@@ -89,7 +90,9 @@ void serve(const Catalog& catalog, const ServerOptions& options) {
   listener.listen();
   if (options.on_ready) options.on_ready((tls ? "https://" : "http://") + listener.address());
 
+  HeapTrimmer heap;
   std::vector<std::jthread> chores;
+  chores.push_back(repeat(1s, log, [&](const std::stop_token&) { heap.trim_if_grown(); }));
   chores.push_back(repeat(1s, log, [&](const std::stop_token&) { authenticator.refresh(); }));
   chores.push_back(repeat(10min, log, [&](const std::stop_token&) {
     forget_old_keys(served->database(), runtime.now_ms());
