@@ -4,6 +4,7 @@
 #include <arrow/util/byte_size.h>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 #include <mutex>
 #include <utility>
@@ -26,6 +27,9 @@ constexpr int64_t kSliceBytes = 16 << 20;
 constexpr size_t kMostStagedBatches = 1024;
 /// Rows that need no partitioning are only joined if they are fewer than this.
 constexpr int64_t kLeastPieceRows = 1024;
+/// Each partition's part of a slice costs allocations, so rows that scatter over thousands are
+/// joined into larger slices.
+constexpr int64_t kLeastPartRows = 32;
 
 SortOrder order_to_make(const TableMetadata& metadata, const FileLayout& layout) {
   if (layout.is_sorted) return {};
@@ -59,6 +63,7 @@ struct TableWriter::State {
         stop(std::move(given_stop)),
         pool(table.context.runtime->pool),
         slice_bytes(std::min(kSliceBytes, table.context.runtime->memory.limit() / 8)),
+        scattered_bytes(std::min(kSliceBytes, table.context.runtime->memory.limit() / 32)),
         plan(plan_write(*table.metadata, std::move(layout))),
         partitioner(
             plan.layout.partition ? PartitionSpec() : table.metadata->spec(plan.layout.spec_id),
@@ -70,6 +75,9 @@ struct TableWriter::State {
         buffers(table, plan, !sort_keys.empty() || !z_order.empty(), stop) {}
 
   bool is_enough(int64_t rows, int64_t bytes) const {
+    if (const int64_t wanted = last_parts * kLeastPartRows; wanted > kSliceRows / 4) {
+      return rows >= wanted || bytes >= scattered_bytes;
+    }
     const bool is_split =
         !plan.layout.partition && !table.metadata->spec(plan.layout.spec_id).fields.empty();
     return rows >= (is_split ? kSliceRows / 4 : kLeastPieceRows) || bytes >= slice_bytes / 4;
@@ -123,6 +131,7 @@ struct TableWriter::State {
   }
 
   void hold(std::vector<PartitionRows> parts) {
+    if (!parts.empty()) last_parts = std::ssize(parts);
     z_order.empty() ? buffers.add(std::move(parts)) : z_order.add(std::move(parts));
   }
 
@@ -150,9 +159,13 @@ struct TableWriter::State {
   const std::stop_token stop;
   ThreadPool& pool;
   const int64_t slice_bytes;
+  const int64_t scattered_bytes;
   const WritePlan plan;
   const Partitioner partitioner;
   const SortKeys sort_keys;
+
+  /// The number of partitions in the last slice.
+  std::atomic<int64_t> last_parts = 0;
 
   std::mutex mutex;
   std::exception_ptr failure;

@@ -97,6 +97,29 @@ TEST(Writer, KeepsTheOrderOfLargeAndSmallBatches) {
   EXPECT_EQ(ids_in(writer.finish()), counting(200'000));
 }
 
+TEST(Writer, KeepsTheOrderOfRowsThatScatterOverManyPartitions) {
+  const WriteTarget table("id long", {.partition_by = "bucket(1200, id)"});
+  const BatchPtr all = ids(counting(400'000));
+  TableWriter writer(table.state);
+  // Enough to partition alone before the writer has seen them scatter, and too few afterwards.
+  PreparedRows early = writer.prepare(*all->Slice(70'000, 35'000));
+  writer.write(all->Slice(0, 35'000));
+  writer.write(all->Slice(35'000, 35'000));
+  writer.write(std::move(early));
+  for (int64_t first = 105'000; first < 400'000; first += 35'000)
+    writer.write(all->Slice(first, 35'000));
+  const std::vector<DataFile> files = writer.finish();
+  EXPECT_EQ(files.size(), 1200);
+  std::vector<int64_t> found;
+  for (const DataFile& file : files) {
+    const std::vector<int64_t> own = ids_in({file});
+    EXPECT_TRUE(std::ranges::is_sorted(own));
+    found.insert(found.end(), own.begin(), own.end());
+  }
+  std::ranges::sort(found);
+  EXPECT_EQ(found, counting(400'000));
+}
+
 TEST(Writer, TakesRowsFromManyThreads) {
   const WriteTarget table("id long", {.partition_by = "bucket(3, id)", .properties = kSmallFiles});
   const BatchPtr all = ids(counting(400'000));
