@@ -14,6 +14,8 @@ from bench.options import Options
 from bench.report import Case, Result, duration
 
 WARM_UP_RECORDS = 1_000_000
+# Of appends, and of upserts. The first to read a topic also warms the broker.
+RUNS = {False: 3, True: 1}
 KEYED = ("--key=id", "--conf=serac.memory-limit=1GiB")
 
 
@@ -22,7 +24,7 @@ def measure_serac(
 ) -> tuple[Result, str]:
     """From the start of the process to its last commit."""
     replies, peak = [], 0
-    for _ in range(options.runs or 1):
+    for _ in range(options.runs or RUNS[upserts]):
         with scratch() as warehouse:
             os.sync()
             start = time.time()
@@ -42,7 +44,7 @@ def measure_flink(
     with flink_jobs(options, stream, upserts) as jobs:
         jobs.trial(options.scaled(WARM_UP_RECORDS // PARTITIONS))
         overhead = median(jobs.trial(1) for _ in range(3))
-        for _ in range(options.runs or 1):
+        for _ in range(options.runs or RUNS[upserts]):
             with scratch() as warehouse:
                 replies.append(Reply(jobs.run(warehouse) - overhead, []))
                 if (found := flink_checksum(warehouse)) != expected:
