@@ -88,8 +88,10 @@ class Changes {
                                                 ? lookup_.load_table_id(create.name)
                                                 : resolve_table_id(catalog_, id);
     if (existing) id = *existing;
-    if (const auto view = existing ? std::nullopt : resolve_view_id(catalog_, id)) id = *view;
-    std::string left_alone = std::format("Table {} already exists", id.to_string());
+    const std::optional<TableId> view = existing ? std::nullopt : resolve_view_id(catalog_, id);
+    if (view) id = *view;
+    std::string left_alone =
+        std::format("{} {} already exists", view ? "View" : "Table", id.to_string());
     if (existing && create.mode == Mode::CreateIfMissing) return left_alone;
     try {
       const Defined defined = define_table(id, create, replaces);

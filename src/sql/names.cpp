@@ -20,6 +20,13 @@ std::optional<std::string> closest(const std::string& name,
   return matches.empty() ? std::nullopt : std::optional(matches[0]);
 }
 
+std::optional<TableId> closest_id(const std::string& name, const std::vector<TableId>& ids) {
+  std::vector<std::string> names;
+  for (const TableId& id : ids) names.push_back(id.name);
+  const std::optional<std::string> found = closest(name, names);
+  return found ? std::optional(TableId{ids[0].space, *found}) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Namespace> resolve_namespace(CatalogBackend& catalog, const Namespace& space) {
@@ -42,16 +49,16 @@ std::optional<Namespace> resolve_namespace(CatalogBackend& catalog, const Namesp
   return catalog.shortest_name(resolved);
 }
 
-std::optional<TableId> closest_table(const std::string& name, const std::vector<TableId>& tables) {
-  std::vector<std::string> names;
-  for (const TableId& table : tables) names.push_back(table.name);
-  const std::optional<std::string> found = closest(name, names);
-  return found ? std::optional(TableId{tables[0].space, *found}) : std::nullopt;
+std::optional<TableId> closest_table(CatalogBackend& catalog, const std::string& name,
+                                     const std::vector<TableId>& tables) {
+  std::optional<TableId> table = closest_id(name, tables);
+  if (table && table->name != name && catalog.find_view({table->space, name})) return std::nullopt;
+  return table;
 }
 
 std::optional<TableId> resolve_table_id(CatalogBackend& catalog, const TableId& id) {
   const std::optional<Namespace> space = resolve_namespace(catalog, id.space);
-  return space ? closest_table(id.name, catalog.list_tables(*space)) : std::nullopt;
+  return space ? closest_table(catalog, id.name, catalog.list_tables(*space)) : std::nullopt;
 }
 
 std::optional<TableState> resolve_table(CatalogBackend& catalog, const TableId& id) {
@@ -63,7 +70,15 @@ std::optional<TableState> resolve_table(CatalogBackend& catalog, const TableId& 
 
 std::optional<TableId> resolve_view_id(CatalogBackend& catalog, const TableId& id) {
   const std::optional<Namespace> space = resolve_namespace(catalog, id.space);
-  return space ? closest_table(id.name, catalog.list_views(*space)) : std::nullopt;
+  if (!space) return std::nullopt;
+  std::optional<TableId> view = closest_id(id.name, catalog.list_views(*space));
+  if (view && view->name != id.name && catalog.find_table({*space, id.name})) return std::nullopt;
+  return view;
+}
+
+TableId spelt_as_taken(CatalogBackend& catalog, const TableId& id) {
+  if (std::optional<TableId> table = resolve_table_id(catalog, id)) return *std::move(table);
+  return resolve_view_id(catalog, id).value_or(id);
 }
 
 Namespace catalog_part_of(CatalogBackend& catalog, const Namespace& space) {

@@ -54,7 +54,8 @@ std::optional<TableId> SessionTables::find_id(const TableId& id) {
     if (begun_) throw;
   }
   const std::optional<Namespace> space = resolve_namespace(*catalog_, id.space);
-  std::optional<TableId> found = space ? closest_table(id.name, list(*space)) : std::nullopt;
+  std::optional<TableId> found =
+      space ? closest_table(*catalog_, id.name, list(*space)) : std::nullopt;
   if (found) note(*found);
   return found;
 }

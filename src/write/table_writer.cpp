@@ -20,7 +20,7 @@
 namespace serac {
 namespace {
 
-/// Rows are partitioned in slices of at most this size, which stay in the processor's cache.
+/// Batches are partitioned in slices of at most this size, which stay in the processor's cache.
 /// Smaller batches are joined until they make a quarter of one.
 constexpr int64_t kSliceRows = 128 << 10;
 constexpr int64_t kSliceBytes = 16 << 20;

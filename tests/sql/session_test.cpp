@@ -76,6 +76,17 @@ TEST_F(SessionTest, QueryKeepsTheZoneOfNanosecondTimestamps) {
   EXPECT_EQ(next_batch(*reader)->num_rows(), 1);
 }
 
+TEST_F(SessionTest, AnExactNameWinsBetweenATableAndAView) {
+  csv("CREATE VIEW db.v AS SELECT 7 AS id");
+  // As another engine could name it.
+  Internals::backend(catalog)->rename_view({{"db"}, "v"}, {{"db"}, "T"});
+  EXPECT_EQ(csv("SELECT id FROM db.T"), "id\n7\n");
+  EXPECT_FAILS(csv("DROP TABLE db.T PURGE"), NotFound, "is a view");
+  EXPECT_FAILS(csv("DELETE FROM db.T"), Invalid, "only delete from base table");
+  EXPECT_FAILS(csv("DROP VIEW db.t"), NotFound, "is a table");
+  EXPECT_EQ(csv("SELECT id FROM db.t"), "id\n1\n");
+}
+
 TEST_F(SessionTest, QueryOfAChangeHasNoColumns) {
   const auto reader = import_rows(session.query("CREATE NAMESPACE other"));
   EXPECT_EQ(reader->schema()->num_fields(), 0);

@@ -127,7 +127,7 @@ ResultRows call_register_table(Engine& engine, const Arguments& arguments) {
   if (const std::optional<TableId> taken = resolve_table_id(catalog, id)) {
     fail(ErrorKind::AlreadyExists, "the table {} already exists", taken->to_string());
   }
-  const TableState table = catalog.register_table(id, file);
+  const TableState table = catalog.register_table(spelt_as_taken(catalog, id), file);
   const SnapshotPtr snapshot = table.metadata->current_snapshot();
   const auto total = [&](std::string_view key) {
     return long_value(snapshot ? parse_integer(find_property(snapshot->summary, key).value_or(""))

@@ -64,8 +64,7 @@ MigrationResult run(Engine& engine, const Arguments& arguments, const Source& so
 
 ResultRows create(Engine& engine, const Arguments& arguments, const Source& source,
                   const Name& name, const Properties& marks, const std::string& location = "") {
-  TableId id = Lookup(engine).new_table_id(name);
-  id = resolve_table_id(*engine.catalog(), id).value_or(id);
+  const TableId id = spelt_as_taken(*engine.catalog(), Lookup(engine).new_table_id(name));
   hive::Migration migration{.hands_over = true};
   migration.location = arguments.text("location").value_or(location);
   migration.options.properties = arguments.map("properties");

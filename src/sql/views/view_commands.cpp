@@ -86,7 +86,7 @@ std::string run_view_command(Engine& engine, const CreateView& create) {
          named.to_string(), other[0]);
   }
   const std::optional<TableId> existing = resolve_view_id(catalog, named);
-  const TableId id = existing.value_or(named);
+  const TableId id = existing ? *existing : spelt_as_taken(catalog, named);
   std::string left_alone = std::format("View {} already exists", id.to_string());
   if (existing && create.if_not_exists) return left_alone;
   try {
